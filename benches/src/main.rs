@@ -1,0 +1,2 @@
+//! Boxwood measured against its peers
+fn main() {}

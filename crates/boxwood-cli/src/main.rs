@@ -1,0 +1,2 @@
+//! The boxwood program: bake, inspect, trace and render bounding volume hierarchies
+fn main() {}

@@ -1,0 +1,1 @@
+//! Bounding volume hierarchies as data: nodes, rays, GPU layouts and a validated file format

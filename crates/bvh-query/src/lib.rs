@@ -1,0 +1,1 @@
+//! Watertight ray queries on the CPU, straight on a Boxwood blob

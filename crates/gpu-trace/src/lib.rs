@@ -1,0 +1,1 @@
+//! Watertight ray tracing in compute shaders, on your own wgpu device

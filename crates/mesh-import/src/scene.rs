@@ -1,0 +1,104 @@
+//! What a mesh file holds.
+
+use std::ops::Range;
+
+/// Meshes, and the objects that place them.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Scene {
+    /// The meshes, each in its own space.
+    pub meshes: Vec<Mesh>,
+    /// The placed meshes. An object's index is the `instance` that a hit names.
+    pub objects: Vec<Object>,
+    /// The materials that the meshes' groups name.
+    pub materials: Vec<Material>,
+    /// What the file held that was left out, or looked wrong.
+    pub warnings: Vec<Warning>,
+}
+
+/// Triangles over shared vertices, both in the file's order.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Mesh {
+    /// The name in the file, or empty.
+    pub name: String,
+    /// The vertices.
+    pub positions: Vec<[f32; 3]>,
+    /// Three indices into `positions` each. A triangle's index is the `triangle` that a hit names.
+    pub triangles: Vec<[u32; 3]>,
+    /// Consecutive runs that together cover `triangles`.
+    pub groups: Vec<Group>,
+}
+
+impl Mesh {
+    /// A mesh with no name, whose triangles form one group with no material.
+    pub fn new(positions: Vec<[f32; 3]>, triangles: Vec<[u32; 3]>) -> Self {
+        let groups = vec![Group::new(0..triangles.len(), None)];
+        Self { positions, triangles, groups, ..Self::default() }
+    }
+}
+
+/// A run of a mesh's triangles: a glTF primitive, an OBJ group or an STL solid.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Group {
+    /// The name in the file, or empty.
+    pub name: String,
+    /// Its range of [`Mesh::triangles`].
+    pub triangles: Range<usize>,
+    /// An index into [`Scene::materials`].
+    pub material: Option<usize>,
+}
+
+impl Group {
+    /// A group with no name.
+    pub fn new(triangles: Range<usize>, material: Option<usize>) -> Self {
+        Self { name: String::new(), triangles, material }
+    }
+}
+
+/// A mesh, placed in the world.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Object {
+    /// The name in the file, or empty.
+    pub name: String,
+    /// An index into [`Scene::meshes`].
+    pub mesh: usize,
+    /// From the mesh's space to the world, by columns: the x, y and z axes, then the translation.
+    pub transform: [[f32; 3]; 4],
+}
+
+impl Object {
+    /// An object with no name that leaves `mesh` where it is.
+    pub fn new(mesh: usize) -> Self {
+        let transform = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3]];
+        Self { name: String::new(), mesh, transform }
+    }
+}
+
+/// How a surface looks.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Material {
+    /// The name in the file, or empty.
+    pub name: String,
+    /// Linear red, green and blue, then opacity.
+    pub base_color: [f32; 4],
+}
+
+impl Material {
+    /// A material of one colour, with no name.
+    pub fn new(base_color: [f32; 4]) -> Self {
+        Self { name: String::new(), base_color }
+    }
+}
+
+/// Something that a reader of the scene should be told.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Warning {
+    /// Points and lines have no surface.
+    #[error("{0} points and lines were left out, since no ray can hit them")]
+    PointsAndLines(usize),
+}

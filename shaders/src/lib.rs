@@ -1,0 +1,1 @@
+//! Boxwood's ray tracing kernels as WGSL text, for any WebGPU implementation
