@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::error::quote;
+
 /// Meshes, and the objects that place them.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -101,4 +103,36 @@ pub enum Warning {
     /// Points and lines have no surface.
     #[error("{0} points and lines were left out, since no ray can hit them")]
     PointsAndLines(usize),
+    /// Polygons that cross themselves, or are too intricate to cut up in reasonable time.
+    #[error("{0} polygons cross themselves or are too intricate, and may cover the wrong area")]
+    TangledPolygons(usize),
+    /// OBJ statements that are not read, such as free-form surfaces.
+    #[error("{count} statements were left out; the first is {} on line {line}", quote(.keyword))]
+    #[non_exhaustive]
+    UnknownStatements {
+        /// How many there were.
+        count: usize,
+        /// The word that starts the first.
+        keyword: String,
+        /// The line of the first, from 1.
+        line: usize,
+    },
+    /// An OBJ file's material library is missing or broken. The geometry is whole.
+    #[error("the materials in {} were left out: {reason}", quote(.name))]
+    #[non_exhaustive]
+    MaterialLibrary {
+        /// The library, as the OBJ file names it.
+        name: String,
+        /// Why it could not be read.
+        reason: String,
+    },
+    /// The file goes on after everything that its header counts.
+    #[error("the last {0} bytes were left out, since the header does not count them")]
+    TrailingBytes(usize),
+    /// glTF meshes that are in [`Scene::meshes`], but that no object places.
+    #[error("{0} meshes are not placed by the default scene")]
+    UnplacedMeshes(usize),
+    /// glTF nodes whose skin or morph weights were not applied.
+    #[error("{0} skinned or morphed objects were read undeformed")]
+    Undeformed(usize),
 }

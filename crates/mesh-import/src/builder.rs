@@ -1,0 +1,124 @@
+//! Gathers the vertices, faces and groups of one mesh, whatever the format.
+
+use std::ops::Range;
+
+use crate::error::{Cause, Result, unsupported};
+use crate::{Group, Material, Mesh, Object, Scene, Warning, polygon};
+
+/// The one place where a file's coordinates and transforms lose precision.
+#[inline]
+pub(crate) fn narrow(vector: [f64; 3]) -> [f32; 3] {
+    vector.map(|value| value as f32)
+}
+
+/// Refuses more vertices than a triangle can name.
+pub(crate) fn check_vertex_count(count: usize) -> Result<u32> {
+    u32::try_from(count)
+        .map_err(|_| unsupported(format!("{count} vertices are too many for 32-bit indices")))
+}
+
+/// A mesh being read. Its reader must have checked every index by the time that it finishes.
+#[derive(Default)]
+pub(crate) struct MeshBuilder {
+    mesh: Mesh,
+    /// The group that takes new triangles. Its end is set when it is closed.
+    open: Group,
+    /// The triangles of each face with over three corners. They stay a fan until the end, since a
+    /// face may come before its vertices.
+    fans: Vec<Range<usize>>,
+    pub(crate) points_and_lines: usize,
+}
+
+impl MeshBuilder {
+    pub(crate) fn vertex_count(&self) -> usize {
+        self.mesh.positions.len()
+    }
+
+    pub(crate) fn reserve_vertices(&mut self, count: usize) {
+        self.mesh.positions.reserve(count);
+    }
+
+    pub(crate) fn reserve_triangles(&mut self, count: usize) {
+        self.mesh.triangles.reserve(count);
+    }
+
+    #[inline]
+    pub(crate) fn vertex(&mut self, position: [f64; 3]) {
+        self.mesh.positions.push(narrow(position));
+    }
+
+    pub(crate) fn vertices(&mut self, positions: impl Iterator<Item = [f64; 3]>) {
+        self.mesh.positions.extend(positions.map(narrow));
+    }
+
+    #[inline]
+    pub(crate) fn triangle(&mut self, corners: [u32; 3]) {
+        self.mesh.triangles.push(corners);
+    }
+
+    /// Adds n - 2 triangles that cover a face of n corners.
+    #[inline]
+    pub(crate) fn polygon(&mut self, corners: &[u32]) {
+        match *corners {
+            [a, b, c] => self.triangle([a, b, c]),
+            [] | [_] | [_, _] => self.points_and_lines += 1,
+            [hub, ref rim @ ..] => {
+                let start = self.mesh.triangles.len();
+                self.mesh.triangles.extend(rim.windows(2).map(|edge| [hub, edge[0], edge[1]]));
+                self.fans.push(start..self.mesh.triangles.len());
+            }
+        }
+    }
+
+    /// Adds a triangle strip, with the corners in glTF's order.
+    pub(crate) fn strip(&mut self, corners: &[u32]) {
+        for (index, three) in corners.windows(3).enumerate() {
+            self.triangle([three[0], three[1 + index % 2], three[2 - index % 2]]);
+        }
+    }
+
+    /// Starts a group. The one before is kept if it has triangles.
+    pub(crate) fn group(&mut self, name: String, material: Option<usize>) {
+        let end = self.mesh.triangles.len();
+        let mut closed =
+            std::mem::replace(&mut self.open, Group { name, triangles: end..end, material });
+        closed.triangles.end = end;
+        if !closed.triangles.is_empty() {
+            self.mesh.groups.push(closed);
+        }
+    }
+
+    pub(crate) fn into_mesh(mut self, name: String, warnings: &mut Vec<Warning>) -> Mesh {
+        self.group(String::new(), None);
+        let Mesh { positions, triangles, .. } = &mut self.mesh;
+        let mut tangled = 0;
+        for fan in self.fans {
+            tangled += usize::from(polygon::recut(&mut triangles[fan], positions).is_err());
+        }
+        warn(warnings, Warning::TangledPolygons, tangled);
+        Mesh { name, ..self.mesh }
+    }
+
+    /// The scene of a file that holds this mesh alone.
+    pub(crate) fn into_scene(
+        self,
+        materials: Vec<Material>,
+        mut warnings: Vec<Warning>,
+    ) -> Result<Scene> {
+        let vertices = self.vertex_count();
+        check_vertex_count(vertices)?;
+        if vertices > 0 && self.mesh.triangles.is_empty() {
+            return Err(Cause::NoFaces { vertices }.into());
+        }
+        warn(&mut warnings, Warning::PointsAndLines, self.points_and_lines);
+        let meshes = vec![self.into_mesh(String::new(), &mut warnings)];
+        Ok(Scene { meshes, objects: vec![Object::new(0)], materials, warnings })
+    }
+}
+
+/// Adds a warning about `count` things, if there are any.
+pub(crate) fn warn(warnings: &mut Vec<Warning>, warning: fn(usize) -> Warning, count: usize) {
+    if count > 0 {
+        warnings.push(warning(count));
+    }
+}

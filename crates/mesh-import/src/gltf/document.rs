@@ -1,0 +1,180 @@
+//! The parts of glTF's JSON that are read. Whatever else it holds, right or wrong, is no obstacle.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::error::{Result, malformed};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", expecting = "a glTF document")]
+pub(super) struct Document {
+    pub(super) asset: Asset,
+    pub(super) extensions_required: Vec<String>,
+    pub(super) scene: Option<Whole>,
+    pub(super) scenes: Vec<Scene>,
+    pub(super) nodes: Vec<Node>,
+    pub(super) meshes: Vec<Mesh>,
+    pub(super) materials: Vec<Material>,
+    pub(super) accessors: Vec<Accessor>,
+    pub(super) buffer_views: Vec<View>,
+    pub(super) buffers: Vec<Buffer>,
+}
+
+/// The part that every version of glTF has in common.
+#[derive(Deserialize)]
+pub(super) struct Preamble {
+    pub(super) asset: Asset,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct Asset {
+    pub(super) version: Option<String>,
+}
+
+/// An index, a count or a code. glTF allows these to be written as `3.0`.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "f64")]
+pub(super) struct Whole(pub(super) usize);
+
+impl TryFrom<f64> for Whole {
+    type Error = String;
+
+    fn try_from(number: f64) -> std::result::Result<Self, String> {
+        let whole = Some(Self(number as usize)).filter(|whole| whole.0 as f64 == number);
+        whole.ok_or_else(|| format!("expected an index or a count, but found {number:?}"))
+    }
+}
+
+impl Whole {
+    /// The item with this index in the document's array called `array`.
+    pub(super) fn find<'a, T>(self, items: &'a [T], array: &str) -> Result<&'a T> {
+        let (index, count) = (self.0, items.len());
+        let missing = || malformed(format!("uses {array}[{index}], but the file has {count}"));
+        items.get(index).ok_or_else(missing)
+    }
+}
+
+pub(super) type ExtensionNames = BTreeMap<String, IgnoredAny>;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Scene {
+    pub(super) nodes: Vec<Whole>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Node {
+    pub(super) name: Option<String>,
+    pub(super) children: Vec<Whole>,
+    pub(super) mesh: Option<Whole>,
+    pub(super) skin: Option<Whole>,
+    pub(super) weights: Option<Vec<f64>>,
+    pub(super) matrix: Option<Box<[f64; 16]>>,
+    pub(super) translation: Option<[f64; 3]>,
+    pub(super) rotation: Option<[f64; 4]>,
+    pub(super) scale: Option<[f64; 3]>,
+    pub(super) extensions: NodeExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct NodeExtensions {
+    #[serde(rename = "EXT_mesh_gpu_instancing")]
+    pub(super) instancing: Option<Instancing>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Instancing {
+    pub(super) attributes: BTreeMap<String, Whole>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Mesh {
+    pub(super) name: Option<String>,
+    pub(super) primitives: Vec<Primitive>,
+    pub(super) weights: Vec<f64>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Primitive {
+    pub(super) attributes: BTreeMap<String, Whole>,
+    pub(super) indices: Option<Whole>,
+    pub(super) material: Option<Whole>,
+    pub(super) mode: Option<Whole>,
+    #[serde(default)]
+    pub(super) extensions: ExtensionNames,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Material {
+    pub(super) name: Option<String>,
+    pub(super) pbr_metallic_roughness: MetallicRoughness,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct MetallicRoughness {
+    pub(super) base_color_factor: Option<[f32; 4]>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Accessor {
+    pub(super) buffer_view: Option<Whole>,
+    #[serde(default)]
+    pub(super) byte_offset: Whole,
+    pub(super) component_type: Whole,
+    #[serde(default)]
+    pub(super) normalized: bool,
+    pub(super) count: Whole,
+    #[serde(rename = "type")]
+    pub(super) shape: String,
+    pub(super) sparse: Option<Sparse>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Sparse {
+    pub(super) count: Whole,
+    pub(super) indices: SparseIndices,
+    pub(super) values: SparseValues,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct SparseIndices {
+    pub(super) buffer_view: Whole,
+    #[serde(default)]
+    pub(super) byte_offset: Whole,
+    pub(super) component_type: Whole,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct SparseValues {
+    pub(super) buffer_view: Whole,
+    #[serde(default)]
+    pub(super) byte_offset: Whole,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct View {
+    pub(super) buffer: Whole,
+    #[serde(default)]
+    pub(super) byte_offset: Whole,
+    pub(super) byte_length: Whole,
+    /// Zero if the elements are packed.
+    #[serde(default)]
+    pub(super) byte_stride: Whole,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Buffer {
+    pub(super) uri: Option<String>,
+    pub(super) byte_length: Whole,
+}

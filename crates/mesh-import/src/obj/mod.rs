@@ -1,0 +1,131 @@
+//! Wavefront OBJ.
+
+mod materials;
+
+use std::path::Path;
+
+use crate::builder::MeshBuilder;
+use crate::error::{Fault, Place, Result, malformed, missing_vertex, quote};
+use crate::text::{self, Lexer};
+use crate::{Scene, Warning};
+use materials::Materials;
+
+pub(crate) fn read(bytes: &[u8], folder: &Path) -> Result<Scene> {
+    let text = text::decode(bytes);
+    let mut reader = Reader::default();
+    let mut lexer = Lexer::new(text.as_bytes());
+    while lexer.seek_word() {
+        reader.statement(&mut lexer).map_err(|fault| fault.at(lexer.place()))?;
+    }
+    reader.finish(&lexer, folder)
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    mesh: MeshBuilder,
+    materials: Materials,
+    group: String,
+    material: Option<usize>,
+    corners: Vec<u32>,
+    /// Vertex numbers that were used before their vertex came, ascending, each with its offset.
+    promised: Vec<(u32, usize)>,
+    unknown_count: usize,
+    /// The first unknown keyword, and its offset.
+    first_unknown: Option<(&'a [u8], usize)>,
+}
+
+impl<'a> Reader<'a> {
+    fn statement(&mut self, lexer: &mut Lexer<'a>) -> Result<()> {
+        let word = lexer.word();
+        // Joining files leaves their byte-order marks in the middle.
+        match word.strip_prefix("\u{feff}".as_bytes()).unwrap_or(word) {
+            b"" => return Ok(()),
+            b"v" | b"V" => return self.vertex(lexer),
+            b"f" | b"F" | b"fo" => return self.face(lexer),
+            b"vt" | b"vn" | b"vp" | b"s" | b"mg" => {}
+            b"p" | b"l" => self.mesh.points_and_lines += 1,
+            b"g" | b"o" => {
+                self.group = lexer.name();
+                self.mesh.group(self.group.clone(), self.material);
+            }
+            b"usemtl" => {
+                self.material = self.materials.number(lexer.name());
+                self.mesh.group(self.group.clone(), self.material);
+            }
+            b"mtllib" => self.materials.add_library(lexer.name()),
+            keyword if keyword.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'_') => {
+                self.unknown_count += 1;
+                self.first_unknown.get_or_insert((keyword, lexer.offset()));
+            }
+            // This may be a damaged vertex, and skipping it would shift every later index.
+            garbage => return Err(not_a_statement(garbage)),
+        }
+        lexer.skip_statement();
+        Ok(())
+    }
+
+    fn vertex(&mut self, lexer: &mut Lexer<'_>) -> Result<()> {
+        self.mesh.vertex(lexer.point()?);
+        // A weight or a colour may follow.
+        while lexer.has_word() {
+            lexer.number()?;
+        }
+        Ok(())
+    }
+
+    fn face(&mut self, lexer: &mut Lexer<'_>) -> Result<()> {
+        self.corners.clear();
+        while lexer.has_word() {
+            let number = lexer.integer(Some(b'/'))?;
+            let vertex = self.resolve(number, lexer.offset())?;
+            self.corners.push(vertex);
+            // The indices of the texture coordinate and the normal.
+            lexer.finish_word();
+        }
+        let count = self.corners.len();
+        if count < 3 {
+            return Err(malformed(format!("a face needs 3 corners, but this one has {count}")));
+        }
+        self.mesh.polygon(&self.corners);
+        Ok(())
+    }
+
+    /// The index of a vertex that is numbered from 1, or backwards from -1.
+    fn resolve(&mut self, number: i64, offset: usize) -> Result<u32> {
+        let count = self.mesh.vertex_count();
+        let from_one = if number < 0 { count as i64 + number + 1 } else { number };
+        let Ok(from_one @ 1..) = u32::try_from(from_one) else {
+            return Err(malformed(match number {
+                0 => "face uses vertex 0, but OBJ counts from 1".to_owned(),
+                _ => format!("face uses vertex {number}, but {count} come before it"),
+            }));
+        };
+        if from_one as usize > count && self.promised.last().is_none_or(|last| last.0 < from_one) {
+            self.promised.push((from_one, offset));
+        }
+        Ok(from_one - 1)
+    }
+
+    fn finish(self, lexer: &Lexer<'_>, folder: &Path) -> Result<Scene> {
+        let vertices = self.mesh.vertex_count();
+        if let Some(&(number, offset)) = self.promised.iter().find(|at| at.0 as usize > vertices) {
+            return Err(missing_vertex(number, vertices).at(Place::Line(lexer.line_at(offset))));
+        }
+        let mut warnings = Vec::new();
+        if let Some((keyword, offset)) = self.first_unknown {
+            let line = lexer.line_at(offset);
+            // This is some other kind of text, not an empty mesh.
+            if vertices == 0 {
+                return Err(not_a_statement(keyword).at(Place::Line(line)));
+            }
+            let keyword = String::from_utf8_lossy(keyword).into_owned();
+            warnings.push(Warning::UnknownStatements { count: self.unknown_count, keyword, line });
+        }
+        let materials = self.materials.load(folder, &mut warnings);
+        self.mesh.into_scene(materials, warnings)
+    }
+}
+
+fn not_a_statement(keyword: &[u8]) -> Fault {
+    malformed(format!("expected an OBJ statement, but found {}", quote(keyword)))
+}

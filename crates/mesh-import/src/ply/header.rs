@@ -1,0 +1,134 @@
+//! The text that starts a PLY file and lays out the rest.
+
+use crate::error::{Place, Result, malformed};
+use crate::text::Lexer;
+
+pub(super) struct Header {
+    pub(super) encoding: Encoding,
+    pub(super) elements: Vec<Element>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Encoding {
+    Ascii,
+    LittleEndian,
+    BigEndian,
+}
+
+/// A table of `count` records.
+pub(super) struct Element {
+    pub(super) name: String,
+    pub(super) count: usize,
+    pub(super) properties: Vec<Property>,
+    /// The offset of the line that declares it.
+    pub(super) offset: usize,
+}
+
+pub(super) struct Property {
+    pub(super) name: String,
+    /// For a list, the type of the count that comes before its values.
+    pub(super) length: Option<Scalar>,
+    pub(super) value: Scalar,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Scalar {
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    pub(super) fn size(self) -> usize {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+
+    fn read(lexer: &mut Lexer<'_>) -> Result<Self> {
+        const NAMES: [(&str, &str, Scalar); 10] = [
+            ("char", "int8", Scalar::I8),
+            ("uchar", "uint8", Scalar::U8),
+            ("short", "int16", Scalar::I16),
+            ("ushort", "uint16", Scalar::U16),
+            ("int", "int32", Scalar::I32),
+            ("uint", "uint32", Scalar::U32),
+            ("longlong", "int64", Scalar::I64),
+            ("ulonglong", "uint64", Scalar::U64),
+            ("float", "float32", Scalar::F32),
+            ("double", "float64", Scalar::F64),
+        ];
+        let found = NAMES.iter().find(|(old, new, _)| lexer.take(old) || lexer.take(new));
+        found.map(|entry| entry.2).ok_or_else(|| lexer.expected("a type such as `float`"))
+    }
+}
+
+impl Header {
+    /// Leaves the lexer at the end of the `end_header` line.
+    pub(super) fn read(lexer: &mut Lexer<'_>) -> Result<Self> {
+        if !(lexer.seek_word() && lexer.take("ply")) {
+            return Err(lexer.expected("`ply` in ASCII or UTF-8").at(Place::Line(1)));
+        }
+        let mut encoding = None;
+        let mut elements: Vec<Element> = Vec::new();
+        while !(lexer.seek_word() && lexer.take("end_header")) {
+            if lexer.take("format") {
+                encoding = Some(read_encoding(lexer)?);
+            } else if lexer.take("element") {
+                elements.push(read_element(lexer)?);
+            } else if lexer.take("property") {
+                let element = elements.last_mut();
+                let element = element.ok_or_else(|| malformed("a property before any element"))?;
+                element.properties.push(read_property(lexer)?);
+            } else if !(lexer.take("comment") || lexer.take("obj_info")) {
+                return Err(lexer.expected("`element`, `property`, `comment` or `end_header`"));
+            }
+            lexer.skip_line();
+        }
+        lexer.end_line()?;
+        lexer.skip_line();
+        let encoding = encoding.ok_or_else(|| malformed("the header has no `format` line"))?;
+        Ok(Self { encoding, elements })
+    }
+}
+
+fn read_encoding(lexer: &mut Lexer<'_>) -> Result<Encoding> {
+    if lexer.take("ascii") {
+        Ok(Encoding::Ascii)
+    } else if lexer.take("binary_little_endian") {
+        Ok(Encoding::LittleEndian)
+    } else if lexer.take("binary_big_endian") {
+        Ok(Encoding::BigEndian)
+    } else {
+        Err(lexer.expected("`ascii`, `binary_little_endian` or `binary_big_endian`"))
+    }
+}
+
+fn read_element(lexer: &mut Lexer<'_>) -> Result<Element> {
+    let offset = lexer.offset();
+    let name = read_name(lexer);
+    let count = lexer.integer(None)?;
+    let count = usize::try_from(count).map_err(|_| malformed(format!("{count} is no count")))?;
+    lexer.end_line()?;
+    Ok(Element { name, count, properties: Vec::new(), offset })
+}
+
+fn read_property(lexer: &mut Lexer<'_>) -> Result<Property> {
+    let length = if lexer.take("list") { Some(Scalar::read(lexer)?) } else { None };
+    let value = Scalar::read(lexer)?;
+    Ok(Property { name: read_name(lexer), length, value })
+}
+
+fn read_name(lexer: &mut Lexer<'_>) -> String {
+    String::from_utf8_lossy(lexer.word()).to_ascii_lowercase()
+}

@@ -1,0 +1,70 @@
+//! Stanford PLY: ASCII, and binary in both byte orders.
+
+mod ascii;
+mod binary;
+mod header;
+mod records;
+
+use crate::builder::{MeshBuilder, check_vertex_count, warn};
+use crate::error::{Place, Result, malformed, quote};
+use crate::text::Lexer;
+use crate::{Scene, Warning};
+use binary::Binary;
+use header::{Element, Encoding, Header, Property};
+use records::{Body, Content, Table};
+
+pub(crate) fn read(file: &[u8]) -> Result<Scene> {
+    // The body may be binary, so the file cannot be decoded as text.
+    let bytes = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
+    let mut lexer = Lexer::new(bytes);
+    let header = Header::read(&mut lexer).map_err(|fault| fault.at(lexer.place()))?;
+    let body = match header.encoding {
+        Encoding::Ascii => lexer.rest(),
+        _ => after_line_end(bytes, lexer.rest()),
+    };
+    let tables = plan(&header, body.len(), &lexer)?;
+    match header.encoding {
+        Encoding::Ascii => read_body(&tables, lexer),
+        Encoding::LittleEndian => read_body(&tables, Binary::<false>::new(file, body)),
+        Encoding::BigEndian => read_body(&tables, Binary::<true>::new(file, body)),
+    }
+}
+
+/// Rhino ends the header's lines with a lone CR. An LF after the last one is then data.
+fn after_line_end<'a>(bytes: &[u8], rest: &'a [u8]) -> &'a [u8] {
+    let lone_cr = bytes.starts_with(b"ply\r") && !bytes.starts_with(b"ply\r\n");
+    let length = if rest.starts_with(b"\r\n") && !lone_cr { 2 } else { 1 };
+    rest.get(length..).unwrap_or_default()
+}
+
+/// Decides what each element is for, and refuses counts that `room` bytes cannot hold.
+fn plan<'a>(header: &'a Header, mut room: usize, lexer: &Lexer<'_>) -> Result<Vec<Table<'a>>> {
+    let least_size = |property: &Property| match header.encoding {
+        Encoding::Ascii => 2,
+        _ => property.length.unwrap_or(property.value).size(),
+    };
+    let mut table = |element: &'a Element| {
+        let Element { name, count, properties, .. } = element;
+        let size = count.checked_mul(properties.iter().map(least_size).sum());
+        room = size.and_then(|size| room.checked_sub(size)).ok_or_else(|| {
+            let name = quote(name);
+            malformed(format!("the file is too short to hold {count} of element {name}"))
+        })?;
+        Table::new(element)
+    };
+    let line = |element: &Element| Place::Line(lexer.line_at(element.offset));
+    let filled = header.elements.iter().filter(|element| element.count > 0);
+    filled.map(|element| table(element).map_err(|fault| fault.at(line(element)))).collect()
+}
+
+fn read_body(tables: &[Table<'_>], mut body: impl Body) -> Result<Scene> {
+    let vertex_tables = tables.iter().filter(|table| table.content == Content::Vertices);
+    let vertices = check_vertex_count(vertex_tables.map(|table| table.count).sum())?;
+    let mut mesh = MeshBuilder::default();
+    for table in tables {
+        table.read(&mut body, vertices, &mut mesh).map_err(|fault| fault.at(body.place()))?;
+    }
+    let mut warnings = Vec::new();
+    warn(&mut warnings, Warning::TrailingBytes, body.unread());
+    mesh.into_scene(Vec::new(), warnings)
+}

@@ -1,0 +1,226 @@
+//! Words and numbers, line by line: what OBJ, MTL, PLY and STL text have in common.
+
+use std::borrow::Cow;
+
+use crate::error::{Fault, Place, Result, malformed, quote};
+
+/// UTF-8, or what a byte-order mark announces. Other bytes become U+FFFD.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// A cursor that stays on its line until told to leave it.
+///
+/// A line ends with LF, CRLF or CR, unless a `\` continues it. `#` starts a comment.
+pub(crate) struct Lexer<'a> {
+    text: &'a [u8],
+    rest: &'a [u8],
+}
+
+impl<'a> Lexer<'a> {
+    pub(crate) fn new(text: &'a [u8]) -> Self {
+        Self { text, rest: text }
+    }
+
+    pub(crate) fn offset(&self) -> usize {
+        self.text.len() - self.rest.len()
+    }
+
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
+    /// The line of an offset. Lines are counted only for a message, which keeps the scan fast.
+    pub(crate) fn line_at(&self, offset: usize) -> usize {
+        let ends = memchr::memchr2_iter(b'\n', b'\r', &self.text[..offset]);
+        1 + ends.filter(|&at| !self.text[at..].starts_with(b"\r\n")).count()
+    }
+
+    pub(crate) fn place(&self) -> Place {
+        Place::Line(self.line_at(self.offset()))
+    }
+
+    /// Goes to the next word, over any empty lines and comments. False at the end of the text.
+    #[inline]
+    pub(crate) fn seek_word(&mut self) -> bool {
+        while !self.has_word() {
+            match self.rest {
+                [] => return false,
+                [b'#', ..] => self.skip_line(),
+                [_, rest @ ..] => self.rest = rest,
+            }
+        }
+        true
+    }
+
+    /// Goes to the next word of this line, if there is one.
+    #[inline]
+    pub(crate) fn has_word(&mut self) -> bool {
+        loop {
+            match self.rest {
+                [] | [b'\n' | b'\r' | b'#', ..] => return false,
+                [byte, rest @ ..] if is_blank(*byte) => self.rest = rest,
+                [b'\\', ..] => match after_continuation(self.rest) {
+                    Some(rest) => self.rest = rest,
+                    None => return true,
+                },
+                _ => return true,
+            }
+        }
+    }
+
+    /// The next word of this line, or an empty one.
+    #[inline]
+    pub(crate) fn word(&mut self) -> &'a [u8] {
+        self.has_word();
+        self.finish_word()
+    }
+
+    /// What is left of the word under the cursor.
+    #[inline]
+    pub(crate) fn finish_word(&mut self) -> &'a [u8] {
+        let start = self.rest;
+        while !ends_word(self.rest) {
+            self.rest = &self.rest[1..];
+        }
+        &start[..start.len() - self.rest.len()]
+    }
+
+    /// The rest of the line as a name. It may hold spaces, and a `#` inside a word or before a
+    /// digit, as in the `Material #25` of 3ds Max.
+    pub(crate) fn name(&mut self) -> String {
+        let mut name = Vec::new();
+        self.has_word();
+        loop {
+            let spaced = name.last().is_none_or(|&byte| is_blank(byte));
+            match self.rest {
+                [] | [b'\n' | b'\r', ..] => break,
+                [b'#', rest @ ..] if spaced && !rest.first().is_some_and(u8::is_ascii_digit) => {
+                    break;
+                }
+                [byte, rest @ ..] => match after_continuation(self.rest) {
+                    Some(next_line) => self.rest = next_line,
+                    None => {
+                        name.push(*byte);
+                        self.rest = rest;
+                    }
+                },
+            }
+        }
+        String::from_utf8_lossy(name.trim_ascii()).into_owned()
+    }
+
+    #[inline]
+    pub(crate) fn number(&mut self) -> Result<f64> {
+        self.has_word();
+        if let Ok((number, length)) = fast_float2::parse_partial(self.rest) {
+            let rest = &self.rest[length..];
+            // Old Windows programs print infinity as `1.#INF`, which is not 1 and a comment.
+            if ends_word(rest) && !self.rest[length - 1..].starts_with(b".#") {
+                self.rest = rest;
+                return Ok(number);
+            }
+        }
+        Err(self.expected("a number"))
+    }
+
+    #[inline]
+    pub(crate) fn point(&mut self) -> Result<[f64; 3]> {
+        Ok([self.number()?, self.number()?, self.number()?])
+    }
+
+    /// A whole number that ends its word, or that `separator` follows.
+    #[inline]
+    pub(crate) fn integer(&mut self, separator: Option<u8>) -> Result<i64> {
+        self.has_word();
+        let (sign, digits) = match self.rest {
+            [b'-', digits @ ..] => (-1, digits),
+            [b'+', digits @ ..] | digits => (1, digits),
+        };
+        let (mut value, mut rest) = (0_i64, digits);
+        while let [digit @ b'0'..=b'9', after @ ..] = rest {
+            value = value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
+            rest = after;
+        }
+        let fits = (1..=18).contains(&(digits.len() - rest.len()));
+        if fits && (rest.first() == separator.as_ref() || ends_word(rest)) {
+            self.rest = rest;
+            return Ok(sign * value);
+        }
+        Err(self.expected("a whole number"))
+    }
+
+    /// Goes to the end of the line, whatever it holds and whether or not it is continued.
+    #[inline]
+    pub(crate) fn skip_line(&mut self) {
+        let length = memchr::memchr2(b'\n', b'\r', self.rest).unwrap_or(self.rest.len());
+        self.rest = &self.rest[length..];
+    }
+
+    /// Goes to the end of the line and of those that continue it.
+    #[inline]
+    pub(crate) fn skip_statement(&mut self) {
+        while let Some(length) = memchr::memchr3(b'\n', b'\r', b'\\', self.rest) {
+            let (skipped, rest) = self.rest.split_at(length);
+            self.rest = rest;
+            if rest[0] != b'\\' || skipped.contains(&b'#') {
+                return self.skip_line();
+            }
+            self.rest = after_continuation(rest).unwrap_or(&rest[1..]);
+        }
+        self.rest = &[];
+    }
+
+    #[inline]
+    pub(crate) fn end_line(&mut self) -> Result<()> {
+        if self.has_word() { Err(self.expected("the end of the line")) } else { Ok(()) }
+    }
+
+    /// The fault of finding the word under the cursor in place of `what`.
+    #[cold]
+    pub(crate) fn expected(&self, what: &str) -> Fault {
+        let found = match self.rest.split(u8::is_ascii_whitespace).next().unwrap_or_default() {
+            [] if self.rest.is_empty() => "the end of the file".to_owned(),
+            [] | [b'#', ..] => "the end of the line".to_owned(),
+            word => quote(word),
+        };
+        malformed(format!("expected {what}, but found {found}"))
+    }
+
+    /// Takes the next word if it is `keyword`, in any letter case.
+    #[inline]
+    pub(crate) fn take(&mut self, keyword: &str) -> bool {
+        self.has_word();
+        let Some((word, rest)) = self.rest.split_at_checked(keyword.len()) else { return false };
+        let found = word.eq_ignore_ascii_case(keyword.as_bytes()) && ends_word(rest);
+        if found {
+            self.rest = rest;
+        }
+        found
+    }
+}
+
+/// Space, tab, form feed, and the mark that DOS puts at the end of a file.
+#[inline]
+fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | 0x0c | 0x1a)
+}
+
+#[inline]
+fn ends_word(rest: &[u8]) -> bool {
+    match rest {
+        [] | [b'\n' | b'\r' | b'#', ..] => true,
+        [b'\\', ..] => after_continuation(rest).is_some(),
+        [byte, ..] => is_blank(*byte),
+    }
+}
+
+/// The next line, if `rest` starts with a `\` that ends this one.
+#[cold]
+fn after_continuation(rest: &[u8]) -> Option<&[u8]> {
+    let rest = rest.strip_prefix(b"\\")?;
+    match &rest[rest.iter().take_while(|&&byte| is_blank(byte)).count()..] {
+        [b'\r', b'\n', next @ ..] | [b'\r' | b'\n', next @ ..] | next @ [] => Some(next),
+        _ => None,
+    }
+}

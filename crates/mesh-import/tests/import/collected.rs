@@ -1,0 +1,100 @@
+//! Files that real exporters wrote, from the folder that `BOXWOOD_DATA` names.
+
+use std::fs;
+use std::path::PathBuf;
+
+use mesh_import::{Cause, import};
+
+use crate::common::{Folder, area, placed_triangles};
+
+fn data(path: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("BOXWOOD_DATA").expect("BOXWOOD_DATA is not set")).join(path)
+}
+
+fn rows(table: &str) -> Vec<Vec<String>> {
+    let text = fs::read_to_string(data(table)).unwrap();
+    let cells = |line: &str| line.split('\t').map(str::to_owned).collect();
+    let rows: Vec<_> = text.lines().skip(1).map(cells).collect();
+    assert!(!rows.is_empty(), "{table} has no rows");
+    rows
+}
+
+const COMPRESSED: [(&str, &str); 2] = [
+    ("Box_Draco.glb", "KHR_draco_mesh_compression"),
+    ("firetruck_meshopt.glb", "EXT_meshopt_compression"),
+];
+
+#[test]
+#[ignore = "needs BOXWOOD_DATA"]
+fn every_exporter_gives_the_agreed_triangles_and_bounds() {
+    for row in rows("formats/expected.tsv") {
+        let name = &row[0];
+        if COMPRESSED.iter().any(|(file, _)| file == name) {
+            continue;
+        }
+        let triangles = placed_triangles(&import(data("formats").join(name)).unwrap());
+        assert_eq!(triangles.len().to_string(), row[1], "{name}");
+        let bounds: Vec<f64> = row[2..].iter().map(|cell| cell.parse().unwrap()).collect();
+        let tolerance = 1e-5 * bounds.iter().fold(0.0, |most: f64, bound| most.max(bound.abs()));
+        for axis in 0..3 {
+            let values = || triangles.as_flattened().iter().map(|corner| corner[axis]);
+            let (min, max) = (values().fold(f64::MAX, f64::min), values().fold(f64::MIN, f64::max));
+            assert!((min - bounds[axis]).abs() <= tolerance, "{name}: min {min} on axis {axis}");
+            assert!((max - bounds[axis + 3]).abs() <= tolerance, "{name}: max {max} on {axis}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs BOXWOOD_DATA"]
+fn compressed_files_are_refused_by_the_name_of_their_extension() {
+    for (name, extension) in COMPRESSED {
+        let error = import(data("formats").join(name)).unwrap_err();
+        assert!(matches!(&error.cause, Cause::Unsupported(why) if why.contains(extension)));
+    }
+}
+
+#[test]
+#[ignore = "needs BOXWOOD_DATA"]
+fn a_ring_written_as_one_polygon_keeps_its_hole() {
+    let triangles = placed_triangles(&import(data("formats/concave_polygon.obj")).unwrap());
+    let areas = || triangles.iter().map(|triangle| area(triangle.map(|[_, y, z]| [y, z])));
+    let overlap = areas().map(f64::abs).sum::<f64>() - areas().sum::<f64>().abs();
+    assert!(overlap < 1e-12, "{overlap}");
+}
+
+#[test]
+#[ignore = "needs BOXWOOD_DATA"]
+fn every_scene_has_its_triangle_count() {
+    for folder in ["scenes", "scenes/small"] {
+        for row in rows(&format!("{folder}/cameras.tsv")) {
+            let scene = import(data(folder).join(&row[0])).unwrap();
+            let counts = scene.objects.iter().map(|it| scene.meshes[it.mesh].triangles.len());
+            assert_eq!(counts.sum::<usize>().to_string(), row[4], "{}", row[0]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs BOXWOOD_DATA"]
+fn every_ray_case_is_one_object_with_no_warning() {
+    let cases: Vec<_> = fs::read_dir(data("cases")).unwrap().map(|it| it.unwrap().path()).collect();
+    assert!(!cases.is_empty());
+    for case in cases.iter().filter(|case| case.is_dir()) {
+        let obj = case.join("mesh.obj");
+        let scene = import(if obj.exists() { obj } else { case.join("mesh.ply") }).unwrap();
+        assert_eq!((scene.objects.len(), scene.warnings), (1, vec![]), "{case:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs BOXWOOD_DATA"]
+fn small_binary_files_are_refused_when_cut_at_any_length() {
+    let folder = Folder::new();
+    for name in ["rhino_box.ply", "BoxInterleaved.glb", "three_gpu_instancing.glb"] {
+        let bytes = fs::read(data("formats").join(name)).unwrap();
+        for length in 0..bytes.len() {
+            assert!(folder.import(name, &bytes[..length]).is_err(), "{name} cut at {length}");
+        }
+    }
+}

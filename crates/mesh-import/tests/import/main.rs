@@ -1,0 +1,4 @@
+//! What `import` promises, checked through files.
+
+mod collected;
+mod common;
