@@ -126,6 +126,9 @@ pub enum Warning {
         /// Why it could not be read.
         reason: String,
     },
+    /// An OBJ file holds no text at all. That is valid, but it is also what a failed export leaves.
+    #[error("the file is empty")]
+    EmptyFile,
     /// The file goes on after everything that its header counts.
     #[error("the last {0} bytes were left out, since the header does not count them")]
     TrailingBytes(usize),

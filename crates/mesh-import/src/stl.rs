@@ -27,11 +27,11 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Scene> {
 }
 
 /// Many binary files start with `solid` too, so that word tells nothing. But either their length
-/// fits their count, or the count's high byte is a zero, which no text holds.
+/// fits their count, or the count or the first facet has a zero byte, which no text holds.
 fn is_binary(bytes: &[u8]) -> bool {
     let exact = |(count, body): (u64, &[u8])| count * FACET as u64 == body.len() as u64;
     split_header(bytes).is_some_and(exact)
-        || text::decode(&bytes[..bytes.len().min(HEADER)]).contains('\0')
+        || text::decode(&bytes[..bytes.len().min(HEADER + FACET)]).contains('\0')
 }
 
 fn split_header(bytes: &[u8]) -> Option<(u64, &[u8])> {

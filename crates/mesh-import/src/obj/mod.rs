@@ -17,7 +17,11 @@ pub(crate) fn read(bytes: &[u8], folder: &Path) -> Result<Scene> {
     while lexer.seek_word() {
         reader.statement(&mut lexer).map_err(|fault| fault.at(lexer.place()))?;
     }
-    reader.finish(&lexer, folder)
+    let mut scene = reader.finish(&lexer, folder)?;
+    if text.trim().is_empty() {
+        scene.warnings.push(Warning::EmptyFile);
+    }
+    Ok(scene)
 }
 
 #[derive(Default)]

@@ -60,6 +60,9 @@ fn plan<'a>(header: &'a Header, mut room: usize, lexer: &Lexer<'_>) -> Result<Ve
 fn read_body(tables: &[Table<'_>], mut body: impl Body) -> Result<Scene> {
     let vertex_tables = tables.iter().filter(|table| table.content == Content::Vertices);
     let vertices = check_vertex_count(vertex_tables.map(|table| table.count).sum())?;
+    if vertices == 0 && !tables.is_empty() {
+        return Err(malformed("the file has data, but none in an element called `vertex`"));
+    }
     let mut mesh = MeshBuilder::default();
     for table in tables {
         table.read(&mut body, vertices, &mut mesh).map_err(|fault| fault.at(body.place()))?;

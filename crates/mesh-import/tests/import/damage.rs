@@ -1,0 +1,86 @@
+//! Whatever a file holds, the result is an error or a scene whose indices all hold.
+
+use std::io::ErrorKind;
+
+use mesh_import::{Cause, Scene, import};
+
+use crate::common::{Folder, refusal};
+use crate::gltf_sample::Sample;
+use crate::{obj, ply, stl};
+
+fn binary_samples() -> [(&'static str, Vec<u8>); 4] {
+    [
+        ("a.ply", ply::binary("little", &[&[0, 1, 2], &[0, 1, 2, 3, 1]])),
+        ("a.ply", ply::binary("big", &[&[0, 1, 2, 3], &[0, 1, 2]])),
+        ("a.stl", stl::binary(2, &stl::FACETS)),
+        ("a.glb", Sample::triangle().glb()),
+    ]
+}
+
+fn samples() -> impl Iterator<Item = (&'static str, Vec<u8>)> {
+    let texts = [
+        ("a.obj", format!("{}usemtl é\nf 1 3 \\\r\n 2 4 -2 1\n", obj::SQUARE)),
+        ("a.ply", ply::ASCII.to_owned()),
+        ("a.stl", stl::ASCII.to_owned()),
+        ("a.gltf", Sample::triangle().gltf()),
+    ];
+    texts.map(|(name, text)| (name, text.into_bytes())).into_iter().chain(binary_samples())
+}
+
+fn assert_sound(scene: &Scene) {
+    assert!(scene.objects.iter().all(|object| object.mesh < scene.meshes.len()));
+    for mesh in &scene.meshes {
+        assert!(
+            mesh.triangles.as_flattened().iter().all(|&at| (at as usize) < mesh.positions.len())
+        );
+        let covered = mesh.groups.iter().flat_map(|group| group.triangles.clone());
+        assert!(covered.eq(0..mesh.triangles.len()));
+        assert!(mesh.groups.iter().flat_map(|it| it.material).all(|at| at < scene.materials.len()));
+    }
+}
+
+fn assert_refused_or_sound(folder: &Folder, name: &str, bytes: &[u8]) {
+    match folder.import(name, bytes).map_err(|error| error.to_string()) {
+        Ok(scene) => assert_sound(&scene),
+        Err(message) => assert!(message.len() < 300 && !message.contains(char::is_control)),
+    }
+}
+
+#[test]
+fn a_binary_file_cut_at_any_length_is_refused() {
+    let folder = Folder::new();
+    for (name, bytes) in binary_samples() {
+        for length in 0..bytes.len() {
+            assert!(folder.import(name, &bytes[..length]).is_err(), "{name} cut at {length}");
+        }
+    }
+}
+
+#[test]
+fn a_file_cut_at_any_length_is_refused_or_sound() {
+    let folder = Folder::new();
+    for (name, bytes) in samples() {
+        (0..=bytes.len()).for_each(|end| assert_refused_or_sound(&folder, name, &bytes[..end]));
+    }
+}
+
+#[test]
+fn a_file_with_any_byte_changed_is_refused_or_sound() {
+    let folder = Folder::new();
+    for (name, clean) in samples() {
+        for at in 0..clean.len() {
+            for &byte in b"\0\xff\n\\#-09" {
+                let mut bytes = clean.clone();
+                bytes[at] = byte;
+                assert_refused_or_sound(&folder, name, &bytes);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_missing_file_and_an_unknown_format_are_told_apart() {
+    let error = import(Folder::new().path().join("gone.obj")).unwrap_err();
+    assert!(matches!(error.cause, Cause::Io(error) if error.kind() == ErrorKind::NotFound));
+    assert!(refusal("a.fbx", "").starts_with("a.fbx: unknown format"));
+}

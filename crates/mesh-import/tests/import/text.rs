@@ -1,0 +1,58 @@
+//! The ways in which editors and systems save the same text.
+
+use crate::common::{mesh, refusal};
+use crate::{gltf_sample::Sample, obj, ply, stl};
+
+const SAMPLES: [(&str, &str); 3] =
+    [("a.obj", obj::SQUARE), ("a.ply", ply::ASCII), ("a.stl", stl::ASCII)];
+
+#[test]
+fn untidy_text_reads_like_clean_text() {
+    for (name, clean) in SAMPLES {
+        for untidy in [
+            format!("\u{feff}{clean}"),
+            format!("{clean}\x1a"),
+            clean.trim_end().to_owned(),
+            clean.replace('\n', "\r\n"),
+            clean.replace('\n', "\r"),
+            clean.replace('\n', " \n\n  "),
+            clean.replace('\n', " # in C:\\meshes\\\n"),
+            clean.replace(' ', "\t"),
+            clean.replace(" 0", " \\\r\n 0"),
+            clean.replace("1.5", "+15E-001"),
+        ] {
+            assert_eq!(mesh(name, &untidy), mesh(name, clean), "{untidy:?}");
+        }
+    }
+}
+
+#[test]
+fn utf_16_with_a_byte_order_mark_reads_like_utf_8() {
+    let gltf = Sample::triangle().gltf();
+    for (name, text) in [("a.obj", obj::SQUARE), ("a.stl", stl::ASCII), ("a.gltf", &gltf)] {
+        let marked = format!("\u{feff}{text}");
+        let wide: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(mesh(name, wide), mesh(name, text));
+    }
+}
+
+#[test]
+fn latin_1_names_and_comments_leave_the_geometry_alone() {
+    for (name, clean) in SAMPLES {
+        let text = clean.replace("square", "carré").replace("top", "côté");
+        let latin: Vec<u8> = text.chars().map(|letter| letter as u8).collect();
+        let (found, wanted) = (mesh(name, latin), mesh(name, clean));
+        assert_eq!((found.positions, found.triangles), (wanted.positions, wanted.triangles));
+    }
+}
+
+#[test]
+fn lines_are_counted_whatever_ends_them() {
+    assert!(refusal("a.obj", "#\r\n#\r#\nv 0 \\\n0 x").starts_with("a.obj:5: "));
+}
+
+#[test]
+fn quoted_text_is_escaped_and_short() {
+    let message = refusal("a.obj", format!("v \x1b[2J{}", "é".repeat(10_000)));
+    assert!(message.len() < 150 && message.contains(r"\u{1b}[2J"), "{message}");
+}
