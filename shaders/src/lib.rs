@@ -1,1 +1,51 @@
-//! Boxwood's ray tracing kernels as WGSL text, for any WebGPU implementation
+//! Boxwood's ray tracing kernels as WGSL text, for any WebGPU implementation.
+//!
+//! Pack a blob with `bvh_format::gpu::Packed`, and give its shape to [`Shader::new`]. Put
+//! [`Shader::library`] beside your own WGSL, bind the packed buffers, and call
+//! `bxw_closest_hit(ray)`. `docs/tracing.md` lists the WGSL names.
+
+#![no_std]
+
+extern crate alloc;
+
+mod kernel;
+mod shader;
+
+pub use kernel::Kernel;
+pub use shader::Shader;
+
+/// The version of the packed bytes that these kernels read.
+pub const VERSION: u32 = 1;
+
+/// Why there is no shader for a request.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The scene was packed by a `bvh-format` of this other [`VERSION`].
+    Version(u32),
+    /// The scene was not packed in the layout that this kernel reads.
+    Layout(Kernel),
+    /// No kernel has this name.
+    UnknownKernel(alloc::string::String),
+}
+
+impl core::fmt::Display for Error {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        match self {
+            Self::Version(packed) => write!(
+                f,
+                "the scene was packed as version {packed}, and the shaders read version {VERSION}; \
+                 use bvh-format and boxwood-shaders of one release"
+            ),
+            Self::Layout(kernel) => {
+                write!(f, "the scene was not packed in the layout that the {kernel} kernel reads")
+            }
+            Self::UnknownKernel(name) => {
+                write!(f, "there is no kernel {name:?}; the kernels are")?;
+                Kernel::ALL.iter().try_for_each(|kernel| write!(f, " `{kernel}`"))
+            }
+        }
+    }
+}
+
+impl core::error::Error for Error {}

@@ -1,0 +1,37 @@
+//! From an imported scene to a blob.
+
+use bvh_build::{Builder, Error, Geometry, Object, Settings};
+use bvh_format::{Blob, Description};
+use mesh_import::Scene;
+
+/// Builds a scene with a [`Quality`](crate::Quality), [`Settings`] or a [`Builder`].
+///
+/// The blob describes itself with the objects' names and the settings.
+pub fn bake<'p>(scene: &Scene, builder: impl Into<Builder<'p>>) -> Result<Blob<'static>, Error> {
+    let builder = builder.into();
+    let meshes =
+        scene.meshes.iter().map(|mesh| Geometry::indexed(&mesh.positions, &mesh.triangles));
+    let meshes = meshes.collect::<Result<Vec<_>, _>>()?;
+    let objects = scene.objects.iter().map(|object| Object::new(object.mesh, object.transform));
+    let blob = builder.build_scene(&meshes, &objects.collect::<Vec<_>>())?;
+
+    let settings = describe(builder.settings());
+    Ok(blob.with_description(&Description {
+        names: scene.objects.iter().map(|object| object.name.as_str()).collect(),
+        settings: settings.iter().map(|(key, value)| (*key, value.as_str())).collect(),
+    }))
+}
+
+fn describe(settings: &Settings) -> Vec<(&'static str, String)> {
+    let text = |value: &dyn std::fmt::Debug| format!("{value:?}").to_lowercase();
+    vec![
+        ("method", text(&settings.method)),
+        ("bins", text(&settings.bins)),
+        ("axes", text(&settings.axes)),
+        ("traversal_cost", text(&settings.traversal_cost)),
+        ("intersection_cost", text(&settings.intersection_cost)),
+        ("max_leaf", text(&settings.max_leaf)),
+        ("max_depth", text(&settings.max_depth)),
+        ("merge", text(&settings.merge)),
+    ]
+}

@@ -1,0 +1,41 @@
+//! Why a build fails.
+
+/// Why a build fails.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant and fields mean")]
+pub enum Error {
+    #[error("the setting `{name}` must be {allowed}")]
+    Setting { name: &'static str, allowed: &'static str },
+    #[error(
+        "{count} primitives do not fit {max_depth} levels with leaves of {max_leaf}; \
+         use a depth cap of {needed} or more"
+    )]
+    DepthCap { count: usize, max_depth: u32, max_leaf: u32, needed: u32 },
+    #[error("triangle {triangle} uses vertex {vertex}, but there are {vertices}")]
+    VertexOutOfRange { triangle: usize, vertex: u32, vertices: usize },
+    #[error("{0} corners do not make whole triangles")]
+    PartialTriangle(usize),
+    #[error("{bytes} bytes are not vertices that start every {stride} bytes with three `f32`")]
+    Stride { bytes: usize, stride: usize },
+    #[error("object {object} uses mesh {mesh}, but there are {meshes}")]
+    MeshOutOfRange { object: usize, mesh: usize, meshes: usize },
+    #[error("{count} {what} are more than the limit of {limit}")]
+    TooMany { what: &'static str, count: u64, limit: u64 },
+    #[error("the build was cancelled")]
+    Cancelled,
+    #[error(transparent)]
+    Blob(#[from] bvh_format::Error),
+}
+
+impl Error {
+    /// The most primitives, vertices or objects in one build. Their nodes still count in `u32`.
+    const LIMIT: u64 = 1 << 30;
+
+    pub(crate) fn check_count(what: &'static str, count: u64) -> Result<(), Self> {
+        match count <= Self::LIMIT {
+            true => Ok(()),
+            false => Err(Self::TooMany { what, count, limit: Self::LIMIT }),
+        }
+    }
+}

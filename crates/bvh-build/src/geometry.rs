@@ -1,0 +1,126 @@
+//! What a tree is built over.
+
+use crate::Error;
+use bvh_format::Aabb;
+use std::borrow::Cow;
+
+/// The triangles or boxes of one mesh. They keep their numbers in the tree.
+#[derive(Clone, Debug, Default)]
+pub struct Geometry<'a> {
+    pub(crate) positions: Cow<'a, [[f32; 3]]>,
+    pub(crate) triangles: Cow<'a, [[u32; 3]]>,
+    /// In place of the other two, for custom primitives.
+    pub(crate) boxes: Option<&'a [Aabb]>,
+}
+
+impl<'a> Geometry<'a> {
+    /// Triangles over shared vertices. `u32` indices are borrowed, and `u16` are widened.
+    pub fn indexed(positions: &'a [[f32; 3]], indices: &'a [impl Index]) -> Result<Self, Error> {
+        Self::checked(positions.into(), Index::triangles(indices)?)
+    }
+
+    /// Triangles over a vertex buffer, in which three `f32` start every `stride` bytes.
+    pub fn strided(
+        vertices: &[u8],
+        stride: usize,
+        indices: &'a [impl Index],
+    ) -> Result<Self, Error> {
+        const POSITION: usize = size_of::<[f32; 3]>();
+        let read = |vertex: &[u8]| vertex.get(..POSITION).map(bytemuck::pod_read_unaligned);
+        let positions = (stride >= POSITION).then(|| vertices.chunks(stride).map(read).collect());
+        let positions =
+            positions.flatten().ok_or(Error::Stride { bytes: vertices.len(), stride })?;
+        Self::checked(Cow::Owned(positions), Index::triangles(indices)?)
+    }
+
+    /// Triangles that share no vertices: each three positions are one.
+    pub fn unindexed(positions: &'a [[f32; 3]]) -> Result<Self, Error> {
+        let indices: Vec<u32> = (0..positions.len()).map(|index| index as u32).collect();
+        Self::checked(positions.into(), in_threes(&indices)?.to_vec().into())
+    }
+
+    /// Custom primitives, by their boxes. A box that is not finite, or inside out, is never hit.
+    pub fn boxes(boxes: &'a [Aabb]) -> Result<Self, Error> {
+        Error::check_count("boxes", boxes.len() as u64)?;
+        Ok(Self { boxes: Some(boxes), ..Self::default() })
+    }
+
+    fn checked(
+        positions: Cow<'a, [[f32; 3]]>,
+        triangles: Cow<'a, [[u32; 3]]>,
+    ) -> Result<Self, Error> {
+        let vertices = positions.len();
+        Error::check_count("vertices", vertices as u64)?;
+        Error::check_count("triangles", triangles.len() as u64)?;
+        let indices = triangles.as_flattened();
+        let outside = |index: &u32| *index >= vertices as u32;
+        // Looking with no early exit first lets the compiler use vector instructions.
+        if indices.iter().fold(false, |any, index| any | outside(index))
+            && let Some(at) = indices.iter().position(outside)
+        {
+            return Err(Error::VertexOutOfRange {
+                triangle: at / 3,
+                vertex: indices[at],
+                vertices,
+            });
+        }
+        Ok(Self { positions, triangles, boxes: None })
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.boxes.map_or(self.triangles.len(), <[Aabb]>::len)
+    }
+
+    #[inline]
+    pub(crate) fn corners(&self, triangle: usize) -> [[f32; 3]; 3] {
+        let [a, b, c] = self.triangles[triangle];
+        [self.positions[a as usize], self.positions[b as usize], self.positions[c as usize]]
+    }
+
+    pub(crate) fn borrowed(&self) -> Geometry<'_> {
+        let (positions, triangles) = (Cow::from(&*self.positions), Cow::from(&*self.triangles));
+        Geometry { positions, triangles, boxes: self.boxes }
+    }
+}
+
+/// An item of an index buffer: `u16` or `u32`, alone or in threes.
+pub trait Index: sealed::Sealed {
+    #[doc(hidden)]
+    fn triangles(indices: &[Self]) -> Result<Cow<'_, [[u32; 3]]>, Error>;
+}
+
+impl Index for u32 {
+    fn triangles(indices: &[Self]) -> Result<Cow<'_, [[u32; 3]]>, Error> {
+        in_threes(indices).map(Cow::Borrowed)
+    }
+}
+
+impl Index for u16 {
+    fn triangles(indices: &[Self]) -> Result<Cow<'_, [[u32; 3]]>, Error> {
+        Ok(in_threes(indices)?.iter().map(|triangle| triangle.map(u32::from)).collect())
+    }
+}
+
+impl<T: Index + sealed::Scalar> Index for [T; 3] {
+    fn triangles(indices: &[Self]) -> Result<Cow<'_, [[u32; 3]]>, Error> {
+        T::triangles(indices.as_flattened())
+    }
+}
+
+fn in_threes<T>(indices: &[T]) -> Result<&[[T; 3]], Error> {
+    match indices.as_chunks() {
+        (triangles, []) => Ok(triangles),
+        _ => Err(Error::PartialTriangle(indices.len())),
+    }
+}
+
+mod sealed {
+    pub trait Sealed: Sized {}
+    pub trait Scalar {}
+
+    impl Scalar for u16 {}
+    impl Scalar for u32 {}
+    impl Sealed for u16 {}
+    impl Sealed for u32 {}
+    impl<T: Scalar> Sealed for [T; 3] {}
+}

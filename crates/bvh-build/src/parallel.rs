@@ -1,0 +1,26 @@
+//! The two forms of parallelism used here, on rayon or in turn.
+
+/// Runs both closures.
+pub(crate) fn join<A: Send, B: Send>(
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    #[cfg(feature = "rayon")]
+    return rayon::join(a, b);
+    #[cfg(not(feature = "rayon"))]
+    (a(), b())
+}
+
+/// Runs `work` on each of a modest number of large jobs, and keeps the results in order.
+pub(crate) fn map<T: Send, R: Send>(
+    jobs: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Send + Sync,
+) -> Vec<R> {
+    #[cfg(feature = "rayon")]
+    {
+        use rayon::prelude::*;
+        Vec::from_iter(jobs).into_par_iter().map(work).collect()
+    }
+    #[cfg(not(feature = "rayon"))]
+    jobs.into_iter().map(work).collect()
+}

@@ -1,0 +1,102 @@
+//! Lays meshes end to end in a blob's sections, and builds the top level over their placements.
+
+use super::bounds;
+use crate::progress::Progress;
+use crate::tree::{self, Built};
+use crate::{Error, Geometry, Method, Settings, parallel};
+use bvh_format::records::*;
+use bvh_format::{Aabb, Blob, Node};
+use std::borrow::Cow;
+
+#[derive(Default)]
+pub(super) struct Assembler<'a> {
+    sections: Sections<'a>,
+    /// For each mesh, the triangles that its tree leaves out.
+    unhittable: Vec<Vec<u32>>,
+}
+
+impl<'a> Assembler<'a> {
+    /// Stores the next mesh.
+    pub(super) fn add_mesh(
+        &mut self,
+        geometry: Geometry<'a>,
+        parts: &[PartRecord],
+        mut tree: Built,
+    ) -> Result<(), Error> {
+        let unhittable = std::mem::take(&mut tree.unhittable);
+        let custom = geometry.boxes.is_some();
+        let record = MeshRecord {
+            primitives: geometry.len() as u32,
+            unhittable: unhittable.len() as u32,
+            flags: if custom { MeshRecord::CUSTOM } else { 0 },
+            reserved: 0,
+            tree: self.add_tree(tree)?,
+            parts: append(&mut self.sections.parts, parts.to_vec().into())?,
+            triangles: append(&mut self.sections.triangles, geometry.triangles)?,
+            positions: append(&mut self.sections.positions, geometry.positions)?,
+        };
+        self.sections.meshes.to_mut().push(record);
+        self.unhittable.push(if custom { Vec::new() } else { unhittable });
+        Ok(())
+    }
+
+    pub(super) fn place(&mut self, placement: PlacementRecord) {
+        self.sections.placements.to_mut().push(placement);
+    }
+
+    pub(super) fn finish(mut self, settings: &Settings) -> Result<Blob<'a>, Error> {
+        self.sections.instances = self.instances().into();
+        self.sections.scene.bounds = bounds::of_scene(&self.sections, &self.unhittable);
+        let top =
+            if self.sections.is_flat() { Built::default() } else { self.top_level(settings)? };
+        self.sections.scene.top = self.add_tree(top)?;
+        Ok(Blob::new(self.sections)?)
+    }
+
+    fn add_tree(&mut self, tree: Built) -> Result<TreeRecord, Error> {
+        let nodes = append(&mut self.sections.nodes, tree.nodes.into())?;
+        let order = append(&mut self.sections.order, tree.order.into())?;
+        Ok(TreeRecord { nodes, order, depth: tree.depth, max_leaf: tree.max_leaf })
+    }
+
+    fn instances(&self) -> Vec<InstanceRecord> {
+        let Sections { meshes, parts, placements, .. } = &self.sections;
+        let mut instances = Vec::new();
+        for (placement, record) in (0..).zip(placements.iter()) {
+            instances.extend(meshes[record.mesh as usize].parts.range().map(|part| {
+                let number = record.instance + parts[part].instance;
+                InstanceRecord { number, placement, part: part as u32 }
+            }));
+        }
+        instances.sort_by_key(|instance| instance.number);
+        instances
+    }
+
+    fn top_level(&self, settings: &Settings) -> Result<Built, Error> {
+        let Sections { meshes, nodes, placements, .. } = &self.sections;
+        let tree = |mesh: u32| -> &[Node] { &nodes[meshes[mesh as usize].tree.nodes.range()] };
+        let boxes = parallel::map(placements.chunks(4096), |placements| -> Vec<Aabb> {
+            let boxes = placements
+                .iter()
+                .map(|placed| bounds::of_placement(tree(placed.mesh), &placed.to_world));
+            boxes.collect()
+        });
+        let settings = Settings { method: Method::Sah, max_leaf: 1, ..*settings };
+        tree::build(&Geometry::boxes(&boxes.concat())?, &settings, &Progress::new(None, 0))
+    }
+}
+
+/// Adds `items` to `section`, with no copy if they are the first, and returns where they are.
+fn append<'a, T: Clone>(section: &mut Cow<'a, [T]>, items: Cow<'a, [T]>) -> Result<Span, Error> {
+    let (first, count) = (section.len() as u64, items.len() as u64);
+    let limit = u64::from(u32::MAX);
+    if first + count > limit {
+        return Err(Error::TooMany { what: "items in a section", count: first + count, limit });
+    }
+    if section.is_empty() {
+        *section = items;
+    } else if !items.is_empty() {
+        section.to_mut().extend_from_slice(&items);
+    }
+    Ok(Span { first: first as u32, count: count as u32 })
+}

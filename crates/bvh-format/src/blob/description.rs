@@ -1,0 +1,42 @@
+//! The descriptive section.
+
+use crate::{Blob, Error};
+use alloc::vec::Vec;
+use bincode::config::legacy as fixed_width;
+use bincode::serde::{borrow_decode_from_slice, encode_to_vec};
+
+/// What a blob says about itself. Tracing does not need it.
+///
+/// bincode is positional, so these two fields are all that there will ever be.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Description<'a> {
+    /// The objects' names, in the order of [`Blob::instances`], or none.
+    #[serde(borrow)]
+    pub names: Vec<&'a str>,
+    /// How it was built, as keys and values.
+    #[serde(borrow)]
+    pub settings: Vec<(&'a str, &'a str)>,
+}
+
+impl Blob<'_> {
+    /// Decodes the names and settings. They are empty if none were stored.
+    pub fn description(&self) -> Result<Description<'_>, Error> {
+        let bytes = &*self.sections.description;
+        if bytes.is_empty() {
+            return Ok(Description::default());
+        }
+        // Strings are borrowed, so a false length cannot ask for memory.
+        match borrow_decode_from_slice(bytes, fixed_width()) {
+            Ok((description, used)) if used == bytes.len() => Ok(description),
+            _ => Err(Error::Section { tag: *b"DESC", problem: "does not hold names and settings" }),
+        }
+    }
+
+    /// Replaces the names and settings.
+    #[must_use]
+    pub fn with_description(mut self, description: &Description<'_>) -> Self {
+        let bytes = encode_to_vec(description, fixed_width()).expect("strings always encode");
+        self.sections.description = bytes.into();
+        self
+    }
+}

@@ -1,0 +1,215 @@
+//! A blob as bytes: the header, the table of sections, and the checksum.
+
+use crate::records::Sections;
+use crate::{Blob, Error};
+use alloc::borrow::Cow;
+use alloc::vec::Vec;
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, pod_read_unaligned};
+
+/// As in PNG, these bytes do not survive a transfer that treats the file as text.
+const MAGIC: [u8; 8] = *b"\x89BXW\r\n\x1a\n";
+/// The largest alignment that WebGPU may ask of a binding's offset.
+const ALIGNMENT: usize = 256;
+/// The checksum covers all that follows it.
+const CHECKED_FROM: usize = 16;
+/// A reader that does not know a section with this flag must refuse the blob.
+const REQUIRED: u32 = 1;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Header {
+    magic: [u8; 8],
+    version: u32,
+    checksum: u32,
+    length: u64,
+    sections: u64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Entry {
+    tag: [u8; 4],
+    flags: u32,
+    offset: u64,
+    length: u64,
+}
+
+impl<'a> Blob<'a> {
+    /// Checks the bytes of a `.bxw` file and borrows them, with no copy.
+    ///
+    /// They must start at a multiple of 4 in memory, as a file that was read or mapped does.
+    pub fn open(bytes: &'a [u8]) -> Result<Self, Error> {
+        match bytes.is_empty() || bytes.as_ptr().cast::<u32>().is_aligned() {
+            true => Self::read(bytes),
+            false => Err(Error::Misaligned),
+        }
+    }
+
+    /// Checks the bytes of a `.bxw` file at any address, as from `include_bytes!`, and copies them.
+    pub fn open_copy(bytes: &[u8]) -> Result<Blob<'static>, Error> {
+        Blob::read(bytes).map(Blob::into_owned)
+    }
+
+    fn read(bytes: &'a [u8]) -> Result<Self, Error> {
+        let header = read_header(bytes)?;
+        let mut sections = Sections::default();
+        let mut seen = Vec::new();
+        for (Entry { tag, flags, .. }, body) in read_table(bytes, header.sections)? {
+            let broken = |problem| Error::Section { tag, problem };
+            match &tag {
+                b"SCEN" => match bytemuck::try_pod_read_unaligned(body) {
+                    Ok(scene) => sections.scene = scene,
+                    Err(_) => return Err(broken("is not one record")),
+                },
+                b"NODE" => sections.nodes = items(tag, body)?,
+                b"ORDR" => sections.order = items(tag, body)?,
+                b"POSN" => sections.positions = items(tag, body)?,
+                b"TRIS" => sections.triangles = items(tag, body)?,
+                b"MESH" => sections.meshes = items(tag, body)?,
+                b"PART" => sections.parts = items(tag, body)?,
+                b"PLAC" => sections.placements = items(tag, body)?,
+                b"INST" => sections.instances = items(tag, body)?,
+                b"DESC" => sections.description = body.into(),
+                _ if flags & REQUIRED != 0 => return Err(Error::UnknownSection(tag)),
+                _ => continue,
+            }
+            if seen.contains(&tag) {
+                return Err(broken("appears twice"));
+            }
+            seen.push(tag);
+        }
+        if !seen.contains(b"SCEN") {
+            return Err(Error::Section { tag: *b"SCEN", problem: "is missing" });
+        }
+        Ok(Self { version: header.version, ..Self::new(sections)? })
+    }
+
+    /// The tag and bytes of each section that is not empty, in the order they are written.
+    pub fn section_bytes(&self) -> impl Iterator<Item = (&'static str, &[u8])> {
+        let sections = &self.sections;
+        let all = [
+            ("SCEN", bytes_of(&sections.scene)),
+            ("NODE", cast_slice(&sections.nodes)),
+            ("ORDR", cast_slice(&sections.order)),
+            ("POSN", cast_slice(&sections.positions)),
+            ("TRIS", cast_slice(&sections.triangles)),
+            ("MESH", cast_slice(&sections.meshes)),
+            ("PART", cast_slice(&sections.parts)),
+            ("PLAC", cast_slice(&sections.placements)),
+            ("INST", cast_slice(&sections.instances)),
+            ("DESC", &*sections.description),
+        ];
+        all.into_iter().filter(|(_, body)| !body.is_empty())
+    }
+
+    /// The bytes of a `.bxw` file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let count = self.section_bytes().count();
+        let mut length = size_of::<Header>() + count * size_of::<Entry>();
+        let mut table = Vec::new();
+        for (tag, body) in self.section_bytes() {
+            let offset = length.next_multiple_of(ALIGNMENT);
+            length = offset + body.len();
+            table.push(Entry {
+                tag: pod_read_unaligned(tag.as_bytes()),
+                flags: if tag == "DESC" { 0 } else { REQUIRED },
+                offset: offset as u64,
+                length: body.len() as u64,
+            });
+        }
+        // Padding the end as well lets the file be written to a GPU buffer whole.
+        let length = length.next_multiple_of(ALIGNMENT);
+        let header = Header {
+            magic: MAGIC,
+            version: Self::FORMAT_VERSION,
+            checksum: 0,
+            length: length as u64,
+            sections: count as u64,
+        };
+
+        let mut bytes = Vec::with_capacity(length);
+        bytes.extend_from_slice(bytes_of(&header));
+        bytes.extend_from_slice(cast_slice(&table));
+        for (entry, (_, body)) in table.iter().zip(self.section_bytes()) {
+            bytes.resize(entry.offset as usize, 0);
+            bytes.extend_from_slice(body);
+        }
+        bytes.resize(length, 0);
+        let header = Header { checksum: crc32fast::hash(&bytes[CHECKED_FROM..]), ..header };
+        bytes[..size_of::<Header>()].copy_from_slice(bytes_of(&header));
+        bytes
+    }
+
+    /// Writes a `.bxw` file. It appears whole or not at all, and a failure leaves the old one.
+    #[cfg(feature = "std")]
+    pub fn save(&self, path: impl AsRef<std::path::Path>) -> std::io::Result<()> {
+        use std::{fs::File, io::Write};
+
+        let path = path.as_ref();
+        let folder = path.parent().unwrap_or(path);
+        // Made with `File`, so that it has a new file's permissions, not a temporary one's.
+        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        file.write_all(&self.to_bytes())?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    }
+}
+
+fn read_header(bytes: &[u8]) -> Result<Header, Error> {
+    if !bytes.iter().zip(&MAGIC).all(|(byte, magic)| byte == magic) {
+        return Err(Error::NotABlob);
+    }
+    let actual = bytes.len() as u64;
+    let header = bytes.get(..size_of::<Header>()).map(pod_read_unaligned::<Header>);
+    let header = header.ok_or(Error::Truncated { actual, needed: size_of::<Header>() as u64 })?;
+    if header.version > Blob::FORMAT_VERSION {
+        return Err(Error::NewerVersion(header.version));
+    }
+    crate::error::Item("byte", 8).equals("format version", header.version, Blob::FORMAT_VERSION)?;
+    if actual < header.length {
+        return Err(Error::Truncated { actual, needed: header.length });
+    }
+    if actual > header.length {
+        return Err(Error::TooLong { actual, recorded: header.length });
+    }
+    match crc32fast::hash(&bytes[CHECKED_FROM..]) {
+        actual if actual == header.checksum => Ok(header),
+        actual => Err(Error::Checksum { actual, recorded: header.checksum }),
+    }
+}
+
+/// Each entry of the table with its section's bytes.
+fn read_table(bytes: &[u8], count: u64) -> Result<Vec<(Entry, &[u8])>, Error> {
+    let actual = bytes.len() as u64;
+    let mut end = count.saturating_mul(size_of::<Entry>() as u64);
+    end = end.saturating_add(size_of::<Header>() as u64);
+    if end > actual {
+        return Err(Error::Truncated { actual, needed: end });
+    }
+    let table = bytes[size_of::<Header>()..end as usize].chunks_exact(size_of::<Entry>());
+    let section = |entry: Entry| {
+        let broken = |problem| Err(Error::Section { tag: entry.tag, problem });
+        if !entry.offset.is_multiple_of(ALIGNMENT as u64) {
+            return broken("does not start at a multiple of 256 bytes");
+        }
+        if entry.offset < end {
+            return broken("overlaps what comes before it");
+        }
+        end = entry.offset.saturating_add(entry.length);
+        if end > actual {
+            return broken("runs past the end of the blob");
+        }
+        Ok((entry, &bytes[entry.offset as usize..end as usize]))
+    };
+    table.map(pod_read_unaligned).map(section).collect()
+}
+
+/// A section's array: borrowed if it is aligned, and copied if not.
+fn items<T: Pod>(tag: [u8; 4], body: &[u8]) -> Result<Cow<'_, [T]>, Error> {
+    if !body.len().is_multiple_of(size_of::<T>()) {
+        return Err(Error::Section { tag, problem: "is not a whole number of records" });
+    }
+    let copy = |_| Cow::Owned(bytemuck::pod_collect_to_vec(body));
+    Ok(bytemuck::try_cast_slice(body).map_or_else(copy, Cow::Borrowed))
+}

@@ -1,0 +1,152 @@
+//! The validated scene.
+
+#[cfg(feature = "serde")]
+mod description;
+mod file;
+mod validate;
+mod verify;
+mod views;
+
+#[cfg(feature = "serde")]
+pub use description::Description;
+pub use views::{InstanceView, MeshView};
+
+use crate::records::{SceneRecord, Sections};
+use crate::{Aabb, Error, Tree};
+use alloc::borrow::Cow;
+use bytemuck::cast_slice;
+
+/// A scene that is safe to trace: every index is in range, and every tree is as deep as it says.
+///
+/// It borrows its arrays for `'a` where it can, and owns the rest.
+#[derive(Clone)]
+pub struct Blob<'a> {
+    sections: Sections<'a>,
+    version: u32,
+}
+
+impl<'a> Blob<'a> {
+    /// The format version that this release writes, and the newest that it reads.
+    pub const FORMAT_VERSION: u32 = 1;
+
+    /// Validates arrays made by a builder.
+    pub fn new(sections: Sections<'a>) -> Result<Self, Error> {
+        validate::validate(&sections)?;
+        Ok(Self { sections, version: Self::FORMAT_VERSION })
+    }
+
+    /// The arrays, as they are stored.
+    #[inline]
+    pub fn sections(&self) -> &Sections<'a> {
+        &self.sections
+    }
+
+    /// Gives up the arrays, to be changed and validated again.
+    pub fn into_sections(self) -> Sections<'a> {
+        self.sections
+    }
+
+    /// Copies whatever is borrowed.
+    pub fn into_owned(self) -> Blob<'static> {
+        Blob { sections: self.sections.into_owned(), version: self.version }
+    }
+
+    /// The version of the bytes that it was opened from.
+    pub fn format_version(&self) -> u32 {
+        self.version
+    }
+
+    /// The box around every placed primitive with finite coordinates, if there is one.
+    pub fn bounds(&self) -> Option<Aabb> {
+        Some(self.sections.scene.bounds).filter(Aabb::is_valid)
+    }
+
+    /// The triangles and custom primitives as placed, unhittable ones too.
+    pub fn triangle_count(&self) -> u64 {
+        self.placed_meshes().map(|mesh| u64::from(mesh.record.primitives)).sum()
+    }
+
+    /// How many of those have no area or a non-finite corner.
+    pub fn unhittable_count(&self) -> u64 {
+        self.placed_meshes().map(|mesh| u64::from(mesh.record.unhittable)).sum()
+    }
+
+    /// The levels that a ray may descend: those of the top level and of the deepest mesh.
+    pub fn max_depth(&self) -> u32 {
+        let deepest = self.meshes().map(|mesh| mesh.tree().depth()).max();
+        self.sections.scene.top.depth + deepest.unwrap_or(0)
+    }
+
+    /// The size of the largest leaf of any mesh.
+    pub fn max_leaf(&self) -> u32 {
+        self.meshes().map(|mesh| mesh.tree().max_leaf()).max().unwrap_or(0)
+    }
+
+    /// [`Tree::sah_cost`] for the whole scene: a top-level leaf costs what its mesh does.
+    pub fn sah_cost(&self) -> f64 {
+        let costs: alloc::vec::Vec<_> = self.meshes().map(|mesh| mesh.tree().sah_cost()).collect();
+        let cost =
+            |placement: u32| costs[self.sections.placements[placement as usize].mesh as usize];
+        match self.top_level() {
+            None => cost(0),
+            Some(top) => top.weighted_area(|node| match node.is_leaf() {
+                true => cost(top.order[node.index as usize]),
+                false => 1.0,
+            }),
+        }
+    }
+
+    /// The tree over the placements. A flat blob has none, and rays start at its one placement.
+    #[inline]
+    pub fn top_level(&self) -> Option<Tree<'_>> {
+        (!self.sections.is_flat()).then(|| self.tree(&self.sections.scene.top))
+    }
+
+    /// Whether the triangles are here. Without them a blob can be inspected, but not traced.
+    pub fn has_geometry(&self) -> bool {
+        self.sections.scene.flags & SceneRecord::NO_GEOMETRY == 0
+    }
+
+    /// Leaves out the positions and triangles, for an app that has its own.
+    #[must_use]
+    pub fn without_geometry(mut self) -> Self {
+        if self.has_geometry() {
+            let Sections { scene, positions, triangles, .. } = &mut self.sections;
+            scene.flags |= SceneRecord::NO_GEOMETRY;
+            scene.geometry_checksums = geometry_checksums(positions, triangles);
+            (*positions, *triangles) = Default::default();
+        }
+        self
+    }
+
+    /// Gives back what [`Self::without_geometry`] left out, and refuses any other geometry.
+    pub fn with_geometry(
+        self,
+        positions: impl Into<Cow<'a, [[f32; 3]]>>,
+        triangles: impl Into<Cow<'a, [[u32; 3]]>>,
+    ) -> Result<Self, Error> {
+        let mut sections = self.without_geometry().sections;
+        (sections.positions, sections.triangles) = (positions.into(), triangles.into());
+        let recorded = core::mem::take(&mut sections.scene.geometry_checksums);
+        if geometry_checksums(&sections.positions, &sections.triangles) != recorded {
+            return Err(Error::WrongGeometry);
+        }
+        sections.scene.flags &= !SceneRecord::NO_GEOMETRY;
+        Self::new(sections)
+    }
+}
+
+fn geometry_checksums(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> [u32; 2] {
+    [cast_slice(positions), cast_slice(triangles)].map(crc32fast::hash)
+}
+
+impl core::fmt::Debug for Blob<'_> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("Blob")
+            .field("triangles", &self.triangle_count())
+            .field("nodes", &self.sections.nodes.len())
+            .field("meshes", &self.sections.meshes.len())
+            .field("instances", &self.sections.instances.len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,215 @@
+//! The arrays that a blob is made of, for those who write builders or upload sections themselves.
+//!
+//! A *mesh* is a tree over primitives. It is made of *parts*, one for each object merged into it.
+//! A *placement* puts a mesh in the world. Each part of each placement is an *instance*: the
+//! object that a hit names. `docs/format.md` gives the bytes and the rules.
+
+use crate::{Aabb, Node, Transform};
+use alloc::borrow::Cow;
+use bytemuck::{Pod, Zeroable};
+use core::ops::Range;
+
+/// A blob's arrays, unchecked. [`Blob::new`](crate::Blob::new) validates them.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Sections<'a> {
+    /// What there is one of.
+    pub scene: SceneRecord,
+    /// Each mesh's nodes in turn, then the top level's. Indices count from their own tree's start.
+    pub nodes: Cow<'a, [Node]>,
+    /// Each mesh's primitive numbers in turn, then the top level's placement numbers.
+    pub order: Cow<'a, [u32]>,
+    /// Each mesh's vertices in turn.
+    pub positions: Cow<'a, [[f32; 3]]>,
+    /// Each mesh's triangles in turn. Indices count from their own mesh's first vertex.
+    pub triangles: Cow<'a, [[u32; 3]]>,
+    /// The meshes.
+    pub meshes: Cow<'a, [MeshRecord]>,
+    /// Each mesh's parts in turn.
+    pub parts: Cow<'a, [PartRecord]>,
+    /// The placements.
+    pub placements: Cow<'a, [PlacementRecord]>,
+    /// The instances, by rising number.
+    pub instances: Cow<'a, [InstanceRecord]>,
+    /// The encoded names and settings, or nothing.
+    pub description: Cow<'a, [u8]>,
+}
+
+/// A run of items in another section.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Span {
+    /// The first item.
+    pub first: u32,
+    /// The number of items.
+    pub count: u32,
+}
+
+impl Span {
+    /// The items' indices.
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.first as usize..(self.first as usize).saturating_add(self.count as usize)
+    }
+}
+
+/// Where a tree is, and its measures.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct TreeRecord {
+    /// Its run of [`Sections::nodes`].
+    pub nodes: Span,
+    /// Its run of [`Sections::order`].
+    pub order: Span,
+    /// The depth of its deepest leaf.
+    pub depth: u32,
+    /// The size of its largest leaf.
+    pub max_leaf: u32,
+}
+
+/// The scene as a whole.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct SceneRecord {
+    /// The tree over the placements, one to a leaf. It is empty in a flat blob.
+    pub top: TreeRecord,
+    /// The box around every placed primitive with finite coordinates, or [`Aabb::EMPTY`].
+    pub bounds: Aabb,
+    /// [`Self::NO_GEOMETRY`], or 0.
+    pub flags: u32,
+    /// With [`Self::NO_GEOMETRY`], the CRC-32 of the positions and of the triangles left out.
+    pub geometry_checksums: [u32; 2],
+}
+
+impl SceneRecord {
+    /// The positions and triangles were left out.
+    pub const NO_GEOMETRY: u32 = 1;
+}
+
+impl Default for SceneRecord {
+    fn default() -> Self {
+        Self { bounds: Aabb::EMPTY, ..Self::zeroed() }
+    }
+}
+
+/// A tree over triangles or custom primitives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct MeshRecord {
+    /// Its tree.
+    pub tree: TreeRecord,
+    /// Its run of [`Sections::parts`].
+    pub parts: Span,
+    /// Its run of [`Sections::triangles`], which is empty for custom primitives.
+    pub triangles: Span,
+    /// Its run of [`Sections::positions`].
+    pub positions: Span,
+    /// The number of its triangles or custom primitives.
+    pub primitives: u32,
+    /// How many of those no ray can hit.
+    pub unhittable: u32,
+    /// Any of [`Self::SPLIT`] and [`Self::CUSTOM`].
+    pub flags: u32,
+    /// 0.
+    pub reserved: u32,
+}
+
+impl MeshRecord {
+    /// A primitive may be in several leaves, which cover it together.
+    pub const SPLIT: u32 = 1;
+    /// The primitives are not triangles: the caller intersects them.
+    pub const CUSTOM: u32 = 2;
+}
+
+/// The primitives of a mesh that came from one object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct PartRecord {
+    /// Its run of the mesh's primitives.
+    pub primitives: Span,
+    /// Added to a placement's `instance`, this gives the number that a hit names.
+    pub instance: u32,
+    /// Any of [`Self::OPAQUE`] and [`Self::MIRRORED`].
+    pub flags: u32,
+    /// What was applied to the object's vertices to merge them into the mesh.
+    pub transform: Transform,
+}
+
+impl PartRecord {
+    /// Hits on it skip the filter.
+    pub const OPAQUE: u32 = 1;
+    /// It was mirrored when merged, so its front faces now run clockwise.
+    pub const MIRRORED: u32 = 2;
+}
+
+/// A mesh put in the world.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct PlacementRecord {
+    /// An index into [`Sections::meshes`].
+    pub mesh: u32,
+    /// Added to a part's `instance`, this gives the number that a hit names.
+    pub instance: u32,
+    /// A ray sees it only if the ray's mask shares a bit with this one.
+    pub mask: u32,
+    /// [`Self::OPAQUE`], or 0.
+    pub flags: u32,
+    /// Each row of the linear part's inverse, then that row of the translation. The translation
+    /// is taken off a point first, which keeps precision far from the origin.
+    pub to_mesh: [[f32; 4]; 3],
+    /// From the mesh's space to the world.
+    pub to_world: Transform,
+}
+
+impl PlacementRecord {
+    /// Hits on it skip the filter.
+    pub const OPAQUE: u32 = 1;
+
+    /// Places `mesh` for all rays. A singular transform gets a `to_mesh` of zeros.
+    pub fn new(mesh: u32, instance: u32, to_world: Transform) -> Self {
+        let to_mesh = to_world.inverse_rows().map_or([[0.0; 4]; 3], |rows| {
+            core::array::from_fn(|k| [rows[k][0], rows[k][1], rows[k][2], to_world.0[3][k]])
+        });
+        Self { mesh, instance, mask: u32::MAX, flags: 0, to_mesh, to_world }
+    }
+}
+
+/// Leads from the number that a hit names to its placement and part.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct InstanceRecord {
+    /// The number that a hit names.
+    pub number: u32,
+    /// An index into [`Sections::placements`].
+    pub placement: u32,
+    /// An index into [`Sections::parts`].
+    pub part: u32,
+}
+
+impl Sections<'_> {
+    /// Whether there is just one placement, unmoved and unmasked, and so no top-level tree.
+    pub fn is_flat(&self) -> bool {
+        matches!(*self.placements, [only] if only.to_world == Transform::IDENTITY && only.mask == u32::MAX)
+    }
+
+    pub(crate) fn into_owned(self) -> Sections<'static> {
+        Sections {
+            scene: self.scene,
+            nodes: self.nodes.into_owned().into(),
+            order: self.order.into_owned().into(),
+            positions: self.positions.into_owned().into(),
+            triangles: self.triangles.into_owned().into(),
+            meshes: self.meshes.into_owned().into(),
+            parts: self.parts.into_owned().into(),
+            placements: self.placements.into_owned().into(),
+            instances: self.instances.into_owned().into(),
+            description: self.description.into_owned().into(),
+        }
+    }
+}
+
+const _: () = {
+    assert!(size_of::<SceneRecord>() == 60 && size_of::<InstanceRecord>() == 12);
+    assert!(size_of::<MeshRecord>() == 64 && size_of::<PartRecord>() == 64);
+    assert!(size_of::<PlacementRecord>() == 112);
+};

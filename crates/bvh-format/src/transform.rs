@@ -1,0 +1,98 @@
+//! Affine transforms.
+//!
+//! Results reach the blob, so they are computed in `f64` with no fused operation and rounded once.
+
+use crate::Aabb;
+use bytemuck::{Pod, Zeroable};
+use core::array::from_fn;
+
+/// An affine transform, by columns: the x, y and z axes, then the translation.
+///
+/// This is the order of glam's `Affine3A::to_cols_array_2d` and of WGSL's `mat4x3f`.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Transform(pub [[f32; 3]; 4]);
+
+impl Transform {
+    /// Leaves every point where it is.
+    pub const IDENTITY: Self = Self::translation([0.0; 3]);
+
+    /// Moves every point by `offset`.
+    pub const fn translation(offset: [f32; 3]) -> Self {
+        Self([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], offset])
+    }
+
+    /// Where `point` goes.
+    #[inline]
+    pub fn point(&self, point: [f32; 3]) -> [f32; 3] {
+        from_fn(|k| narrow(self.row_times(k, point) + f64::from(self.0[3][k])))
+    }
+
+    /// A box that holds all that `bounds` becomes.
+    pub fn bounds(&self, bounds: &Aabb) -> Aabb {
+        let corner = |row: usize, greatest: bool| {
+            let ends = [bounds.min, bounds.max];
+            let point = from_fn(|k| ends[usize::from((self.0[k][row] >= 0.0) == greatest)][k]);
+            self.point(point)[row]
+        };
+        Aabb { min: from_fn(|k| corner(k, false)), max: from_fn(|k| corner(k, true)) }
+    }
+
+    /// The transform that applies `self`, then `outer`.
+    #[must_use]
+    pub fn then(&self, outer: &Self) -> Self {
+        let axis = |column: usize| from_fn(|k| narrow(outer.row_times(k, self.0[column])));
+        Self([axis(0), axis(1), axis(2), outer.point(self.0[3])])
+    }
+
+    /// Whether it turns a right hand into a left one.
+    pub fn is_mirrored(&self) -> bool {
+        self.cofactors().1 < 0.0
+    }
+
+    /// Whether it flattens space or is not finite, so that no ray can be taken back through it.
+    pub fn is_singular(&self) -> bool {
+        self.inverse_rows().is_none()
+    }
+
+    /// The rows of the linear part's inverse.
+    pub(crate) fn inverse_rows(&self) -> Option<[[f32; 3]; 3]> {
+        let (cofactors, determinant) = self.cofactors();
+        let rows = cofactors.map(|row| row.map(|value| narrow(value / determinant)));
+        rows.iter().chain(&self.0).flatten().all(|value| value.is_finite()).then_some(rows)
+    }
+
+    /// The cofactors of each column, and the determinant: 0 if rounding could account for it.
+    fn cofactors(&self) -> ([[f64; 3]; 3], f64) {
+        let m = |column: usize, row: usize| f64::from(self.0[column % 3][row % 3]);
+        let cofactor = |c, r| m(c + 1, r + 1) * m(c + 2, r + 2) - m(c + 1, r + 2) * m(c + 2, r + 1);
+        let [a, b, c] = from_fn(|row| m(0, row) * cofactor(0, row));
+        let noise = 4.0 * f64::EPSILON * (a.abs() + b.abs() + c.abs());
+        let determinant = if (a + b + c).abs() > noise { a + b + c } else { 0.0 };
+        (from_fn(|column| from_fn(|row| cofactor(column, row))), determinant)
+    }
+
+    #[inline]
+    fn row_times(&self, row: usize, vector: [f32; 3]) -> f64 {
+        let term = |k: usize| f64::from(self.0[k][row]) * f64::from(vector[k]);
+        term(0) + term(1) + term(2)
+    }
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self::IDENTITY
+    }
+}
+
+impl From<[[f32; 3]; 4]> for Transform {
+    fn from(columns: [[f32; 3]; 4]) -> Self {
+        Self(columns)
+    }
+}
+
+/// Rounds to `f32`, with one zero and one NaN, since processors differ in the NaNs they make.
+#[inline]
+fn narrow(value: f64) -> f32 {
+    if value.is_nan() { f32::from_bits(0x7fc0_0000) } else { value as f32 + 0.0 }
+}

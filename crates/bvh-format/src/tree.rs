@@ -1,0 +1,95 @@
+//! The binary tree and its node.
+
+use crate::Aabb;
+use crate::records::TreeRecord;
+use bytemuck::{Pod, Zeroable};
+use core::ops::Range;
+
+/// One node of a binary tree stored in preorder.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Node {
+    /// The least corner of the box.
+    pub min: [f32; 3],
+    /// In an inner node, the right child; the left child is the next node.
+    /// In a leaf, the first slot in the tree's `order`.
+    pub index: u32,
+    /// The greatest corner of the box.
+    pub max: [f32; 3],
+    /// 0 in an inner node. In a leaf, the number of slots.
+    pub count: u32,
+}
+
+const _: () = assert!(size_of::<Node>() == 32);
+
+impl Node {
+    /// The box around all that lies below.
+    #[inline]
+    pub fn bounds(&self) -> Aabb {
+        Aabb { min: self.min, max: self.max }
+    }
+
+    /// Whether it holds primitives, not children.
+    #[inline]
+    pub fn is_leaf(&self) -> bool {
+        self.count != 0
+    }
+
+    /// A leaf's range of the tree's `order`.
+    #[inline]
+    pub fn slots(&self) -> Range<usize> {
+        self.index as usize..(self.index as usize).saturating_add(self.count as usize)
+    }
+}
+
+/// A validated tree within a [`Blob`](crate::Blob). Node 0 is the root; an empty tree has none.
+#[derive(Clone, Copy, Debug)]
+pub struct Tree<'a> {
+    pub(crate) nodes: &'a [Node],
+    pub(crate) order: &'a [u32],
+    pub(crate) record: &'a TreeRecord,
+}
+
+impl<'a> Tree<'a> {
+    /// No tree is deeper.
+    pub const MAX_DEPTH: u32 = 64;
+    /// No leaf is larger.
+    pub const MAX_LEAF: u32 = 255;
+
+    /// The nodes, in preorder.
+    #[inline]
+    pub fn nodes(&self) -> &'a [Node] {
+        self.nodes
+    }
+
+    /// The primitive numbers, leaf by leaf.
+    #[inline]
+    pub fn order(&self) -> &'a [u32] {
+        self.order
+    }
+
+    /// The depth of the deepest leaf. The root has depth 0.
+    pub fn depth(&self) -> u32 {
+        self.record.depth
+    }
+
+    /// The size of the largest leaf.
+    pub fn max_leaf(&self) -> u32 {
+        self.record.max_leaf
+    }
+
+    /// The root's box.
+    pub fn bounds(&self) -> Option<Aabb> {
+        self.nodes.first().map(Node::bounds)
+    }
+
+    /// The inner nodes' areas, plus each leaf's area times its count, over the root's area.
+    pub fn sah_cost(&self) -> f64 {
+        self.weighted_area(|node| f64::from(node.count.max(1)))
+    }
+
+    pub(crate) fn weighted_area(&self, weight: impl Fn(&Node) -> f64) -> f64 {
+        let total: f64 = self.nodes.iter().map(|node| node.bounds().area() * weight(node)).sum();
+        if total > 0.0 { total / self.nodes[0].bounds().area() } else { 0.0 }
+    }
+}

@@ -1,0 +1,20 @@
+//! Why tracing fails.
+
+/// Why a scene cannot be uploaded, or rays cannot be traced.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant and fields mean")]
+pub enum Error {
+    #[error(transparent)]
+    Blob(#[from] bvh_format::Error),
+    #[error(transparent)]
+    Shader(#[from] boxwood_shaders::Error),
+    #[error("the device's `{name}` is {actual}, and tracing needs {needed}")]
+    Limit { name: &'static str, actual: u64, needed: u64 },
+    #[error("the {buffer} buffer {problem}")]
+    Buffer { buffer: &'static str, problem: &'static str },
+    #[error("the hit buffer has {actual} bytes, and {rays} rays need {needed}")]
+    TooFewHits { rays: u64, needed: u64, actual: u64 },
+    #[error("the hits could not be read back, and the device may be lost: {0}")]
+    Readback(String),
+}

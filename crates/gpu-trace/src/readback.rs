@@ -1,0 +1,96 @@
+//! Rays from a slice, and hits back into a vector.
+
+use crate::batch::{HIT, RAY};
+use crate::resources::buffer;
+use crate::{Error, Tracer};
+use boxwood_shaders::Shader;
+use bvh_format::{Hit, Ray, RayQuery};
+use futures_channel::oneshot;
+use std::collections::VecDeque;
+use wgpu::BufferUsages as Usage;
+
+/// The rays in one submission: enough to fill a large GPU, and too few for a small one to be
+/// reset for taking too long.
+const SUBMISSION: usize = 1 << 18;
+/// Two submissions are in flight, so that the GPU traces one while the other is copied.
+const IN_FLIGHT: usize = 2;
+
+/// Hits on their way back.
+struct Flight {
+    buffer: wgpu::Buffer,
+    bytes: u64,
+    submission: Option<wgpu::SubmissionIndex>,
+    mapped: oneshot::Receiver<Result<(), wgpu::BufferAsyncError>>,
+}
+
+impl Tracer {
+    pub(crate) async fn round_trip(
+        &self,
+        shader: Shader,
+        rays: &[Ray],
+        query: RayQuery,
+    ) -> Result<Vec<Hit>, Error> {
+        let most =
+            usize::try_from(self.device.limits().max_buffer_size / RAY).unwrap_or(usize::MAX);
+        let step = rays.len().clamp(1, SUBMISSION.min(most));
+        let make =
+            |label, stride: u64, usage| buffer(&self.device, label, step as u64 * stride, usage);
+        let ray_buffer = make("boxwood rays", RAY, Usage::STORAGE | Usage::COPY_DST);
+        let hit_buffer = make("boxwood hits", HIT, Usage::STORAGE | Usage::COPY_SRC);
+
+        let mut hits = Vec::with_capacity(rays.len());
+        let mut flights = VecDeque::new();
+        for rays in rays.chunks(step) {
+            let buffer = match flights.len() >= IN_FLIGHT {
+                true => self.land(&mut flights, &mut hits).await?,
+                false => None,
+            };
+            let buffer = buffer.unwrap_or_else(|| {
+                make("boxwood readback", HIT, Usage::MAP_READ | Usage::COPY_DST)
+            });
+            let (count, (sender, mapped)) = (rays.len() as u64, oneshot::channel());
+            self.queue.write_buffer(&ray_buffer, 0, bytemuck::cast_slice(rays));
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            self.record_batch(
+                shader,
+                &mut encoder,
+                ray_buffer.slice(..count * RAY),
+                hit_buffer.slice(..),
+                query,
+            )?;
+            encoder.copy_buffer_to_buffer(&hit_buffer, 0, &buffer, 0, count * HIT);
+            // No one listens if the caller has dropped the future.
+            encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, ..count * HIT, |result| {
+                _ = sender.send(result)
+            });
+            let submission = self.queue.submit([encoder.finish()]);
+            flights.push_back(Flight { buffer, bytes: count * HIT, submission, mapped });
+        }
+        while self.land(&mut flights, &mut hits).await?.is_some() {}
+        Ok(hits)
+    }
+
+    /// Appends the hits of the oldest flight, if there is one, and returns its buffer for reuse.
+    async fn land(
+        &self,
+        flights: &mut VecDeque<Flight>,
+        hits: &mut Vec<Hit>,
+    ) -> Result<Option<wgpu::Buffer>, Error> {
+        fn failed(cause: impl ToString) -> Error {
+            Error::Readback(cause.to_string())
+        }
+
+        let Some(Flight { buffer, bytes, submission, mapped }) = flights.pop_front() else {
+            return Ok(None);
+        };
+        self.device
+            .poll(wgpu::PollType::Wait { submission_index: submission, timeout: None })
+            .map_err(failed)?;
+        mapped.await.map_err(failed)?.map_err(failed)?;
+        hits.extend_from_slice(bytemuck::cast_slice(
+            &buffer.get_mapped_range(..bytes).map_err(failed)?,
+        ));
+        buffer.unmap();
+        Ok(Some(buffer))
+    }
+}

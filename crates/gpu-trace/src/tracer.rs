@@ -1,0 +1,104 @@
+//! The way in.
+
+use crate::pipelines::Pipelines;
+use crate::scene::Scene;
+use crate::{Error, Options};
+use bvh_format::{Blob, Hit, Ray, RayQuery, Work};
+use std::sync::Arc;
+use wgpu::{Buffer, BufferSlice, CommandEncoder};
+
+/// A scene on the GPU, and the pipelines that trace it. Clones share both.
+///
+/// Each pipeline is compiled when it is first used.
+#[derive(Clone, Debug)]
+pub struct Tracer {
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
+    pub(crate) pipelines: Arc<Pipelines>,
+    pub(crate) scene: Scene,
+    options: Options,
+}
+
+impl Tracer {
+    /// Uploads `blob` for the default kernel. The upload goes with the queue's next submission.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, blob: &Blob<'_>) -> Result<Self, Error> {
+        Self::with_options(device, queue, blob, Options::default())
+    }
+
+    /// Uploads `blob` for a [`Kernel`](crate::Kernel), or with any other [`Options`].
+    pub fn with_options(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        blob: &Blob<'_>,
+        options: impl Into<Options>,
+    ) -> Result<Self, Error> {
+        let options = options.into();
+        let scene = Scene::upload(device, queue, blob, &options)?;
+        let pipelines = Arc::new(Pipelines::new(device));
+        Ok(Self { device: device.clone(), queue: queue.clone(), pipelines, scene, options })
+    }
+
+    /// A tracer for another blob, with the same options. The two share what pipelines they can.
+    pub fn with_blob(&self, blob: &Blob<'_>) -> Result<Self, Error> {
+        let scene = Scene::upload(&self.device, &self.queue, blob, &self.options)?;
+        Ok(Self { scene, ..self.clone() })
+    }
+
+    /// The bytes that the scene takes on the GPU.
+    pub fn scene_bytes(&self) -> u64 {
+        self.scene.bytes
+    }
+
+    /// Records a pass that writes the closest [`Hit`] for every [`Ray`] in `rays`.
+    ///
+    /// They are two buffers with the `STORAGE` usage.
+    pub fn closest_hits(
+        &self,
+        encoder: &mut CommandEncoder,
+        rays: &Buffer,
+        hits: &Buffer,
+    ) -> Result<(), Error> {
+        self.record(encoder, rays.slice(..), hits.slice(..), RayQuery::CLOSEST)
+    }
+
+    /// As [`Self::closest_hits`], but each ray stops at the first hit that it finds.
+    pub fn any_hits(
+        &self,
+        encoder: &mut CommandEncoder,
+        rays: &Buffer,
+        hits: &Buffer,
+    ) -> Result<(), Error> {
+        self.record(encoder, rays.slice(..), hits.slice(..), RayQuery::ANY)
+    }
+
+    /// Records a pass for any query, over parts of two buffers.
+    ///
+    /// Each part starts at a multiple of the device's `min_storage_buffer_offset_alignment`.
+    pub fn record(
+        &self,
+        encoder: &mut CommandEncoder,
+        rays: BufferSlice<'_>,
+        hits: BufferSlice<'_>,
+        query: RayQuery,
+    ) -> Result<(), Error> {
+        self.record_batch(self.scene.shader, encoder, rays, hits, query)
+    }
+
+    /// Uploads any number of rays, traces them in short dispatches, and reads the hits back.
+    ///
+    /// Outside a browser, wgpu makes progress only when polled, so the future waits on the device.
+    pub async fn trace(&self, rays: &[Ray], query: RayQuery) -> Result<Vec<Hit>, Error> {
+        self.round_trip(self.scene.shader, rays, query).await
+    }
+
+    /// As [`Self::trace`], but returns what each ray cost.
+    pub async fn work(&self, rays: &[Ray], query: RayQuery) -> Result<Vec<Work>, Error> {
+        let counts = self.round_trip(self.scene.shader.with_counters(), rays, query).await?;
+        let work = |counts: Hit| {
+            let mut work = Work::default();
+            (work.boxes, work.triangles) = (counts.u.to_bits(), counts.v.to_bits());
+            work
+        };
+        Ok(counts.into_iter().map(work).collect())
+    }
+}

@@ -1,0 +1,114 @@
+//! Joins the WGSL files that a kernel and a scene need.
+
+use crate::{Error, Kernel, VERSION};
+use alloc::format;
+use alloc::string::String;
+
+macro_rules! wgsl {
+    ($($name:literal),+) => { concat!($(include_str!(concat!("../wgsl/", $name, ".wgsl")), "\n"),+) };
+}
+
+/// The words of workgroup memory that every WebGPU device has.
+const WORKGROUP_WORDS: u32 = 4096;
+
+/// A kernel set up for one shape of scene. Equal values give equal text, and can share pipelines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shader {
+    kernel: Kernel,
+    stack: u32,
+    instanced: bool,
+    custom: bool,
+    group: u32,
+    lanes: u32,
+    filter: bool,
+    count: bool,
+}
+
+impl Shader {
+    /// Sets `kernel` up for a scene, given its `bvh_format::gpu::Packed::shape`.
+    pub fn new(kernel: Kernel, shape: [u32; 8]) -> Result<Self, Error> {
+        let [version, layout, stack, _buffers, instanced, custom, ..] = shape;
+        if version != VERSION {
+            return Err(Error::Version(version));
+        }
+        match (kernel, layout) {
+            (Kernel::Wide, 0)
+            | (Kernel::Ordered | Kernel::Workgroup, 1)
+            | (Kernel::Stackless, 2) => {}
+            _ => return Err(Error::Layout(kernel)),
+        }
+        let crowded = kernel == Kernel::Workgroup && stack > WORKGROUP_WORDS / 64;
+        Ok(Self {
+            kernel,
+            stack,
+            instanced: instanced != 0,
+            custom: custom != 0,
+            group: 0,
+            lanes: if crowded { 32 } else { 64 },
+            filter: false,
+            count: false,
+        })
+    }
+
+    /// Puts the scene's bindings in this bind group, not in group 0.
+    #[must_use]
+    pub fn with_group(self, group: u32) -> Self {
+        Self { group, ..self }
+    }
+
+    /// Asks your `fn bxw_filter(hit: BxwHit) -> bool` whether each hit counts.
+    #[must_use]
+    pub fn with_filter(self) -> Self {
+        Self { filter: true, ..self }
+    }
+
+    /// Counts each ray's tests. [`Self::batch`] then writes the boxes and the triangles tested,
+    /// as `u32`, in place of each hit's `u` and `v`.
+    #[must_use]
+    pub fn with_counters(self) -> Self {
+        Self { count: true, ..self }
+    }
+
+    /// The invocations in a workgroup of [`Self::batch`]. With the `workgroup` kernel, your own
+    /// workgroups may be no larger. It is `BXW_LANES` in WGSL.
+    pub fn lanes(&self) -> u32 {
+        self.lanes
+    }
+
+    /// Whether the scene has custom primitives, so that your WGSL must define `bxw_intersect`.
+    pub fn needs_intersector(&self) -> bool {
+        self.custom
+    }
+
+    /// The scene's bindings and the tracing functions, to put before or after your own WGSL.
+    pub fn library(&self) -> String {
+        let numbers = [("GROUP", self.group), ("STACK", self.stack), ("LANES", self.lanes)];
+        let switches = [
+            ("INSTANCED", self.instanced),
+            ("CUSTOM", self.custom),
+            ("FILTER", self.filter),
+            ("COUNT", self.count),
+        ];
+        let mut text = String::new();
+        text.extend(numbers.map(|(name, value)| format!("const BXW_{name} = {value}u;\n")));
+        text.extend(switches.map(|(name, value)| format!("const BXW_{name} = {value};\n")));
+        text += wgsl!("api", "ray", "intersect", "scene", "storage");
+        text += match self.kernel {
+            Kernel::Wide => wgsl!("wide", "stack_private"),
+            Kernel::Ordered => wgsl!("binary", "ordered", "stack_private"),
+            Kernel::Workgroup => wgsl!("binary", "ordered", "stack_workgroup"),
+            Kernel::Stackless => wgsl!("binary", "stackless"),
+        };
+        text += if self.filter { "" } else { wgsl!("no_filter") };
+        text += if self.custom { "" } else { wgsl!("no_custom") };
+        text
+    }
+
+    /// The library, with the entry points `bxw_closest_hits` and `bxw_any_hits`.
+    ///
+    /// The group after the scene's holds a uniform of two `u32` (the flags and the mask), the
+    /// rays and the hits, at bindings 0, 1 and 2. Every bound ray is traced.
+    pub fn batch(&self) -> String {
+        self.library() + wgsl!("batch")
+    }
+}

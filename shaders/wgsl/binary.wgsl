@@ -1,0 +1,77 @@
+// The 32-byte node and indexed triangles, for the kernels that walk a binary tree.
+
+struct BxwNode {
+    least: vec3f,
+    index: u32,
+    greatest: vec3f,
+    count: u32,
+}
+
+fn bxw_node(index: u32) -> BxwNode {
+    let low = bxw_node_quad(2u * index);
+    let high = bxw_node_quad(2u * index + 1u);
+    return BxwNode(bitcast<vec3f>(low.xyz), low.w, bitcast<vec3f>(high.xyz), high.w);
+}
+
+// The triangle test can misplace an edge by a few bits of the triangle's size,
+// so each box grows by as much of its own.
+fn bxw_node_entry(node: BxwNode) -> f32 {
+    bxw_count(1u, 0u);
+    let extent = node.greatest - node.least;
+    let margin = max(extent.x, max(extent.y, extent.z)) * 0x1p-21f;
+    let least = node.least - margin;
+    let greatest = node.greatest + margin;
+    let backwards = bxw_walk.frame.inverse < vec3f();
+    return bxw_box_entry(select(least, greatest, backwards), select(greatest, least, backwards));
+}
+
+// The first node and the node count of the tree that the ray is in.
+fn bxw_tree() -> vec2u {
+    if bxw_is_at_top() {
+        return vec2u(bxw_scene.top_nodes, bxw_scene.top_node_count);
+    }
+    return vec2u(bxw_walk.mesh.nodes, bxw_walk.mesh.node_count);
+}
+
+fn bxw_is_at_top() -> bool {
+    return BXW_INSTANCED && bxw_walk.placement == BXW_NONE;
+}
+
+fn bxw_enter_slot(slot: u32) -> bool {
+    return bxw_enter(bxw_word(bxw_scene.order, bxw_scene.top_order + slot));
+}
+
+fn bxw_test_leaf(first: u32, count: u32) {
+    for (var slot = first; slot < first + count && !bxw_is_done(); slot++) {
+        let primitive = bxw_word(bxw_scene.order, bxw_walk.mesh.order + slot);
+        if bxw_walk.mesh.custom {
+            bxw_test_custom(primitive);
+            continue;
+        }
+        let corners = bxw_corner_words(bxw_walk.mesh, primitive);
+        let axes = bxw_walk.frame.axes;
+        let xs = bxw_coordinates(corners + axes.x);
+        let ys = bxw_coordinates(corners + axes.y);
+        let zs = bxw_coordinates(corners + axes.z);
+        bxw_test_triangle(xs, ys, zs, primitive);
+    }
+}
+
+// Where each corner of a triangle starts among the positions.
+fn bxw_corner_words(mesh: BxwMesh, triangle: u32) -> vec3u {
+    let at = 3u * (mesh.triangles + triangle);
+    return 3u * (mesh.positions + bxw_words(bxw_scene.triangles, at + vec3u(0, 1, 2)));
+}
+
+fn bxw_coordinates(words: vec3u) -> vec3f {
+    return bitcast<vec3f>(bxw_words(bxw_scene.positions, words));
+}
+
+fn bxw_words(table: u32, at: vec3u) -> vec3u {
+    return vec3u(bxw_word(table, at.x), bxw_word(table, at.y), bxw_word(table, at.z));
+}
+
+// The primitive that an item stands for, and its part.
+fn bxw_identify(mesh: BxwMesh, item: u32) -> vec2u {
+    return vec2u(item, bxw_find_part(mesh, item));
+}

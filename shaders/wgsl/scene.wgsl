@@ -1,0 +1,102 @@
+// The scene's tables, which are the blob's records as they are.
+
+// Where each table starts in the data, counted in quads of four words.
+struct BxwScene {
+    // The top level's first node and first slot, and how many nodes it has.
+    top_nodes: u32,
+    top_node_count: u32,
+    top_order: u32,
+    order: u32,
+    positions: u32,
+    triangles: u32,
+    meshes: u32,
+    parts: u32,
+    placements: u32,
+    instances: u32,
+    instance_count: u32,
+    unused: u32,
+}
+
+@group(BXW_GROUP) @binding(0) var<uniform> bxw_scene: BxwScene;
+
+// Where a mesh starts in each section.
+struct BxwMesh {
+    nodes: u32,
+    node_count: u32,
+    order: u32,
+    parts: u32,
+    part_count: u32,
+    triangles: u32,
+    positions: u32,
+    custom: bool,
+}
+
+struct BxwPlacement {
+    mesh: u32,
+    instance: u32,
+    mask: u32,
+    flags: u32,
+}
+
+struct BxwPart {
+    first: u32,
+    instance: u32,
+    flags: u32,
+}
+
+// A hit as the caller sees it, with the flags of its placement and part.
+struct BxwNamed {
+    hit: BxwHit,
+    flags: u32,
+}
+
+const BXW_OPAQUE = 1u;
+const BXW_MIRRORED = 2u;
+
+fn bxw_mesh(index: u32) -> BxwMesh {
+    let at = bxw_scene.meshes + 4u * index;
+    let tree = bxw_quad(at);
+    let parts = bxw_quad(at + 1u).zw;
+    let geometry = bxw_quad(at + 2u);
+    let custom = BXW_CUSTOM && (bxw_quad(at + 3u).z & 2u) != 0u;
+    return BxwMesh(tree.x, tree.y, tree.z, parts.x, parts.y, geometry.x, geometry.z, custom);
+}
+
+fn bxw_placement(index: u32) -> BxwPlacement {
+    let words = bxw_quad(bxw_scene.placements + 7u * index);
+    return BxwPlacement(words.x, words.y, words.z, words.w);
+}
+
+// Each row of the inverse, with that row of the translation last.
+fn bxw_to_mesh_rows(placement: u32) -> mat3x4f {
+    let at = bxw_scene.placements + 7u * placement;
+    return mat3x4f(bxw_floats(at + 1u), bxw_floats(at + 2u), bxw_floats(at + 3u));
+}
+
+fn bxw_part(index: u32) -> BxwPart {
+    let words = bxw_quad(bxw_scene.parts + 4u * index);
+    return BxwPart(words.x, words.z, words.w);
+}
+
+// The part that holds a primitive: the last that starts at or before it.
+fn bxw_find_part(mesh: BxwMesh, primitive: u32) -> u32 {
+    var part = mesh.parts;
+    for (var count = mesh.part_count; count > 1u; count -= count / 2u) {
+        part += select(0u, count / 2u, bxw_part(part + count / 2u).first <= primitive);
+    }
+    return part;
+}
+
+fn bxw_name(found: BxwFound) -> BxwNamed {
+    let placement = bxw_placement(select(0u, found.placement, BXW_INSTANCED));
+    let primitive_and_part = bxw_identify(bxw_mesh(placement.mesh), found.item);
+    let part = bxw_part(primitive_and_part.y);
+    let triangle = primitive_and_part.x - part.first;
+    let instance = placement.instance + part.instance;
+    let hit = BxwHit(found.t * bxw_walk.unit, found.uv.x, found.uv.y, triangle, instance);
+    return BxwNamed(hit, placement.flags | part.flags);
+}
+
+fn bxw_floats(address: u32) -> vec4f {
+    return bitcast<vec4f>(bxw_quad(address));
+}

@@ -1,0 +1,17 @@
+// A scene whose nodes and other data each fit one binding.
+
+@group(BXW_GROUP) @binding(1) var<storage> bxw_nodes: array<vec4u>;
+@group(BXW_GROUP) @binding(2) var<storage> bxw_data: array<vec4u>;
+
+fn bxw_node_quad(address: u32) -> vec4u {
+    return bxw_nodes[address];
+}
+
+fn bxw_quad(address: u32) -> vec4u {
+    return bxw_data[address];
+}
+
+// The word at `index` in the table that starts at quad `table`.
+fn bxw_word(table: u32, index: u32) -> u32 {
+    return bxw_data[table + index / 4u][index % 4u];
+}
