@@ -14,7 +14,8 @@ struct BxwScene {
     placements: u32,
     instances: u32,
     instance_count: u32,
-    unused: u32,
+    // The longest side of the box around the scene.
+    size: f32,
 }
 
 @group(BXW_GROUP) @binding(0) var<uniform> bxw_scene: BxwScene;

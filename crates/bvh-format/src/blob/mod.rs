@@ -3,6 +3,8 @@
 #[cfg(feature = "serde")]
 mod description;
 mod file;
+#[cfg(feature = "std")]
+mod surface;
 mod validate;
 mod verify;
 mod views;
@@ -59,6 +61,12 @@ impl<'a> Blob<'a> {
     /// The box around every placed primitive with finite coordinates, if there is one.
     pub fn bounds(&self) -> Option<Aabb> {
         Some(self.sections.scene.bounds).filter(Aabb::is_valid)
+    }
+
+    /// The longest side of [`Self::bounds`].
+    pub(crate) fn size(&self) -> f32 {
+        let Aabb { min, max } = self.sections.scene.bounds;
+        (0..3).map(|k| (max[k] - min[k]).min(f32::MAX)).fold(0.0, f32::max)
     }
 
     /// The triangles and custom primitives as placed, unhittable ones too.

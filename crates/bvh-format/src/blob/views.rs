@@ -59,8 +59,8 @@ impl<'a> MeshView<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct InstanceView<'a> {
     number: u32,
-    placement: &'a PlacementRecord,
-    part: &'a PartRecord,
+    pub(super) placement: &'a PlacementRecord,
+    pub(super) part: &'a PartRecord,
 }
 
 impl InstanceView<'_> {

@@ -64,7 +64,7 @@ struct Uniform {
     placements: u32,
     instances: u32,
     instance_count: u32,
-    unused: u32,
+    size: f32,
 }
 
 /// Arrays laid end to end, each from the start of a quad.
@@ -129,6 +129,7 @@ impl<'a> Packed<'a> {
             top_node_count: top.nodes.count,
             top_order: top.order.first,
             instance_count: sections.instances.len() as u32,
+            size: blob.size(),
             ..Uniform::zeroed()
         };
         let mut stack = blob.max_depth();
