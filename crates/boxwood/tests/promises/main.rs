@@ -1,0 +1,11 @@
+//! What the crates promise together. One binary, so that it links once and shares one device.
+
+mod blobs;
+mod buffers;
+mod building;
+mod cases;
+mod layouts;
+mod random;
+mod ray_rules;
+mod support;
+mod watertight;

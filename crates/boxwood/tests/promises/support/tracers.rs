@@ -1,0 +1,68 @@
+//! The CPU and every kernel, behind one call.
+
+use boxwood::{Blob, Builder, CpuTracer, Geometry, Hit, Kernel, Ray, RayQuery, Tracer, wgpu};
+use pollster::block_on;
+use std::sync::LazyLock;
+
+/// A device with WebGPU's default limits and no features.
+pub(crate) static GPU: LazyLock<(wgpu::Device, wgpu::Queue)> =
+    LazyLock::new(|| device(wgpu::Limits::default()));
+
+/// A tracer for each kernel, whose pipelines all tests share.
+static KERNELS: LazyLock<Vec<(Kernel, Tracer)>> = LazyLock::new(|| {
+    let empty = Builder::default().build(Geometry::default()).unwrap();
+    let tracer = |&kernel| (kernel, Tracer::with_options(&GPU.0, &GPU.1, &empty, kernel).unwrap());
+    Kernel::ALL.iter().map(tracer).collect()
+});
+
+pub(crate) fn device(required_limits: wgpu::Limits) -> (wgpu::Device, wgpu::Queue) {
+    static ADAPTER: LazyLock<wgpu::Adapter> = LazyLock::new(|| {
+        let instance =
+            wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let adapter = block_on(instance.request_adapter(&Default::default()));
+        let adapter = adapter.expect("no wgpu adapter; `cargo xtask test` installs a software one");
+        eprintln!("GPU tests run on {}", adapter.get_info().name);
+        adapter
+    });
+    block_on(
+        ADAPTER.request_device(&wgpu::DeviceDescriptor { required_limits, ..Default::default() }),
+    )
+    .unwrap()
+}
+
+pub(crate) fn kernels(blob: &Blob<'_>) -> impl Iterator<Item = (Kernel, Tracer)> {
+    KERNELS.iter().map(|(kernel, tracer)| (*kernel, tracer.with_blob(blob).unwrap()))
+}
+
+/// Each tracer's name and hits.
+pub(crate) fn trace_all(
+    blob: &Blob<'_>,
+    rays: &[Ray],
+    query: RayQuery,
+) -> Vec<(&'static str, Vec<Hit>)> {
+    let cpu = ("cpu", CpuTracer::new(blob).unwrap().trace(rays, query));
+    let gpu = kernels(blob)
+        .map(|(kernel, tracer)| (kernel.name(), block_on(tracer.trace(rays, query)).unwrap()));
+    let all: Vec<_> = [cpu].into_iter().chain(gpu).collect();
+    assert!(all.iter().all(|(_, hits)| hits.len() == rays.len()));
+    all
+}
+
+/// Asserts on every tracer that each ray's closest `t` is as given, and that any-hit agrees.
+#[track_caller]
+pub(crate) fn assert_distances(blob: &Blob<'_>, expected: &[(Ray, Option<f32>)], tolerance: f32) {
+    let rays: Vec<_> = expected.iter().map(|(ray, _)| *ray).collect();
+    for query in [RayQuery::CLOSEST, RayQuery::ANY] {
+        for (name, hits) in trace_all(blob, &rays, query) {
+            for (hit, (ray, t)) in hits.iter().zip(expected) {
+                let right = match t {
+                    None => *hit == Hit::MISS,
+                    Some(t) => {
+                        hit.is_hit() && (query.any_hit || (hit.t - t).abs() <= tolerance * t)
+                    }
+                };
+                assert!(right, "{name}, {query:?}: {ray:?} gave {hit:?}, not {t:?}");
+            }
+        }
+    }
+}
