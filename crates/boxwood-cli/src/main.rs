@@ -1,2 +1,27 @@
-//! The boxwood program: bake, inspect, trace and render bounding volume hierarchies
-fn main() {}
+//! The `boxwood` program: bakes meshes into blobs, and inspects, traces and renders them.
+
+mod commands;
+mod console;
+mod device;
+mod garden;
+mod gpu;
+mod input;
+#[cfg(unix)]
+mod interrupt;
+mod npy;
+mod output;
+mod picture;
+mod progress;
+mod text;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let Err(error) = commands::Command::parse().run() else { return ExitCode::SUCCESS };
+    if let Some(usage) = error.downcast_ref::<clap::Error>() {
+        usage.exit();
+    }
+    console::error(format!("{error:#}"));
+    ExitCode::FAILURE
+}

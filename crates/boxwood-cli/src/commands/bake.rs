@@ -1,0 +1,91 @@
+//! `boxwood bake`
+
+use crate::output::Output;
+use crate::text::{counted, duration};
+use crate::{console, input};
+use anyhow::Result;
+use boxwood::build::Merge;
+use boxwood::format::Tree;
+use boxwood::{Quality, Settings};
+use clap::value_parser;
+use indicatif::DecimalBytes;
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Instant;
+
+#[derive(clap::Args)]
+pub(crate) struct Bake {
+    /// An OBJ, PLY, STL, glTF or GLB file
+    mesh: PathBuf,
+    /// The blob to write
+    #[arg(short, long, value_name = "OUT.bxw")]
+    output: PathBuf,
+    /// Time to build, against time to trace
+    #[arg(long, value_enum, default_value_t = Preset::Balanced)]
+    quality: Preset,
+    /// The greatest depth of a tree, up to 64 [default: 30]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=Tree::MAX_DEPTH as i64))]
+    max_depth: Option<u32>,
+    /// The most triangles in a leaf, from 1 to 255 [default: 8]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=Tree::MAX_LEAF as i64))]
+    max_leaf: Option<u32>,
+    /// Merge all objects into one tree, repeated ones too
+    #[arg(long)]
+    flatten: bool,
+    /// Merge no objects, so that each can be moved or masked
+    #[arg(long, conflicts_with = "flatten")]
+    keep_objects: bool,
+    /// Leave out the vertices and triangles, for an app that has its own
+    #[arg(long)]
+    no_geometry: bool,
+    /// The threads to build with; the bytes are the same for any number [default: one a core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Preset {
+    Fast,
+    Balanced,
+    Best,
+}
+
+impl Bake {
+    pub(super) fn run(self) -> Result<()> {
+        let mut output = Output::create(&self.output, &[&self.mesh])?;
+        if let Some(threads) = self.threads {
+            rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
+        }
+
+        let start = Instant::now();
+        let (_, blob) = input::bake_file(&self.mesh, self.settings())?;
+        let blob = if self.no_geometry { blob.without_geometry() } else { blob };
+        let bytes = blob.to_bytes();
+        output.write_all(&bytes)?;
+        output.finish()?;
+
+        console::print(format!(
+            "{}: {}, {}, baked in {}",
+            self.output.display(),
+            counted(blob.triangle_count(), "triangle"),
+            DecimalBytes(bytes.len() as u64),
+            duration(start.elapsed()),
+        ))
+    }
+
+    fn settings(&self) -> Settings {
+        let mut settings = Settings::from(match self.quality {
+            Preset::Fast => Quality::Fast,
+            Preset::Balanced => Quality::Balanced,
+            Preset::Best => Quality::Best,
+        });
+        settings.max_depth = self.max_depth.unwrap_or(settings.max_depth);
+        settings.max_leaf = self.max_leaf.unwrap_or(settings.max_leaf);
+        if self.flatten {
+            settings.merge = Merge::All;
+        } else if self.keep_objects {
+            settings.merge = Merge::None;
+        }
+        settings
+    }
+}

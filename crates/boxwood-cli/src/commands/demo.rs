@@ -1,0 +1,77 @@
+//! `boxwood demo`
+
+use crate::device::DeviceArgs;
+use crate::input::{self, BlobFile};
+use crate::output::Output;
+use crate::picture::{Camera, Mode, Palette, Picture, Size};
+use crate::text::{counted, duration, throughput};
+use crate::{console, garden};
+use anyhow::{Context, Result};
+use boxwood::Settings;
+use clap::value_parser;
+use indicatif::DecimalBytes;
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+#[derive(clap::Args)]
+pub(crate) struct Demo {
+    /// The folder for demo.bxw and demo.png
+    #[arg(short, long, value_name = "DIR", default_value = ".")]
+    output: PathBuf,
+    /// The width and height in pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x560")]
+    size: Size,
+    /// The camera rays in each pixel
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
+    #[arg(default_value_t = 12)]
+    samples: u16,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+impl Demo {
+    pub(super) fn run(self) -> Result<()> {
+        self.device.check()?;
+        std::fs::create_dir_all(&self.output)
+            .with_context(|| format!("cannot make the folder {}", self.output.display()))?;
+        let [blob_path, png_path] = ["demo.bxw", "demo.png"].map(|name| self.output.join(name));
+        let (mut bxw, mut png) =
+            (Output::create(&blob_path, &[])?, Output::create(&png_path, &[])?);
+
+        let (scene, growing) = timed(|| Ok(garden::grow()))?;
+        let (baked, baking) = timed(|| input::bake(&scene, Settings::default()))?;
+        bxw.write_all(&baked.to_bytes())?;
+        bxw.finish()?;
+        let file = BlobFile::read(&blob_path)?;
+        let (blob, opening) = timed(|| file.open())?;
+
+        let picture = Picture {
+            camera: Camera::new(&garden::VIEW, self.size, blob.bounds()),
+            mode: Mode::Shaded,
+            samples: self.samples,
+            sun: Some(garden::SUN.normalize()),
+            palette: Palette::of(&scene),
+        };
+        let tracer = self.device.tracer(&blob)?;
+        let (rays, drawing) = timed(|| picture.draw(&blob, &tracer, &mut png))?;
+        png.finish()?;
+
+        let triangles = counted(blob.triangle_count(), "triangle");
+        let objects = counted(blob.instances().len() as u64, "object");
+        let bytes = DecimalBytes(file.bytes.len() as u64);
+        console::table(&[
+            ("scene", format!("{triangles} in {objects}, grown in {}", duration(growing))),
+            ("baked", format!("{}, {bytes}, in {}", blob_path.display(), duration(baking))),
+            ("opened", format!("in {}, checks included", duration(opening))),
+            ("device", tracer.to_string()),
+            ("traced", format!("{}, shading included", throughput(rays, drawing))),
+            ("picture", format!("{}, {}", png_path.display(), self.size)),
+        ])
+    }
+}
+
+fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
+    let start = Instant::now();
+    Ok((work()?, start.elapsed()))
+}

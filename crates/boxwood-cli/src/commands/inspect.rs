@@ -1,0 +1,128 @@
+//! `boxwood inspect`
+
+use crate::console;
+use crate::input::BlobFile;
+use anyhow::{Context, Result};
+use boxwood::format::Description;
+use boxwood::{Aabb, Blob};
+use indicatif::{DecimalBytes, HumanCount};
+use serde_json::{Value, json};
+use std::path::PathBuf;
+
+/// The text lists this many objects by name. The JSON lists all.
+const NAMES_SHOWN: usize = 8;
+
+#[derive(clap::Args)]
+pub(crate) struct Inspect {
+    /// A .bxw file
+    blob: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Also check that every box holds its contents, and that no triangle is missing
+    #[arg(long)]
+    verify: bool,
+}
+
+impl Inspect {
+    pub(super) fn run(self) -> Result<()> {
+        let in_file = || self.blob.display().to_string();
+        let file = BlobFile::read(&self.blob)?;
+        let blob = file.open()?;
+        if self.verify {
+            blob.verify().with_context(in_file)?;
+        }
+        let report = Report {
+            blob: &blob,
+            description: blob.description().with_context(in_file)?,
+            bytes: file.bytes.len() as u64,
+            verified: self.verify,
+        };
+        match self.json {
+            true => console::print(format!("{:#}", report.json())),
+            false => console::table(&report.rows()),
+        }
+    }
+}
+
+struct Report<'a> {
+    blob: &'a Blob<'a>,
+    description: Description<'a>,
+    bytes: u64,
+    verified: bool,
+}
+
+impl Report<'_> {
+    fn json(&self) -> Value {
+        let blob = self.blob;
+        json!({
+            "format_version": blob.format_version(),
+            "bytes": self.bytes,
+            "triangles": blob.triangle_count(),
+            "unhittable": blob.unhittable_count(),
+            "bounds": blob.bounds().map(|bounds| [bounds.min, bounds.max]),
+            "meshes": blob.meshes().len(),
+            "instances": blob.instances().len(),
+            "nodes": blob.sections().nodes.len(),
+            "max_depth": blob.max_depth(),
+            "max_leaf": blob.max_leaf(),
+            "sah_cost": blob.sah_cost(),
+            "geometry": blob.has_geometry(),
+            "settings": Value::from_iter(self.description.settings.iter().copied()),
+            "names": self.description.names,
+            "verified": self.verified,
+        })
+    }
+
+    fn rows(&self) -> Vec<(&'static str, String)> {
+        let blob = self.blob;
+        let count = |count: usize| HumanCount(count as u64).to_string();
+        let corners = |Aabb { min, max }| format!("{min:?} to {max:?}");
+        let mut rows = vec![
+            ("format version", blob.format_version().to_string()),
+            ("size", self.size()),
+            ("triangles", HumanCount(blob.triangle_count()).to_string()),
+            ("unhittable", HumanCount(blob.unhittable_count()).to_string()),
+            ("bounds", blob.bounds().map_or("none".into(), corners)),
+            ("meshes", count(blob.meshes().len())),
+            ("instances", count(blob.instances().len())),
+            ("nodes", count(blob.sections().nodes.len())),
+            ("max depth", blob.max_depth().to_string()),
+            ("max leaf", blob.max_leaf().to_string()),
+            ("SAH cost", format!("{:.2}", blob.sah_cost())),
+            ("geometry", if blob.has_geometry() { "included" } else { "left out" }.into()),
+        ];
+        let settings = self.description.settings.iter();
+        rows.extend(list("settings", settings.map(|(key, value)| format!("{key} = {value}"))));
+        rows.extend(list("names", self.names()));
+        if self.verified {
+            rows.push(("verified", "yes".into()));
+        }
+        rows
+    }
+
+    fn size(&self) -> String {
+        let size = DecimalBytes(self.bytes);
+        match self.blob.triangle_count() {
+            0 => size.to_string(),
+            count => format!("{size}, {:.1} bytes a triangle", self.bytes as f64 / count as f64),
+        }
+    }
+
+    fn names(&self) -> impl Iterator<Item = String> {
+        let objects = self.blob.instances().zip(&self.description.names);
+        let mut named = objects.filter(|(_, name)| !name.is_empty());
+        let shown = named.by_ref().take(NAMES_SHOWN);
+        let shown: Vec<_> = shown.map(|(at, name)| format!("{}: {name}", at.number())).collect();
+        let more = named.count() as u64;
+        shown.into_iter().chain((more > 0).then(|| format!("and {} more", HumanCount(more))))
+    }
+}
+
+/// Rows of which only the first has the label.
+fn list(
+    label: &'static str,
+    values: impl Iterator<Item = String>,
+) -> impl Iterator<Item = (&'static str, String)> {
+    std::iter::once(label).chain(std::iter::repeat("")).zip(values)
+}

@@ -1,0 +1,39 @@
+//! One file a command: its flags, and what it does with them.
+
+mod bake;
+mod demo;
+mod devices;
+mod inspect;
+mod render;
+mod trace;
+
+/// Build a bounding volume hierarchy once, ship it as a file, and trace it on any GPU
+#[derive(clap::Parser)]
+#[command(name = "boxwood", version)]
+pub(crate) enum Command {
+    /// Build a mesh file into a blob
+    Bake(bake::Bake),
+    /// Check a blob, and say what it holds
+    Inspect(inspect::Inspect),
+    /// Trace a NumPy array of rays through a blob
+    Trace(trace::Trace),
+    /// Draw a picture of a blob or a mesh file
+    Render(render::Render),
+    /// List the GPUs that wgpu finds; fail if there is none
+    Devices,
+    /// Grow a garden, bake it, and draw it
+    Demo(demo::Demo),
+}
+
+impl Command {
+    pub(crate) fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Bake(bake) => bake.run(),
+            Self::Inspect(inspect) => inspect.run(),
+            Self::Trace(trace) => trace.run(),
+            Self::Render(render) => render.run(),
+            Self::Devices => devices::run(),
+            Self::Demo(demo) => demo.run(),
+        }
+    }
+}

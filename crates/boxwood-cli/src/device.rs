@@ -1,0 +1,136 @@
+//! One tracer over the GPU and the CPU, and the flags that choose between them.
+
+use crate::console;
+use crate::gpu::{self, Gpu};
+use crate::text::counted;
+use anyhow::{Context, Result};
+use boxwood::format::Work;
+use boxwood::{Blob, CpuTracer, Hit, Kernel, Ray, RayQuery};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use pollster::block_on;
+use std::fmt;
+
+#[derive(clap::Args)]
+pub(crate) struct DeviceArgs {
+    /// Where to trace
+    #[arg(long, value_enum, default_value_t = Choice::Auto)]
+    device: Choice,
+    /// How the GPU walks the tree [default: wide]
+    #[arg(long, value_name = "NAME", value_parser = kernel_parser())]
+    kernel: Option<Kernel>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Choice {
+    /// A hardware GPU, or else the CPU
+    Auto,
+    /// Any wgpu adapter, a software one too
+    Gpu,
+    /// Every core of the processor
+    Cpu,
+}
+
+fn kernel_parser() -> impl TypedValueParser<Value = Kernel> {
+    let names = Kernel::ALL.iter().map(|kernel| kernel.name());
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Kernel>())
+}
+
+impl DeviceArgs {
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.device == Choice::Cpu && self.kernel.is_some() {
+            return Err(console::usage_error("--kernel is for a GPU, and not for --device cpu"));
+        }
+        Ok(())
+    }
+
+    /// Readies `blob` on the chosen device, and says which that is.
+    pub(crate) fn tracer<'a>(&self, blob: &'a Blob<'a>) -> Result<Tracer<'a>> {
+        let kernel = self.kernel.unwrap_or_default();
+        let tracer = match self.device {
+            Choice::Cpu => Tracer::Cpu(CpuTracer::new(blob)?),
+            Choice::Gpu => {
+                Tracer::on_gpu(gpu::adapters().first().context(gpu::NO_ADAPTER)?, blob, kernel)?
+            }
+            Choice::Auto => {
+                let adapter = gpu::adapters().into_iter().find(gpu::is_hardware);
+                let adapter = adapter.context("no hardware GPU was found");
+                match adapter.and_then(|adapter| Tracer::on_gpu(&adapter, blob, kernel)) {
+                    Ok(tracer) => tracer,
+                    Err(reason) => self.fall_back(blob, &reason)?,
+                }
+            }
+        };
+        console::note(format!("tracing on {tracer}"));
+        Ok(tracer)
+    }
+
+    fn fall_back<'a>(&self, blob: &'a Blob<'a>, reason: &anyhow::Error) -> Result<Tracer<'a>> {
+        console::note(format!("{reason:#}"));
+        if self.kernel.is_some() {
+            console::warning("--kernel has no effect on the CPU; --device gpu insists on a GPU");
+        }
+        Ok(Tracer::Cpu(CpuTracer::new(blob)?))
+    }
+}
+
+/// A blob that is ready for rays.
+pub(crate) enum Tracer<'a> {
+    Cpu(CpuTracer<'a>),
+    Gpu { gpu: Gpu, tracer: Box<boxwood::Tracer>, kernel: Kernel },
+}
+
+impl Tracer<'_> {
+    fn on_gpu(adapter: &wgpu::Adapter, blob: &Blob<'_>, kernel: Kernel) -> Result<Self> {
+        let gpu = Gpu::open(adapter)?;
+        let upload = || boxwood::Tracer::with_options(&gpu.device, &gpu.queue, blob, kernel);
+        Ok(Self::Gpu { tracer: Box::new(gpu.guard(upload)?), gpu, kernel })
+    }
+
+    pub(crate) fn trace(&self, rays: &[Ray], query: RayQuery) -> Result<Vec<Hit>> {
+        match self {
+            Self::Cpu(tracer) => Ok(tracer.trace(rays, query)),
+            Self::Gpu { gpu, tracer, .. } => gpu.guard(|| block_on(tracer.trace(rays, query))),
+        }
+    }
+
+    /// What it costs to find each ray's closest hit.
+    pub(crate) fn work(&self, rays: &[Ray]) -> Result<Vec<Work>> {
+        let query = RayQuery::CLOSEST;
+        match self {
+            Self::Cpu(tracer) => Ok(tracer.work(rays, query)),
+            Self::Gpu { gpu, tracer, .. } => gpu.guard(|| block_on(tracer.work(rays, query))),
+        }
+    }
+}
+
+impl fmt::Display for Tracer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cpu(_) => {
+                write!(f, "the CPU, {}", counted(rayon::current_num_threads() as u64, "thread"))
+            }
+            Self::Gpu { gpu, kernel, .. } => write!(f, "the GPU, {}, {kernel} kernel", gpu.name),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use boxwood::{Builder, Geometry};
+
+    #[test]
+    fn a_lost_device_is_an_error_and_no_panic() -> Result<()> {
+        let corners = [[-1.0, -1.0, 2.0], [1.0, -1.0, 2.0], [0.0, 1.0, 2.0]];
+        let blob = Builder::default().build(Geometry::unindexed(&corners)?)?;
+        let tracer = DeviceArgs { device: Choice::Gpu, kernel: None }.tracer(&blob)?;
+        let rays = [Ray::new([0.0; 3], [0.0, 0.0, 1.0])];
+        assert!(tracer.trace(&rays, RayQuery::CLOSEST)?[0].is_hit());
+
+        let Tracer::Gpu { gpu, .. } = &tracer else { panic!("it is not on a GPU") };
+        gpu.device.destroy();
+        let error = tracer.trace(&rays, RayQuery::CLOSEST).unwrap_err();
+        assert!(format!("{error:#}").contains("lost"), "{error:#}");
+        Ok(())
+    }
+}

@@ -1,0 +1,27 @@
+//! Writes hits as an array of records.
+
+use boxwood::Hit;
+use npyz::{DType, Field, WriteOptions, WriterBuilder};
+use std::io::{self, Write};
+
+/// The fields of a [`Hit`], as it lies in memory.
+const FIELDS: [(&str, &str); 5] =
+    [("t", "<f4"), ("u", "<f4"), ("v", "<f4"), ("triangle", "<u4"), ("instance", "<u4")];
+
+pub(crate) struct HitWriter<W>(W);
+
+impl<W: Write> HitWriter<W> {
+    /// Writes the header for `count` hits.
+    pub(crate) fn new(writer: W, count: u64) -> io::Result<Self> {
+        let fields = FIELDS.map(|(name, code)| Field {
+            name: name.into(),
+            dtype: DType::Plain(code.parse().expect("it is one of NumPy's types")),
+        });
+        let header = WriteOptions::new_header_only().dtype(DType::Record(fields.into()));
+        header.shape(&[count]).writer(writer).write_header_only().map(Self)
+    }
+
+    pub(crate) fn write(&mut self, hits: &[Hit]) -> io::Result<()> {
+        self.0.write_all(bytemuck::cast_slice(hits))
+    }
+}

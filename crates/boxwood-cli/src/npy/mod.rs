@@ -1,0 +1,7 @@
+//! Rays and hits as NumPy files, a batch at a time.
+
+mod hits;
+mod rays;
+
+pub(crate) use hits::HitWriter;
+pub(crate) use rays::RayReader;

@@ -1,0 +1,199 @@
+//! Reads an N x 8 array of rays, in any of the forms in which NumPy saves floats.
+
+use crate::console;
+use crate::text::counted;
+use anyhow::{Context, Result, anyhow, bail};
+use boxwood::Ray;
+use bytemuck::{Zeroable, cast_slice_mut};
+use npyz::{NpyHeader, Order};
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+const COLUMNS: usize = 8;
+/// 32 MB of rays: enough to keep a GPU busy.
+const BATCH: u64 = 1 << 20;
+
+/// An iterator over batches of rays.
+pub(crate) struct RayReader {
+    path: PathBuf,
+    file: File,
+    layout: Layout,
+    next_ray: u64,
+    bytes: Vec<u8>,
+}
+
+impl RayReader {
+    /// Checks the header, and the length too unless the file is a pipe.
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let open = || {
+            let mut file = File::open(path)?;
+            let (metadata, layout) = (file.metadata()?, Layout::read(&mut file)?);
+            if metadata.is_file() {
+                layout.check_length(path, metadata.len())?;
+            } else if layout.order == Order::Fortran {
+                bail!("an array in Fortran order cannot be read from a pipe");
+            }
+            Ok(Self { path: path.into(), file, layout, next_ray: 0, bytes: Vec::new() })
+        };
+        open().with_context(|| path.display().to_string())
+    }
+
+    pub(crate) fn ray_count(&self) -> u64 {
+        self.layout.rays
+    }
+
+    fn read_batch(&mut self, first: u64, count: usize) -> Result<Vec<Ray>> {
+        let mut rays = vec![Ray::zeroed(); count];
+        let values: &mut [f32] = cast_slice_mut(&mut rays);
+        match self.layout.order {
+            Order::C => self.read_values(first * COLUMNS as u64, values.iter_mut())?,
+            Order::Fortran => {
+                for column in 0..COLUMNS {
+                    let index = column as u64 * self.layout.rays + first;
+                    self.file.seek(SeekFrom::Start(self.layout.offset(index)))?;
+                    self.read_values(index, values[column..].iter_mut().step_by(COLUMNS))?;
+                }
+            }
+        }
+        Ok(rays)
+    }
+
+    /// Fills `values` from the file, which stands at the array's value number `index`.
+    fn read_values<'v>(
+        &mut self,
+        index: u64,
+        values: impl ExactSizeIterator<Item = &'v mut f32>,
+    ) -> Result<()> {
+        let wanted = values.len() as u64 * self.layout.float.size();
+        self.bytes.clear();
+        let got = (&mut self.file).take(wanted).read_to_end(&mut self.bytes)? as u64;
+        if got < wanted {
+            return Err(self.layout.cut_short(self.layout.offset(index) + got));
+        }
+        self.layout.float.decode(&self.bytes, values);
+        Ok(())
+    }
+}
+
+impl Iterator for RayReader {
+    type Item = Result<Vec<Ray>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (first, count) = (self.next_ray, BATCH.min(self.layout.rays - self.next_ray));
+        self.next_ray += count;
+        (count > 0).then(|| {
+            self.read_batch(first, count as usize).with_context(|| self.path.display().to_string())
+        })
+    }
+}
+
+/// What the header says.
+struct Layout {
+    header_bytes: u64,
+    rays: u64,
+    float: Float,
+    order: Order,
+}
+
+impl Layout {
+    fn read(file: &mut File) -> Result<Self> {
+        let mut counter = file.take(u64::MAX);
+        let header = NpyHeader::from_reader(&mut counter);
+        let header_bytes = u64::MAX - counter.limit();
+        let header = header.map_err(|error| explain(error, header_bytes))?;
+
+        let descr = header.dtype().descr();
+        let Some(float) = Float::named(&descr) else {
+            bail!("header: the type is {descr}, but rays must be float32 or float64");
+        };
+        match *header.shape() {
+            [rays, columns] if columns == COLUMNS as u64 => {
+                Ok(Self { header_bytes, rays, float, order: header.order() })
+            }
+            ref shape => bail!(
+                "header: the shape is {shape:?}, but rays must be N x 8: \
+                 origin, t_min, direction, t_max"
+            ),
+        }
+    }
+
+    fn offset(&self, index: u64) -> u64 {
+        self.header_bytes.saturating_add(index.saturating_mul(self.float.size()))
+    }
+
+    fn end(&self) -> u64 {
+        self.offset(self.rays.saturating_mul(COLUMNS as u64))
+    }
+
+    fn check_length(&self, path: &Path, length: u64) -> Result<()> {
+        let extra = length.checked_sub(self.end()).ok_or_else(|| self.cut_short(length))?;
+        if extra > 0 {
+            let (path, extra) = (path.display(), counted(extra, "byte"));
+            console::warning(format!("{path}: ignoring {extra} after the array"));
+        }
+        Ok(())
+    }
+
+    fn cut_short(&self, length: u64) -> anyhow::Error {
+        let (rays, end) = (counted(self.rays, "ray"), self.end());
+        anyhow!("byte {length}: the file is cut short; with {rays} it would end at byte {end}")
+    }
+}
+
+fn explain(error: io::Error, bytes_read: u64) -> anyhow::Error {
+    match error.kind() {
+        ErrorKind::UnexpectedEof => anyhow!("byte {bytes_read}: the header is cut short"),
+        ErrorKind::InvalidData => {
+            // The parser goes on to draw the whole header, over many lines.
+            let cause = error.to_string();
+            let cause = cause.split([':', '\n']).next().unwrap_or_default();
+            anyhow!("header: not an array as `numpy.save` writes it: {cause}")
+        }
+        _ => error.into(),
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Float {
+    Little32,
+    Big32,
+    Little64,
+    Big64,
+}
+
+impl Float {
+    fn named(descr: &str) -> Option<Self> {
+        match descr {
+            "'<f4'" => Some(Self::Little32),
+            "'>f4'" => Some(Self::Big32),
+            "'<f8'" => Some(Self::Little64),
+            "'>f8'" => Some(Self::Big64),
+            _ => None,
+        }
+    }
+
+    fn size(self) -> u64 {
+        match self {
+            Self::Little32 | Self::Big32 => 4,
+            Self::Little64 | Self::Big64 => 8,
+        }
+    }
+
+    fn decode<'v>(self, bytes: &[u8], values: impl Iterator<Item = &'v mut f32>) {
+        fn each<'v, const N: usize>(
+            bytes: &[u8],
+            values: impl Iterator<Item = &'v mut f32>,
+            decode: impl Fn([u8; N]) -> f32,
+        ) {
+            values.zip(bytes.as_chunks().0).for_each(|(value, bytes)| *value = decode(*bytes));
+        }
+
+        match self {
+            Self::Little32 => each(bytes, values, f32::from_le_bytes),
+            Self::Big32 => each(bytes, values, f32::from_be_bytes),
+            Self::Little64 => each(bytes, values, |bytes| f64::from_le_bytes(bytes) as f32),
+            Self::Big64 => each(bytes, values, |bytes| f64::from_be_bytes(bytes) as f32),
+        }
+    }
+}

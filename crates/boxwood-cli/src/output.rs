@@ -1,0 +1,79 @@
+//! Files that appear whole or not at all.
+
+use anyhow::{Context, Result, ensure};
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf, is_separator};
+use tempfile::TempPath;
+
+/// A file being written. Unless it is finished, whatever was at its path stays as it was.
+pub(crate) struct Output {
+    path: PathBuf,
+    file: File,
+    /// None for a device or a pipe, which must be written to and not replaced.
+    draft: Option<Draft>,
+}
+
+struct Draft {
+    path: TempPath,
+    destination: PathBuf,
+}
+
+impl Output {
+    /// Call this before the long work, so that a bad path fails at once.
+    pub(crate) fn create(path: &Path, inputs: &[&Path]) -> Result<Self> {
+        Self::open(path, inputs).with_context(|| cannot_write(path))
+    }
+
+    fn open(path: &Path, inputs: &[&Path]) -> Result<Self> {
+        let names_folder = path.is_dir() || path.to_string_lossy().ends_with(is_separator);
+        ensure!(!names_folder, "it names a folder");
+        match fs::metadata(path) {
+            Ok(special) if !special.is_file() => {
+                return Ok(Self { path: path.into(), file: File::create(path)?, draft: None });
+            }
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.into()),
+            _ => {}
+        }
+        // A symbolic link stays, and what it points to is replaced.
+        let destination = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let is_destination = |input: &&Path| input.canonicalize().is_ok_and(|at| at == destination);
+        ensure!(!inputs.iter().any(is_destination), "it is also an input");
+
+        let folder = destination.parent().unwrap_or(&destination);
+        // Made with `File`, so that it has a new file's permissions, not a temporary one's.
+        let draft =
+            tempfile::Builder::new().prefix(".boxwood-").make_in(folder, |at| File::create_new(at));
+        let (file, draft) = draft?.into_parts();
+        #[cfg(unix)]
+        crate::interrupt::remove_on_interrupt(&draft);
+        Ok(Self { path: path.into(), file, draft: Some(Draft { path: draft, destination }) })
+    }
+
+    /// Puts the file in its place.
+    pub(crate) fn finish(self) -> Result<()> {
+        let Self { path, file, draft } = self;
+        let Some(draft) = draft else { return Ok(()) };
+        file.sync_all().with_context(|| cannot_write(&path))?;
+        drop(file);
+        let renamed = draft.path.persist(draft.destination);
+        renamed.map_err(io::Error::from).with_context(|| cannot_write(&path))
+    }
+}
+
+/// Errors name the file, so that they still do after passing through an encoder.
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).map_err(|error| {
+            io::Error::new(error.kind(), format!("{}: {error}", cannot_write(&self.path)))
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
