@@ -1,2 +1,41 @@
-//! Boxwood measured against its peers
-fn main() {}
+//! Runs the benchmark suites. It needs nothing but itself and a GPU driver.
+
+use anyhow::Context;
+use boxwood_benches::report::Report;
+use boxwood_benches::suites::{Run, Suite};
+use boxwood_benches::{generated, scenes};
+use clap::{Parser, ValueEnum};
+use std::path::PathBuf;
+
+/// Measures Boxwood against its peers.
+#[derive(Parser)]
+struct Arguments {
+    /// The suite to run [default: all]
+    suite: Option<Suite>,
+    /// A folder of meshes with a cameras.tsv [default: generated scenes]
+    #[arg(long, value_name = "DIR")]
+    scenes: Option<PathBuf>,
+    /// Also write every figure to this file
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Use few rays, few runs and small generated scenes: a check of the harness, not a measurement
+    #[arg(long)]
+    quick: bool,
+}
+
+fn main() -> anyhow::Result<()> {
+    let Arguments { suite, scenes, json, quick } = Arguments::parse();
+    let scenes =
+        scenes.map_or_else(|| Ok(generated::scenes(quick)), |folder| scenes::load(&folder))?;
+    let run = Run { scenes, quick };
+    let mut report = Report::default();
+    for suite in
+        Suite::value_variants().iter().filter(|each| suite.is_none_or(|only| only == **each))
+    {
+        suite.run(&run, &mut report)?;
+    }
+    if let Some(path) = json {
+        std::fs::write(&path, report.to_json()).with_context(|| path.display().to_string())?;
+    }
+    Ok(())
+}

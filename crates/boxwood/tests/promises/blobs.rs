@@ -207,7 +207,8 @@ fn whatever_opens_can_be_used_without_a_panic() {
 
 #[test]
 fn verify_finds_what_opening_lets_pass() {
-    let spoilers: [(&str, fn(&mut Sections<'_>)); 5] = [
+    type Spoil = fn(&mut Sections<'_>);
+    let spoilers: [(&str, Spoil); _] = [
         ("node 0: its box does not hold its contents", |s| s.nodes.to_mut()[0].max[1] -= 0.01),
         ("triangle 0: it reaches outside its leaf's box", |s| s.positions.to_mut()[0][0] += 9.0),
         ("in several leaves", |s| s.order.to_mut()[0] = s.order[5]),

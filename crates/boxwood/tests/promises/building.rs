@@ -164,7 +164,8 @@ fn bad_input_is_named() {
             Error::Stride { bytes, stride }
         );
     }
-    let spoilers: [(&str, fn(&mut Settings)); 6] = [
+    type Spoil = fn(&mut Settings);
+    let spoilers: [(&str, Spoil); _] = [
         ("bins", |s| s.bins = 1),
         ("max_leaf", |s| s.max_leaf = 0),
         ("max_leaf", |s| s.max_leaf = 256),

@@ -1,0 +1,10 @@
+//! Boxwood measured against its peers. `docs/benchmarks.md` gives the method and the figures.
+
+pub mod generated;
+pub mod gpu;
+pub mod peers;
+pub mod rays;
+pub mod report;
+pub mod scenes;
+pub mod suites;
+pub mod timing;

@@ -1,0 +1,75 @@
+//! The rays that every contender traces.
+
+use crate::scenes::Camera;
+use anyhow::{Context, Result, ensure};
+use boxwood::{Blob, CpuTracer, Ray, RayQuery};
+use fastrand::Rng;
+use glam::Vec3;
+use std::f32::consts::TAU;
+
+/// A named set of rays.
+#[derive(Debug)]
+pub struct Workload {
+    /// `primary`, `bounce` or `shadow`.
+    pub name: &'static str,
+    /// The rays.
+    pub rays: Vec<Ray>,
+    /// What is asked of them.
+    pub query: RayQuery,
+}
+
+/// Camera rays, then as many bounces and as many shadow rays from where they hit.
+pub fn workloads(blob: &Blob<'_>, camera: Camera, size: [u32; 2]) -> Result<[Workload; 3]> {
+    let primary = primary(camera, size);
+    let lift = 1e-5 * diagonal(blob)?;
+    let hits = CpuTracer::new(blob)?.trace(&primary, RayQuery::CLOSEST);
+    let surfaces = primary.iter().zip(&hits).filter_map(|(ray, hit)| {
+        let normal = Vec3::from(blob.normal(hit)?);
+        let normal = -normal * normal.dot(ray.direction.into()).signum();
+        Some((Vec3::from(blob.position(hit)?) + normal * lift, normal))
+    });
+    let surfaces: Vec<_> = surfaces.collect();
+    ensure!(!surfaces.is_empty(), "the camera sees nothing");
+    // Where some camera rays missed, neighbours share a surface point.
+    let starts =
+        || (0..primary.len()).map(|index| surfaces[index * surfaces.len() / primary.len()]);
+
+    let rng = &mut Rng::with_seed(1);
+    let bounce =
+        starts().map(|(origin, normal)| Ray::new(origin, cosine_weighted(normal, rng))).collect();
+    let light =
+        camera.eye.midpoint(camera.target) + Vec3::Y * 0.15 * camera.eye.distance(camera.target);
+    let shadow =
+        starts().map(|(origin, _)| Ray::new(origin, light - origin).within(0.0, 1.0)).collect();
+    Ok([
+        Workload { name: "primary", rays: primary, query: RayQuery::CLOSEST },
+        Workload { name: "bounce", rays: bounce, query: RayQuery::CLOSEST },
+        Workload { name: "shadow", rays: shadow, query: RayQuery::ANY },
+    ])
+}
+
+/// The length of the scene's diagonal.
+pub fn diagonal(blob: &Blob<'_>) -> Result<f32> {
+    let bounds = blob.bounds().context("the scene is empty")?;
+    Ok(Vec3::from(bounds.min).distance(bounds.max.into()))
+}
+
+/// One ray through each pixel's centre, in tiles of 8 by 8.
+fn primary(camera: Camera, [width, height]: [u32; 2]) -> Vec<Ray> {
+    let forward = (camera.target - camera.eye).normalize();
+    let right = forward.cross(Vec3::Y).normalize_or(Vec3::X);
+    let pixel = 2.0 * (camera.fov.to_radians() / 2.0).tan() / height as f32;
+    let ray = |index: u32| {
+        let (tile, within) = (index / 64, index % 64);
+        let x = (tile % (width / 8) * 8 + within % 8) as f32 + 0.5 - width as f32 / 2.0;
+        let y = (tile / (width / 8) * 8 + within / 8) as f32 + 0.5 - height as f32 / 2.0;
+        Ray::new(camera.eye, (forward + (right * x + forward.cross(right) * y) * pixel).normalize())
+    };
+    (0..width * height).map(ray).collect()
+}
+
+fn cosine_weighted(normal: Vec3, rng: &mut Rng) -> Vec3 {
+    let ((a, b), (sin, cos), area) =
+        (normal.any_orthonormal_pair(), (TAU * rng.f32()).sin_cos(), rng.f32());
+    (a * cos + b * sin) * area.sqrt() + normal * (1.0 - area).sqrt()
+}

@@ -1,0 +1,112 @@
+//! The figures of a run, as tables and as JSON.
+
+use serde_json::json;
+
+/// One figure.
+#[derive(Clone, Debug)]
+struct Row {
+    scene: String,
+    workload: String,
+    contender: String,
+    value: f64,
+}
+
+/// A suite's figures in one unit.
+#[derive(Debug)]
+pub struct Table {
+    suite: &'static str,
+    unit: &'static str,
+    rows: Vec<Row>,
+}
+
+impl Table {
+    /// An empty table.
+    pub fn new(suite: &'static str, unit: &'static str) -> Self {
+        Self { suite, unit, rows: Vec::new() }
+    }
+
+    /// Adds a figure.
+    pub fn add(&mut self, scene: &str, workload: &str, contender: &str, value: f64) {
+        let (scene, workload, contender) = (scene.into(), workload.into(), contender.into());
+        self.rows.push(Row { scene, workload, contender, value });
+    }
+
+    fn get(&self, scene: &str, (workload, contender): (&str, &str)) -> Option<f64> {
+        let is_it = |row: &&Row| {
+            row.scene == scene && row.workload == workload && row.contender == contender
+        };
+        self.rows.iter().find(is_it).map(|row| row.value)
+    }
+
+    /// The distinct values of a column, in order of appearance.
+    fn distinct<'a, T: PartialEq>(&'a self, column: impl Fn(&'a Row) -> T) -> Vec<T> {
+        self.rows.iter().map(column).fold(Vec::new(), |mut seen, value| {
+            if !seen.contains(&value) {
+                seen.push(value);
+            }
+            seen
+        })
+    }
+
+    /// The geometric mean over the scenes of one line's figures over another's.
+    /// A line is a workload and a contender.
+    pub fn ratio(&self, line: (&str, &str), base: (&str, &str)) -> Option<f64> {
+        let scenes = self.distinct(|row| &row.scene);
+        let logs = scenes
+            .iter()
+            .filter_map(|scene| Some((self.get(scene, line)? / self.get(scene, base)?).ln()));
+        let logs: Vec<_> = logs.collect();
+        (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
+    }
+
+    /// Prints a line for each workload and contender, with its ratio to the line that `base` names
+    /// for that workload.
+    pub fn print<'a>(&'a self, ratio_title: &str, base: impl Fn(&'a str) -> (&'a str, &'a str)) {
+        let scenes = self.distinct(|row| &row.scene);
+        let print = |title: String, cells: Vec<String>, last: String| {
+            let cells: String = cells.iter().map(|cell| format!(" {cell:>9}")).collect();
+            println!("{title:<34}{cells}  {last}");
+        };
+        println!();
+        let titles = scenes.iter().map(|scene| scene.escape_debug().to_string()).collect();
+        print(format!("{}, {}", self.suite, self.unit), titles, ratio_title.into());
+        for line in self.distinct(|row| (row.workload.as_str(), row.contender.as_str())) {
+            let cells = scenes.iter().map(|scene| figure(self.get(scene, line))).collect();
+            print(
+                format!("{:<14}{}", line.0, line.1),
+                cells,
+                figure(self.ratio(line, base(line.0))),
+            );
+        }
+    }
+}
+
+/// At least three significant digits.
+pub fn figure(value: Option<f64>) -> String {
+    let decimals = |value: f64| (2.0 - value.abs().log10().floor()).clamp(0.0, 4.0) as usize;
+    value.map_or("-".into(), |value| format!("{value:.*}", decimals(value)))
+}
+
+/// Every table of a run.
+#[derive(Debug, Default)]
+pub struct Report(Vec<Table>);
+
+impl Report {
+    /// Keeps a finished table.
+    pub fn add(&mut self, table: Table) {
+        self.0.push(table);
+    }
+
+    /// A list with an object for each figure.
+    pub fn to_json(&self) -> String {
+        let rows = self.0.iter().flat_map(|Table { suite, unit, rows }| {
+            rows.iter().map(move |Row { scene, workload, contender, value }| {
+                json!({
+                    "suite": suite, "scene": scene, "workload": workload,
+                    "contender": contender, "value": value, "unit": unit,
+                })
+            })
+        });
+        format!("{:#}\n", serde_json::Value::from_iter(rows))
+    }
+}

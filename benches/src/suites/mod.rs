@@ -1,0 +1,45 @@
+//! The suites, one to a file.
+
+mod load;
+mod trace;
+
+use crate::report::Report;
+use crate::scenes::Scene;
+
+/// What a suite is given.
+#[derive(Debug)]
+pub struct Run {
+    /// The scenes.
+    pub scenes: Vec<Scene>,
+    /// Whether to do only enough to check the harness.
+    pub quick: bool,
+}
+
+impl Run {
+    fn rounds(&self, full: usize) -> usize {
+        if self.quick { 1 } else { full }
+    }
+
+    fn image_size(&self) -> [u32; 2] {
+        if self.quick { [128, 72] } else { [1920, 1080] }
+    }
+}
+
+/// A group of measurements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Suite {
+    /// Rays a second on the GPU
+    Trace,
+    /// Opening and uploading a blob, against building it again
+    Load,
+}
+
+impl Suite {
+    /// Measures, prints the tables, and adds them to `report`.
+    pub fn run(self, run: &Run, report: &mut Report) -> anyhow::Result<()> {
+        match self {
+            Self::Trace => trace::run(run, report),
+            Self::Load => load::run(run, report),
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Rays a second on the GPU.
+
+use super::Run;
+use crate::gpu::Gpu;
+use crate::peers::driver::Driver;
+use crate::rays::{self, Workload};
+use crate::report::{Report, Table, figure};
+use crate::scenes::Scene;
+use anyhow::{Context, Result, ensure};
+use boxwood::build::{Axes, Method};
+use boxwood::{Blob, CpuTracer, Hit, Kernel, Quality, RayQuery, Settings, Tracer};
+use wgpu::{Buffer, BufferUsages, CommandEncoder};
+
+enum Contender {
+    Boxwood(Tracer),
+    Driver(Driver),
+}
+
+impl Contender {
+    fn record(
+        &self,
+        encoder: &mut CommandEncoder,
+        rays: &Buffer,
+        hits: &Buffer,
+        query: RayQuery,
+    ) -> Result<()> {
+        match self {
+            Self::Boxwood(tracer) => {
+                tracer.record(encoder, rays.slice(..), hits.slice(..), query)?
+            }
+            Self::Driver(driver) => driver.record(encoder, rays, hits, query),
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
+    let gpu = Gpu::new()?;
+    println!("trace, on {}", gpu.name);
+    let mut table = Table::new("trace", "Mrays/s");
+    let mut names = Vec::new();
+    for scene in &run.scenes {
+        let balanced = scene.flattened(Quality::Balanced)?;
+        let contenders = contenders(&gpu, scene, &balanced)?;
+        for workload in rays::workloads(&balanced, scene.camera, run.image_size())? {
+            let times = measure(&gpu, &contenders, &balanced, &workload, run.rounds(21));
+            let times = times.with_context(|| format!("{}, {} rays", scene.name, workload.name))?;
+            for ((name, _), time) in contenders.iter().zip(times) {
+                table.add(
+                    &scene.name,
+                    workload.name,
+                    name,
+                    workload.rays.len() as f64 / time / 1e6,
+                );
+            }
+        }
+        names = contenders.into_iter().map(|(name, _)| name).collect();
+    }
+
+    let base = if names.contains(&"driver") { "driver" } else { "textbook" };
+    if base != "driver" {
+        println!("driver: missing (this adapter has no ray-tracing pipelines)");
+    }
+    table.print(&format!("x {base}"), |workload| (workload, base));
+    println!("\nover primary and bounce rays, x {base}");
+    for name in names {
+        let [primary, bounce] =
+            ["primary", "bounce"].map(|rays| table.ratio((rays, name), (rays, base)));
+        println!("{name:<20}{}", figure(primary.zip(bounce).map(|(a, b)| (a * b).sqrt())));
+    }
+    report.add(table);
+    Ok(())
+}
+
+fn contenders(
+    gpu: &Gpu,
+    scene: &Scene,
+    balanced: &Blob<'_>,
+) -> Result<Vec<(&'static str, Contender)>> {
+    let ours = |blob: &Blob<'_>, kernel| {
+        Tracer::with_options(&gpu.device, &gpu.queue, blob, kernel).map(Contender::Boxwood)
+    };
+    let best = scene.flattened(Quality::Best)?;
+    let mut all = vec![
+        ("boxwood", ours(&best, Kernel::default())?),
+        ("boxwood-balanced", ours(balanced, Kernel::default())?),
+    ];
+    for &kernel in Kernel::ALL {
+        all.push((kernel.name(), ours(&best, kernel)?));
+    }
+    all.extend(Driver::new(gpu, balanced)?.map(|driver| ("driver", Contender::Driver(driver))));
+
+    let mut textbook = Settings::default();
+    (textbook.method, textbook.bins, textbook.axes) = (Method::Sah, 12, Axes::Longest);
+    textbook.traversal_cost = 0.125;
+    all.push(("textbook", ours(&scene.flattened(textbook)?, Kernel::Ordered)?));
+    Ok(all)
+}
+
+/// Each contender's median seconds, once its hits have been compared with the CPU's.
+fn measure(
+    gpu: &Gpu,
+    contenders: &[(&str, Contender)],
+    blob: &Blob<'_>,
+    Workload { rays, query, .. }: &Workload,
+    rounds: usize,
+) -> Result<Vec<f64>> {
+    let expected = CpuTracer::new(blob)?.trace(rays, *query);
+    let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+    let (rays, hits) = (gpu.upload(rays, usage), gpu.buffer(size_of_val(&expected[..]), usage));
+    for (name, contender) in contenders {
+        gpu.run(|encoder| {
+            encoder.clear_buffer(&hits, 0, None);
+            contender.record(encoder, &rays, &hits, *query)
+        })?;
+        let differ =
+            count_differences(&gpu.download(&hits)?, &expected, *query, rays::diagonal(blob)?);
+        // A ray that grazes an edge may fall to either side of it.
+        ensure!(
+            differ <= 1 + expected.len() / 20_000,
+            "{name} disagrees with the CPU on {differ} rays"
+        );
+    }
+    gpu.interleaved(contenders.len(), rounds, |index, encoder| {
+        contenders[index].1.record(encoder, &rays, &hits, *query)
+    })
+}
+
+fn count_differences(hits: &[Hit], expected: &[Hit], query: RayQuery, diagonal: f32) -> usize {
+    let agree = |a: &Hit, b: &Hit| match (a.is_hit(), b.is_hit()) {
+        (true, true) => query.any_hit || (a.t - b.t).abs() <= 1e-4 * diagonal,
+        (a, b) => a == b,
+    };
+    hits.iter().zip(expected).filter(|(a, b)| !agree(a, b)).count()
+}

@@ -1,0 +1,36 @@
+//! The benchmark runs, its contenders agree, and its rows are the promised ones.
+
+use serde_json::Value;
+use std::process::Command;
+
+#[test]
+fn a_quick_run_has_every_row() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("figures.json");
+    let output = Command::new(env!("CARGO_BIN_EXE_boxwood-bench"))
+        .args(["--quick", "--json"])
+        .arg(&path)
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let rows: Vec<Value> = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+
+    let tracers = "boxwood boxwood-balanced wide ordered workgroup stackless textbook";
+    for (suite, scene, workloads, contenders, unit) in [
+        ("trace", "straw", "primary bounce shadow", tracers, "Mrays/s"),
+        ("load", "straw", "open upload rebuild copy", "boxwood", "ms"),
+    ] {
+        for (workload, contender) in
+            workloads.split(' ').flat_map(|w| contenders.split(' ').map(move |c| (w, c)))
+        {
+            let key = [suite, scene, workload, contender, unit];
+            let is_it = |row: &&Value| {
+                ["suite", "scene", "workload", "contender", "unit"].map(|field| &row[field]) == key
+            };
+            assert!(
+                rows.iter().find(is_it).is_some_and(|row| row["value"].as_f64() > Some(0.0)),
+                "{key:?}"
+            );
+        }
+    }
+}
