@@ -38,8 +38,9 @@ fn bxw_test_triangle(xs: vec3f, ys: vec3f, zs: vec3f, item: u32) {
     let total = weights.x + weights.y + weights.z;
     let uv = weights.yz / max(total, 0x1p-126f);
     let depth = z.x + dot(uv, z.yz - z.x);
-    // Division may be a few bits off. One correction makes an exact quotient exact.
-    let rough = depth / frame.step;
+    // Division may be a few bits off, and one correction makes an exact quotient
+    // exact. Clearing bits stops a driver from simplifying the correction away.
+    let rough = bitcast<f32>(bitcast<u32>(depth / frame.step) & 0xfffff000u);
     let t = rough + fma(-rough, frame.step, depth) / frame.step;
 
     // Seen edge-on, a triangle's products can tie though the ray passes beside it.
