@@ -24,7 +24,7 @@ pub(crate) struct Demo {
     size: Size,
     /// The camera rays in each pixel
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
-    #[arg(default_value_t = 12)]
+    #[arg(default_value_t = 8)]
     samples: u16,
     #[command(flatten)]
     device: DeviceArgs,

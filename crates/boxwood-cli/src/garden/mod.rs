@@ -16,12 +16,12 @@ use model::Model;
 use std::f32::consts::FRAC_PI_2;
 
 pub(crate) const VIEW: View = View {
-    eye: Some(DVec3::new(3.4, 3.3, 10.2)),
-    target: Some(DVec3::new(-0.3, 0.75, 0.0)),
+    eye: Some(DVec3::new(0.0, 3.7, 11.6)),
+    target: Some(DVec3::new(0.0, 0.95, 0.0)),
     up: DVec3::Y,
     fov: 34.0,
 };
-pub(crate) const SUN: Vec3 = Vec3::new(-1.0, 0.66, 0.3);
+pub(crate) const SUN: Vec3 = Vec3::new(-1.0, 0.62, 0.42);
 
 /// From the middle of the garden to the middle of the beds' hedges: inner, outer, and by the pool.
 const BED_NEAR: f32 = 1.15;
@@ -62,7 +62,7 @@ fn plant_beds(garden: &mut Garden) {
         spots.filter(|spot| spot.length() > BED_HOLLOW + 0.4 && spot.distance(middle) > 0.5);
     let (inner, outer): (Vec<_>, Vec<_>) = spots.partition(|spot| spot.distance(middle) < 1.05);
     let bushes = |spots: Vec<Vec2>| spots.into_iter().map(|spot| wild(spot.x, spot.y, 1.0));
-    garden.plant(plants::roses(), all_round(bushes(inner).map(|at| at * grown(1.15))));
+    garden.plant(plants::roses(), all_round(bushes(inner).map(|at| at * grown(1.05))));
     garden.plant(plants::lavender(), all_round(bushes(outer)));
 }
 
@@ -72,15 +72,17 @@ fn enclose(garden: &mut Garden) {
         [-1.5, -0.5, 0.5, 1.5].map(|step: f32| at(step * PANEL + 1.3 * step.signum(), -WALL));
     garden.plant(plants::yew_wall(PANEL + 0.2), far_sides(panels));
     garden.plant(plants::yew_arch(0.95), far_sides([at(0.0, -WALL)]));
-    garden.plant(plants::standard(), far_sides([-2.1, 2.1].map(|x| at(x, 1.1 - WALL))));
-    garden.plant(plants::cone(), far_sides([-6.7, -4.4, 4.4].map(|x| at(x, 1.3 - WALL))));
+    garden.plant(plants::standard(), [-2.2, 2.2].map(|x| at(x, 1.1 - WALL)));
+    garden.plant(plants::cone(), [-6.5, 6.5].map(|x| at(x, 1.3 - WALL)));
 
     let avenue =
         (0..4).flat_map(|row| [-2.6, 2.6].map(|x| wild(x, -11.0 - 4.5 * row as f32, 0.85)));
     garden.plant(plants::cypress(), avenue);
-    let wood =
-        [(-9.0, -15.0), (-15.5, -12.0), (-17.0, -22.0), (8.0, -16.0), (-9.0, -30.0), (13.0, -24.0)];
-    garden.plant(plants::beech(), wood.map(|(x, z)| wild(x, z, 1.0)));
+    let wood = grid(4).map(|cell| Vec2::new(7.5, -17.0) + cell * Vec2::new(5.5, -8.0));
+    let wood = wood.flat_map(|spot| [wild(spot.x, spot.y, 0.8), wild(-spot.x, spot.y - 2.0, 0.8)]);
+    let sunk = Affine3A::from_translation(Vec3::NEG_Y * 2.5);
+    let distant = (-20..=20).map(|step| wild(3.5 * step as f32, -70.0, 1.2) * sunk);
+    garden.plant(plants::beech(), wood.chain(distant));
 }
 
 struct Garden(Scene);

@@ -7,12 +7,12 @@ use glam::{Quat, Vec2, Vec3};
 use std::f32::consts::{FRAC_PI_2, PI};
 
 const BOX_LEAF: f32 = 0.045;
-const YEW_LEAF: f32 = 0.085;
+const YEW_LEAF: f32 = 0.07;
 const POT_HEIGHT: f32 = 0.5;
 
 /// A low hedge along x.
 fn edging(length: f32) -> Shape {
-    Shape::block(Vec3::new(length, 0.42, 0.36), 0.07)
+    Shape::block(Vec3::new(length, 0.48, 0.42), 0.06)
 }
 
 /// A quarter of the parterre: a bed from `near` to `far` in x and z, hollowed to clear the pool.
@@ -41,7 +41,7 @@ pub(super) fn bed(near: f32, far: f32, hollow: f32) -> Model {
 
 pub(super) fn ball() -> Model {
     let mut ball = Model::new("ball");
-    ball.clip(&Shape::ball(0.42), Paint::Boxwood, BOX_LEAF);
+    ball.clip(&Shape::ball(0.36).moved(0.0, 0.3, 0.0), Paint::Boxwood, BOX_LEAF);
     ball
 }
 
@@ -54,14 +54,14 @@ pub(super) fn cone() -> Model {
 
 pub(super) fn spiral() -> Model {
     let coil = Shape::sheet(14, 120, |u, v| {
-        let (radius, thickness) = (0.3 * (1.0 - v), 0.05 + 0.17 * (1.0 - v).powf(0.6));
+        let (radius, thickness) = (0.22 * (1.0 - v), 0.03 + 0.17 * (1.0 - v).powf(0.6));
         let thickness = thickness * (v * 40.0).min((1.0 - v) * 40.0).min(1.0).sqrt();
-        let (around, (sin, cos)) = (Vec2::from_angle(-2.0 * PI * u), (9.0 * PI * v).sin_cos());
-        let height = POT_HEIGHT + 0.25 + 1.9 * v * (1.35 - 0.35 * v) - thickness * around.y;
+        let (around, (sin, cos)) = (Vec2::from_angle(-2.0 * PI * u), (10.0 * PI * v).sin_cos());
+        let height = POT_HEIGHT + 0.3 + 1.75 * v * (1.35 - 0.35 * v) - thickness * around.y;
         Vec3::new(sin, 0.0, cos) * (radius - thickness * around.x) + Vec3::Y * height
     });
-    let mut spiral = potted("spiral", 2.5);
-    spiral.clip(&coil, Paint::Boxwood, BOX_LEAF);
+    let mut spiral = potted("spiral", 2.4);
+    spiral.clip(&coil, Paint::GoldenBox, BOX_LEAF * 0.85);
     spiral
 }
 
@@ -87,16 +87,16 @@ fn potted(name: &'static str, stem_height: f32) -> Model {
 pub(super) fn lavender() -> Model {
     let mut bush = Model::new("lavender");
     bush.clip(&Shape::ball(0.2), Paint::Grass, 0.07);
-    for _ in 0..170 {
+    for _ in 0..130 {
         let lean = (bush.direction() * 0.62 + Vec3::Y).normalize();
-        let (length, lightness) = (0.45 + 0.2 * bush.random(), bush.random());
+        let (length, lightness) = (0.34 + 0.16 * bush.random(), bush.random());
         let spike = |radius: f32, from: f32, to: f32| {
             let turn = Quat::from_rotation_arc(Vec3::Y, lean);
             Shape::round(3, 2, |_, v| Vec2::new(radius * (PI * v).sin(), from + (to - from) * v))
                 .warped(|at| turn * at)
         };
         bush.add(&spike(0.004, 0.0, length), Paint::Grass, lightness);
-        bush.add(&spike(0.018, length - 0.07, length + 0.07), Paint::Lavender, lightness);
+        bush.add(&spike(0.014, length - 0.05, length + 0.06), Paint::Lavender, lightness);
     }
     bush
 }
@@ -104,7 +104,7 @@ pub(super) fn lavender() -> Model {
 pub(super) fn roses() -> Model {
     let mut bush = Model::new("roses");
     bush.clip(&Shape::ball(0.28), Paint::Yew, 0.06);
-    for _ in 0..34 {
+    for _ in 0..22 {
         let at = (bush.direction() + Vec3::Y * 0.7).normalize() * 0.34;
         bush.strew(&Shape::ball(0.022).moved(at.x, at.y + 0.27, at.z), Paint::Rose, 0.05, 8.0);
     }
@@ -138,7 +138,7 @@ pub(super) fn cypress() -> Model {
         Vec2::new(0.75 * ripple * (PI * v.powf(0.6)).sin().max(0.0).powf(0.8), 6.5 * v)
     });
     let mut cypress = Model::new("cypress");
-    cypress.clip(&flame, Paint::Yew, 0.15);
+    cypress.clip(&flame, Paint::Yew, 0.12);
     cypress
 }
 
@@ -148,7 +148,7 @@ pub(super) fn beech() -> Model {
     for _ in 0..36 {
         let at = tree.direction().normalize() * Vec3::new(2.0, 1.6, 2.0);
         let bough = Shape::ball(0.45 + 0.45 * tree.random()).moved(at.x, at.y + 3.4, at.z);
-        tree.strew(&bough, Paint::Beech, 0.2, 2.4);
+        tree.strew(&bough, Paint::Beech, 0.17, 2.4);
     }
     tree
 }

@@ -32,15 +32,15 @@ const LIGHT_FROM_BELOW: Vec3 = Vec3::new(0.26, 0.23, 0.2);
 /// More ambient light comes from the sun's side, so that walls in shade differ from each other.
 const SUNWARD_BIAS: f32 = 0.5;
 /// How far ambient occlusion looks, in median distances from the eye.
-const REACH: f32 = 0.3;
+const REACH: f32 = 0.4;
 
-/// Exposure makes the view's brightest light this bright, within a limit for views in the dark.
-const HIGHLIGHT: f32 = 1.7;
+/// Exposure makes the view's highlights this bright, within a limit for views in the dark.
+const HIGHLIGHT: f32 = 1.05;
 const MAX_EXPOSURE: f32 = 4.0;
 
 const ZENITH: Vec3 = Vec3::new(0.16, 0.38, 1.0);
-const HORIZON: Vec3 = Vec3::new(1.0, 1.1, 1.25);
-const NADIR: Vec3 = Vec3::new(0.2, 0.23, 0.29);
+const HORIZON: Vec3 = Vec3::new(0.85, 1.05, 1.4);
+const NADIR: Vec3 = Vec3::new(0.1, 0.12, 0.17);
 
 pub(super) struct Shaded<'a> {
     palette: &'a Palette,
@@ -60,8 +60,11 @@ impl<'a> Shaded<'a> {
             exposure: 1.0,
         };
         let light = unexposed.light(stage, &survey.surfaces, &survey.samples)?;
-        let seen = light.iter().zip(&survey.surfaces).filter(|(_, surface)| surface.is_some());
-        let brightest = quantile(seen.map(|(light, _)| light.y).collect(), 0.9);
+        // By the root of the colour: dark scenes get more light, yet stay darker than pale ones.
+        let brightness = light.iter().zip(&survey.surfaces).filter_map(|(light, surface)| {
+            Some(light.y * picture.palette.color(&surface.as_ref()?.hit).max_element().sqrt())
+        });
+        let brightest = quantile(brightness.collect(), 0.9);
         Ok(Self { exposure: (HIGHLIGHT / brightest).min(MAX_EXPOSURE), ..unexposed })
     }
 

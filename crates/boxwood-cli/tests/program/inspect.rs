@@ -1,0 +1,49 @@
+use crate::common::Folder;
+use boxwood::Blob;
+use serde_json::json;
+
+#[test]
+fn json_has_the_promised_keys() {
+    let folder = Folder::with_square();
+    let report = folder.inspect("square.bxw");
+    let expected = json!({
+        "format_version": 1, "bytes": folder.read("square.bxw").len(), "triangles": 2,
+        "bounds": [[-1.0, -1.0, 0.0], [1.0, 1.0, 0.0]], "meshes": 1, "instances": 1,
+        "nodes": 1, "max_depth": 0, "max_leaf": 2, "sah_cost": 2.0,
+    });
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(&report[key], value, "{key}");
+    }
+}
+
+#[test]
+fn names_cannot_steer_the_terminal() {
+    let folder = Folder::new();
+    let name = "gate\u{1b}[2J\u{9b}\nré";
+    folder.write_gltf(vec![json!({ "name": name })]).run("bake scene.gltf -o a.bxw").succeeds();
+    let text = folder.run("inspect a.bxw").succeeds().stdout;
+    assert!(text.contains(r"0: gate\u{1b}[2J\u{9b}\nré"), "{text}");
+    assert_eq!(folder.inspect("a.bxw")["names"], json!([name]));
+}
+
+#[test]
+fn a_damaged_blob_is_refused_with_the_cause() {
+    let folder = Folder::with_square();
+    let mut bytes = folder.read("square.bxw");
+    folder.write("cut.bxw", &bytes[..300]);
+    folder.run("inspect cut.bxw").exits(1).saying("cut.bxw: the blob is cut short");
+    bytes[300] ^= 1;
+    folder.write("bad.bxw", bytes).run("inspect bad.bxw").exits(1).saying("checksum");
+    folder.run("inspect square.obj").exits(1).saying("square.obj: not a Boxwood blob");
+    folder.run("inspect absent.bxw").exits(1).saying("absent.bxw");
+}
+
+#[test]
+fn verify_finds_a_triangle_outside_its_box() {
+    let folder = Folder::with_square();
+    let mut sections = Blob::open_copy(&folder.read("square.bxw")).unwrap().into_sections();
+    sections.positions.to_mut()[0] = [-9.0; 3];
+    folder.write("moved.bxw", Blob::new(sections).unwrap().to_bytes());
+    folder.run("inspect moved.bxw").succeeds();
+    folder.run("inspect moved.bxw --verify").exits(1).saying("moved.bxw").saying("box");
+}

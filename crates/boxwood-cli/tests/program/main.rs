@@ -1,0 +1,11 @@
+//! The program, run as its users run it.
+
+mod bake;
+mod collected;
+mod common;
+mod demo;
+mod devices;
+mod inspect;
+mod output;
+mod render;
+mod trace;

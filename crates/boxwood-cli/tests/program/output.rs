@@ -1,0 +1,91 @@
+use crate::common::{Folder, Run, SQUARE};
+
+#[test]
+fn a_failure_leaves_the_old_file() {
+    let folder = Folder::new();
+    folder.write("broken.obj", "f 1 2 3\n").write("old", "precious");
+    for command in ["bake broken.obj", "render broken.obj", "trace broken.obj --rays broken.obj"] {
+        folder.run(&format!("{command} -o old")).exits(1);
+        assert_eq!(folder.read("old"), b"precious");
+        assert_eq!(folder.names(), ["broken.obj", "old"]);
+    }
+}
+
+#[test]
+fn a_bad_output_path_fails_before_the_input_is_read() {
+    let folder = Folder::new();
+    for command in ["bake absent.obj", "render absent.obj", "trace absent.bxw --rays absent.npy"] {
+        for path in ["nowhere/out", ".", "new/"] {
+            folder
+                .run(&format!("{command} -o {path}"))
+                .exits(1)
+                .saying(&format!("cannot write {path}"));
+        }
+    }
+}
+
+#[test]
+fn an_input_is_never_overwritten() {
+    let folder = Folder::with_square();
+    folder.run("bake square.obj -o ./square.obj").exits(1).saying("it is also an input");
+    assert_eq!(folder.read("square.obj"), SQUARE.as_bytes());
+}
+
+#[test]
+fn closed_standard_streams_are_no_failure() {
+    let folder = Folder::with_square();
+    for words in ["inspect square.bxw", "render square.bxw -o out.png --size 8x8 --device cpu"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = folder.command(words);
+        Run::from(command.stdout(writer.try_clone().unwrap()).stderr(writer).output().unwrap())
+            .succeeds();
+    }
+}
+
+#[test]
+fn outputs_have_the_permissions_of_any_new_file() {
+    let folder = Folder::with_square();
+    let permissions = |name| folder.path(name).metadata().unwrap().permissions();
+    assert_eq!(permissions("square.bxw"), permissions("square.obj"));
+}
+
+#[cfg(unix)]
+mod unix {
+    use crate::common::Folder;
+    use std::os::unix::fs::{FileTypeExt, symlink};
+    use std::process::{Command, Stdio};
+    use std::{fs, io::Read};
+
+    #[test]
+    fn a_link_is_written_through() {
+        let folder = Folder::with_square();
+        symlink("real", folder.write("real", "old").path("link")).unwrap();
+        folder.run("bake square.obj -o link").succeeds();
+        assert_eq!(folder.read("real"), folder.read("square.bxw"));
+    }
+
+    #[test]
+    fn a_pipe_is_written_to_and_not_replaced() {
+        let folder = Folder::with_square();
+        let pipe = folder.path("pipe");
+        assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+        let reading = std::thread::spawn(|| fs::read(pipe).unwrap());
+        folder.run("bake square.obj -o pipe").succeeds();
+        assert!(folder.path("pipe").metadata().unwrap().file_type().is_fifo());
+        assert_eq!(reading.join().unwrap(), folder.read("square.bxw"));
+    }
+
+    #[test]
+    fn an_interrupted_run_leaves_nothing() {
+        let folder = Folder::with_square();
+        let mut command = folder.command("render square.bxw -o out.png --samples 999 --device cpu");
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+        // It names its device once the output is open.
+        child.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        assert_eq!(folder.names().len(), 3);
+        Command::new("sh").arg("-c").arg(format!("kill -INT {}", child.id())).status().unwrap();
+        assert!(!child.wait().unwrap().success());
+        assert_eq!(folder.names(), ["square.bxw", "square.obj"]);
+    }
+}
