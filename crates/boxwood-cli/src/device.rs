@@ -129,6 +129,8 @@ mod tests {
 
         let Tracer::Gpu { gpu, .. } = &tracer else { panic!("it is not on a GPU") };
         gpu.device.destroy();
+        // A real loss is announced at once, and this one only in a poll.
+        gpu.device.poll(wgpu::PollType::wait_indefinitely())?;
         let error = tracer.trace(&rays, RayQuery::CLOSEST).unwrap_err();
         assert!(format!("{error:#}").contains("lost"), "{error:#}");
         Ok(())

@@ -48,7 +48,7 @@ pub(crate) struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
     pub(crate) name: String,
-    faults: Arc<Faults>,
+    first_fault: Arc<OnceLock<String>>,
 }
 
 impl Gpu {
@@ -59,7 +59,7 @@ impl Gpu {
         let (device, queue) = block_on(adapter.request_device(&descriptor))
             .with_context(|| format!("cannot open {name}"))?;
 
-        Ok(Self { faults: Faults::watch(&device), device, queue, name })
+        Ok(Self { first_fault: watch_for_faults(&device), device, queue, name })
     }
 
     /// Runs `work`, and fails if the device has. Left alone, wgpu panics or returns stale bytes.
@@ -67,49 +67,31 @@ impl Gpu {
         &self,
         work: impl FnOnce() -> Result<T, boxwood::gpu::Error>,
     ) -> Result<T> {
-        let result = panic::catch_unwind(AssertUnwindSafe(|| {
-            // Some losses come to light only in a poll.
-            work().inspect_err(|_| _ = self.device.poll(wgpu::PollType::Poll))
-        }));
-        if let Some(fault) = self.faults.cause() {
+        let result = panic::catch_unwind(AssertUnwindSafe(work));
+        if let Some(fault) = self.first_fault.get() {
             bail!("{}: {fault}; --device cpu needs no GPU", self.name);
         }
         result.unwrap_or_else(|panic| panic::resume_unwind(panic)).context(self.name.clone())
     }
 }
 
-/// What wgpu has reported about a device.
-#[derive(Default)]
-struct Faults {
-    loss: OnceLock<String>,
-    first_error: OnceLock<String>,
-}
-
-impl Faults {
-    fn watch(device: &wgpu::Device) -> Arc<Self> {
-        let faults = Arc::new(Self::default());
-        let [on_error, on_loss, on_panic] = std::array::from_fn(|_| faults.clone());
-        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-            let one_line = error.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
-            _ = on_error.first_error.set(one_line);
-        }));
-        device.set_device_lost_callback(move |reason, message| {
-            let detail = if message.is_empty() { format!("{reason:?}") } else { message };
-            _ = on_loss.loss.set(format!("the device was lost ({detail})"));
-        });
-        // `Device::poll` panics on a lost device. `guard` reports the loss in its place.
-        let report_panic = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            let in_wgpu = panic.location().is_some_and(|at| at.file().contains("wgpu"));
-            if !(in_wgpu && on_panic.cause().is_some()) {
-                report_panic(panic);
-            }
-        }));
-        faults
-    }
-
-    /// A loss brings errors of its own, which may be reported before it is.
-    fn cause(&self) -> Option<&String> {
-        self.loss.get().or(self.first_error.get())
-    }
+fn watch_for_faults(device: &wgpu::Device) -> Arc<OnceLock<String>> {
+    let first_fault = Arc::new(OnceLock::new());
+    let [on_error, on_loss, on_panic] = std::array::from_fn(|_| first_fault.clone());
+    device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+        _ = on_error.set(error.to_string().split_whitespace().collect::<Vec<_>>().join(" "));
+    }));
+    device.set_device_lost_callback(move |reason, message| {
+        let detail = if message.is_empty() { format!("{reason:?}") } else { message };
+        _ = on_loss.set(format!("the device was lost ({detail})"));
+    });
+    // Some of wgpu's calls panic on a lost device. `guard` reports the loss in their place.
+    let report_panic = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        let in_wgpu = panic.location().is_some_and(|at| at.file().contains("wgpu"));
+        if !(in_wgpu && on_panic.get().is_some()) {
+            report_panic(panic);
+        }
+    }));
+    first_fault
 }
