@@ -1,5 +1,6 @@
 //! Files that appear whole or not at all.
 
+use crate::console;
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -50,6 +51,18 @@ impl Output {
         Ok(Self { path: path.into(), file, draft: Some(Draft { path: draft, destination }) })
     }
 
+    /// Finishes the file, and prints its name with `summary`, but never into the file itself.
+    pub(crate) fn finish_and_report(self, summary: &str) -> Result<()> {
+        let line = format!("{}: {summary}", self.path.display());
+        let piped = is_piped_to_stdout(&self.file).unwrap_or(false);
+        self.finish()?;
+        if piped {
+            console::note(line);
+            return Ok(());
+        }
+        console::print(line)
+    }
+
     /// Puts the file in its place.
     pub(crate) fn finish(self) -> Result<()> {
         let Self { path, file, draft } = self;
@@ -72,6 +85,21 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
     }
+}
+
+#[cfg(unix)]
+fn is_piped_to_stdout(file: &File) -> io::Result<bool> {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::{FileTypeExt, MetadataExt};
+
+    let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?).metadata()?;
+    let file = file.metadata()?;
+    Ok(file.file_type().is_fifo() && (file.dev(), file.ino()) == (stdout.dev(), stdout.ino()))
+}
+
+#[cfg(not(unix))]
+fn is_piped_to_stdout(_: &File) -> io::Result<bool> {
+    Ok(false)
 }
 
 fn cannot_write(path: &Path) -> String {

@@ -1,8 +1,8 @@
 //! `boxwood bake`
 
+use crate::input;
 use crate::output::Output;
 use crate::text::{counted, duration};
-use crate::{console, input};
 use anyhow::Result;
 use boxwood::build::Merge;
 use boxwood::format::Tree;
@@ -62,11 +62,8 @@ impl Bake {
         let blob = if self.no_geometry { blob.without_geometry() } else { blob };
         let bytes = blob.to_bytes();
         output.write_all(&bytes)?;
-        output.finish()?;
-
-        console::print(format!(
-            "{}: {}, {}, baked in {}",
-            self.output.display(),
+        output.finish_and_report(&format!(
+            "{}, {}, baked in {}",
             counted(blob.triangle_count(), "triangle"),
             DecimalBytes(bytes.len() as u64),
             duration(start.elapsed()),

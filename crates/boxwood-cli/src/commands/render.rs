@@ -77,9 +77,8 @@ impl Render {
         let tracer = self.device.tracer(blob)?;
         let start = Instant::now();
         let rays = picture.draw(blob, &tracer, &mut output)?;
-        output.finish()?;
         let traced = throughput(rays, start.elapsed());
-        console::print(format!("{}: {} pixels, {traced}", self.output.display(), self.size))
+        output.finish_and_report(&format!("{} pixels, {traced}", self.size))
     }
 }
 

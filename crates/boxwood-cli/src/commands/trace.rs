@@ -8,7 +8,7 @@ use crate::output::Output;
 use crate::progress::Progress;
 use crate::text::{counted, throughput};
 use anyhow::Result;
-use boxwood::{Hit, RayQuery};
+use boxwood::{Hit, Ray, RayQuery};
 use std::path::PathBuf;
 use std::sync::mpsc::sync_channel;
 use std::thread;
@@ -42,24 +42,58 @@ impl Trace {
         let query = if self.any_hit { RayQuery::ANY } else { RayQuery::CLOSEST };
 
         let (start, ray_count) = (Instant::now(), rays.ray_count());
-        let hit_count = stream(rays, &tracer, query, HitWriter::new(&mut output, ray_count)?)?;
-        output.finish()?;
-        console::print(format!(
-            "{}: {} from {}",
-            self.output.display(),
-            counted(hit_count, "hit"),
-            throughput(ray_count, start.elapsed()),
-        ))
+        let tally = stream(rays, &tracer, query, HitWriter::new(&mut output, ray_count)?)?;
+        if let Some(first) = tally.first_invalid {
+            console::warning(format!(
+                "{}: {} with a NaN, an infinite origin or direction, a zero direction or an empty \
+                 range missed, first in row {first}; a row is origin, t_min, direction, t_max",
+                self.rays.display(),
+                counted(tally.invalid, "ray"),
+            ));
+        }
+        let traced = throughput(ray_count, start.elapsed());
+        output.finish_and_report(&format!("{} from {traced}", counted(tally.hits, "hit")))
     }
 }
 
-/// Reads one batch and writes another while a third is traced. Returns how many rays hit.
+/// What became of the rays so far.
+#[derive(Default)]
+struct Tally {
+    rays: u64,
+    hits: u64,
+    invalid: u64,
+    first_invalid: Option<u64>,
+}
+
+impl Tally {
+    fn add(&mut self, rays: &[Ray], hits: &[Hit]) {
+        for (ray, hit) in rays.iter().zip(hits) {
+            if hit.is_hit() {
+                self.hits += 1;
+            } else if !is_valid(ray) {
+                self.invalid += 1;
+                self.first_invalid.get_or_insert(self.rays);
+            }
+            self.rays += 1;
+        }
+    }
+}
+
+/// Whether the ray could hit anything in any scene.
+fn is_valid(ray: &Ray) -> bool {
+    ray.origin.iter().chain(&ray.direction).all(|value| value.is_finite())
+        && ray.direction.iter().any(|value| value.is_normal())
+        && ray.t_min <= ray.t_max
+        && ray.t_max >= 0.0
+}
+
+/// Reads one batch and writes another while a third is traced.
 fn stream(
     mut reader: RayReader,
     tracer: &Tracer<'_>,
     query: RayQuery,
     mut writer: HitWriter<&mut Output>,
-) -> Result<u64> {
+) -> Result<Tally> {
     let (progress, total) = (Progress::new("tracing"), reader.ray_count());
     // A stage that fails drops its ends of the channels, and that stops the others.
     thread::scope(|scope| {
@@ -69,18 +103,19 @@ fn stream(
         let writing =
             scope.spawn(move || hit_batches.into_iter().try_for_each(|hits| writer.write(&hits)));
 
-        let (mut traced, mut hit_count) = (0, 0);
+        let mut tally = Tally::default();
         for rays in ray_batches {
-            let hits = tracer.trace(&rays?, query)?;
-            traced += hits.len() as u64;
-            hit_count += hits.iter().filter(|hit| hit.is_hit()).count() as u64;
+            let rays = rays?;
+            let hits = tracer.trace(&rays, query)?;
+            tally.add(&rays, &hits);
+            drop(rays);
             if send_hits.send(hits).is_err() {
                 break;
             }
-            progress.set(traced as f64 / total as f64);
+            progress.set(tally.rays as f64 / total as f64);
         }
         drop(send_hits);
         writing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        Ok(hit_count)
+        Ok(tally)
     })
 }

@@ -52,7 +52,7 @@ fn outputs_have_the_permissions_of_any_new_file() {
 
 #[cfg(unix)]
 mod unix {
-    use crate::common::Folder;
+    use crate::common::{Folder, ray_file};
     use std::os::unix::fs::{FileTypeExt, symlink};
     use std::process::{Command, Stdio};
     use std::{fs, io::Read};
@@ -74,6 +74,21 @@ mod unix {
         folder.run("bake square.obj -o pipe").succeeds();
         assert!(folder.path("pipe").metadata().unwrap().file_type().is_fifo());
         assert_eq!(reading.join().unwrap(), folder.read("square.bxw"));
+    }
+
+    #[test]
+    fn an_output_piped_through_stdout_holds_no_summary() {
+        let folder = Folder::with_square();
+        folder.write("rays.npy", ray_file(&[]));
+        for words in [
+            "bake square.obj",
+            "trace square.bxw --rays rays.npy --device cpu",
+            "render square.bxw --size 8x8 --device cpu",
+        ] {
+            folder.run(&format!("{words} -o out")).succeeds();
+            let piped = folder.command(&format!("{words} -o /dev/stdout")).output().unwrap();
+            assert_eq!(piped.stdout, folder.read("out"), "{words}");
+        }
     }
 
     #[test]

@@ -40,6 +40,21 @@ fn the_cpu_and_every_kernel_give_the_right_hits() {
 }
 
 #[test]
+fn rays_that_can_hit_nothing_are_warned_of() {
+    let folder = Folder::with_square();
+    let mut rays = rays(9);
+    let run = folder.write("rays.npy", ray_file(&rays)).run(ON_CPU).succeeds();
+    assert!(!run.stderr.contains("warning"), "{run:#?}");
+
+    rays[3].origin[0] = f32::NAN;
+    rays[4].direction = [0.0; 3];
+    rays[6] = rays[6].within(2.0, 1.0);
+    rays[7] = rays[7].within(-2.0, -1.0);
+    let run = folder.write("rays.npy", ray_file(&rays)).run(ON_CPU).succeeds();
+    run.saying("warning: rays.npy: 4 rays with").saying("first in row 3");
+}
+
+#[test]
 fn any_hit_need_not_be_the_closest_but_misses_nothing() {
     let folder = Folder::new();
     let layers = format!("{SQUARE}v -1 -1 0.001\nv 1 -1 0.001\nv 1 1 0.001\nf 5 6 7\n");
