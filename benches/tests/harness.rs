@@ -19,6 +19,8 @@ fn a_quick_run_has_every_row() {
     for (suite, scene, workloads, contenders, unit) in [
         ("trace", "straw", "primary bounce shadow", tracers, "Mrays/s"),
         ("load", "straw", "open upload rebuild copy", "boxwood", "ms"),
+        ("draw", "2000", "scratch changed drift", "boxwood std voracious radsort", "us"),
+        ("draw", "scree", "encode", "boxwood unsorted", "us"),
     ] {
         for (workload, contender) in
             workloads.split(' ').flat_map(|w| contenders.split(' ').map(move |c| (w, c)))

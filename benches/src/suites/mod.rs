@@ -1,5 +1,7 @@
 //! The suites, one to a file.
 
+mod draw;
+mod encode;
 mod load;
 mod trace;
 
@@ -32,6 +34,8 @@ pub enum Suite {
     Trace,
     /// Opening and uploading a blob, against building it again
     Load,
+    /// Sorting draws, and recording them
+    Draw,
 }
 
 impl Suite {
@@ -40,6 +44,7 @@ impl Suite {
         match self {
             Self::Trace => trace::run(run, report),
             Self::Load => load::run(run, report),
+            Self::Draw => draw::run(run, report).and_then(|()| encode::run(run, report)),
         }
     }
 }

@@ -1,0 +1,164 @@
+//! Sorting draws, on one thread.
+
+use super::Run;
+use crate::report::{Report, Table};
+use crate::timing::{interleaved, seconds};
+use anyhow::{Result, ensure};
+use boxwood::draw::{Draw, DrawList, Handle, Layout, RetainedList, Sorted, View};
+use fastrand::Rng;
+use voracious_radix_sort::{RadixSort, Radixable};
+
+const LAYOUTS: [Layout; 2] = [Layout::OPAQUE, Layout::TRANSPARENT];
+const CONTENDERS: [&str; 4] = ["boxwood", "std", "voracious", "radsort"];
+
+pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
+    let mut table = Table::new("draw", "us");
+    for &count in &[2000, 100_000, 1_000_000][..if run.quick { 1 } else { 3 }] {
+        for workload in ["scratch", "changed", "drift"] {
+            let mut frames = Frames::new(count)?;
+            let rounds = run.rounds((2_000_000 / count as usize).clamp(11, 501));
+            let medians = interleaved(CONTENDERS.len(), rounds, |contender| match contender {
+                0 => frames.advance(workload),
+                _ => frames.peer(CONTENDERS[contender]),
+            })?;
+            for (contender, median) in CONTENDERS.iter().zip(medians) {
+                table.add(&count.to_string(), workload, contender, median * 1e6);
+            }
+        }
+    }
+    table.print("x std from scratch", |_| ("scratch", "std"));
+    report.add(table);
+    Ok(())
+}
+
+/// A key and its draw, as the peers sort them. It is packed, since they are faster so.
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+struct Pair {
+    key: u64,
+    index: u32,
+}
+
+impl PartialEq for Pair {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl PartialOrd for Pair {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        self.key().partial_cmp(&other.key())
+    }
+}
+
+impl Radixable<u64> for Pair {
+    type Key = u64;
+
+    #[inline]
+    fn key(&self) -> u64 {
+        self.key
+    }
+}
+
+/// A scene whose draws change from frame to frame, so that no branch is learned.
+struct Frames {
+    rng: Rng,
+    draws: Vec<Draw>,
+    list: DrawList,
+    retained: (RetainedList, View, Vec<Handle>),
+    /// Our last result, which each peer must match.
+    sorted_keys: Vec<u64>,
+    pairs: Vec<Pair>,
+}
+
+impl Frames {
+    fn new(count: u32) -> Result<Self> {
+        let (mut rng, mut retained) = (Rng::with_seed(1), RetainedList::new());
+        let draws: Vec<_> = (0..count).map(|object| realistic(&mut rng, object, count)).collect();
+        let view = retained.add_view(LAYOUTS);
+        let handles =
+            draws.iter().map(|draw| retained.insert(view, *draw)).collect::<Result<_, _>>()?;
+        let (list, retained) = (DrawList::new(LAYOUTS), (retained, view, handles));
+        Ok(Self { rng, draws, list, retained, sorted_keys: Vec::new(), pairs: Vec::new() })
+    }
+
+    /// Makes the next frame, and times our sort of it.
+    fn advance(&mut self, workload: &str) -> Result<f64> {
+        let Self { rng, draws, list, retained: (retained, view, handles), .. } = self;
+        let count = draws.len() as u32;
+        match workload {
+            "scratch" => {
+                list.clear();
+                for draw in draws {
+                    *draw = realistic(rng, draw.object, count);
+                    list.push(*draw)?;
+                }
+            }
+            "changed" => {
+                for _ in 0..count / 100 {
+                    let object = rng.u32(..count);
+                    draws[object as usize] = realistic(rng, object, count);
+                    retained.set(handles[object as usize], *view, draws[object as usize])?;
+                }
+            }
+            _ => {
+                for (draw, handle) in draws.iter_mut().zip(&*handles) {
+                    draw.depth *= 0.99 + 0.02 * rng.f32();
+                    retained.set_depth(*handle, *view, draw.depth)?;
+                }
+            }
+        }
+        let mut sorted: Option<Sorted<'_>> = None;
+        let time = seconds(|| {
+            Ok(sorted.insert(if workload == "scratch" {
+                list.sort()
+            } else {
+                retained.sort().view(*view)
+            }))
+        })?;
+        self.sorted_keys.clear();
+        self.sorted_keys.extend(sorted.iter().flat_map(Sorted::iter).flat_map(key));
+        Ok(time)
+    }
+
+    /// Times a peer on the same keys. Like us, it is given each pass apart.
+    fn peer(&mut self, name: &str) -> Result<f64> {
+        self.pairs.clear();
+        for pass in 0..2 {
+            let draws = self.draws.iter().filter(|draw| draw.pass == pass);
+            self.pairs.extend(
+                draws.flat_map(|draw| key(draw).map(|key| Pair { key, index: draw.object })),
+            );
+        }
+        let opaque = self.draws.iter().filter(|draw| draw.pass == 0).count();
+        let time = seconds(|| {
+            for pairs in <[_; 2]>::from(self.pairs.split_at_mut(opaque)) {
+                match name {
+                    "std" => pairs.sort_unstable_by_key(Pair::key),
+                    "voracious" => pairs.voracious_sort(),
+                    _ => radsort::sort_by_key(pairs, Pair::key),
+                }
+            }
+            Ok(())
+        })?;
+        ensure!(
+            self.pairs.iter().map(Pair::key).eq(self.sorted_keys.iter().copied()),
+            "{name} disagrees with boxwood"
+        );
+        Ok(time)
+    }
+}
+
+fn key(draw: &Draw) -> Result<u64, boxwood::draw::Error> {
+    LAYOUTS[draw.pass as usize].key(draw)
+}
+
+/// A scene has more materials and meshes as it grows, and some are far commoner than others.
+/// A material has one pipeline, and a tenth of the draws are transparent.
+fn realistic(rng: &mut Rng, object: u32, count: u32) -> Draw {
+    let materials = count.isqrt() * 9 / 8;
+    let mut skewed = |limit: u32| (rng.f32().powi(2) * limit as f32) as u32;
+    let (material, mesh) = (skewed(materials), skewed(4 * materials));
+    let draw = Draw::new(material % (materials.isqrt() + 3), material, mesh, object);
+    draw.in_pass(object.is_multiple_of(10).into()).at_depth(0.5 + 500.0 * rng.f32())
+}

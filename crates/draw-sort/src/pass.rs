@@ -1,0 +1,96 @@
+//! The draws of one pass, and how a sorted list is read.
+
+use crate::error::entry;
+use crate::{Draw, Error, Layout};
+use alloc::vec::Vec;
+
+/// In a pass, in a retained list's handles, and in a frame's instances.
+pub(crate) const MAX_DRAWS: usize = i32::MAX as usize;
+
+/// Draws in the order in which they were added. So their indices settle ties.
+#[derive(Clone, Debug)]
+pub(crate) struct Pass {
+    pub(crate) layout: Layout,
+    pub(crate) draws: Vec<Draw>,
+    pub(crate) keys: Vec<u64>,
+    /// Only a retained list fills this.
+    pub(crate) hidden: Vec<bool>,
+    /// The indices, as last sorted.
+    pub(crate) order: Vec<u32>,
+}
+
+impl Pass {
+    /// An empty pass for each layout.
+    pub(crate) fn all(layouts: impl IntoIterator<Item = impl Into<Layout>>) -> Vec<Self> {
+        let pass = |layout| Self {
+            layout,
+            draws: Vec::new(),
+            keys: Vec::new(),
+            hidden: Vec::new(),
+            order: Vec::new(),
+        };
+        layouts.into_iter().map(Into::into).map(pass).collect()
+    }
+
+    /// The key of a draw in its own pass, which then exists and has room for it.
+    #[inline]
+    pub(crate) fn key_in(passes: &[Self], draw: &Draw) -> Result<u64, Error> {
+        let pass = entry("pass", passes, draw.pass)?;
+        if pass.draws.len() < MAX_DRAWS { pass.layout.key(draw) } else { Err(Error::Full) }
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, draw: Draw, key: u64) {
+        self.draws.push(draw);
+        self.keys.push(key);
+    }
+}
+
+/// A list, or one view of a list, in order.
+#[derive(Clone, Copy, Debug)]
+pub struct Sorted<'a>(pub(crate) &'a [Pass]);
+
+impl<'a> Sorted<'a> {
+    /// The draws of one pass, but for hidden ones.
+    pub fn pass(&self, pass: u32) -> Draws<'a> {
+        let draws = |Pass { order, draws, hidden, .. }: &'a Pass| Draws {
+            order: order.iter(),
+            draws,
+            hidden,
+        };
+        self.0.get(pass as usize).map(draws).unwrap_or_default()
+    }
+
+    /// The draws of each pass in turn.
+    pub fn iter(&self) -> impl Iterator<Item = &'a Draw> + Clone + use<'a> {
+        let sorted = *self;
+        (0..self.0.len() as u32).flat_map(move |pass| sorted.pass(pass))
+    }
+}
+
+/// The draws of one pass, in order.
+#[derive(Clone, Debug, Default)]
+pub struct Draws<'a> {
+    order: core::slice::Iter<'a, u32>,
+    draws: &'a [Draw],
+    hidden: &'a [bool],
+}
+
+impl<'a> Iterator for Draws<'a> {
+    type Item = &'a Draw;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a Draw> {
+        let index = self.order.find(|&&index| self.hidden.get(index as usize) != Some(&true))?;
+        Some(&self.draws[*index as usize])
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (if self.hidden.is_empty() { self.order.len() } else { 0 }, Some(self.order.len()))
+    }
+}
+
+/// Gives `vector` room for `total` items.
+pub(crate) fn make_room<T>(vector: &mut Vec<T>, total: usize) {
+    vector.reserve_exact(total.saturating_sub(vector.len()));
+}

@@ -1,0 +1,12 @@
+//! The loop that turns sorted draws into calls.
+
+mod counters;
+mod encoder;
+mod recorder;
+mod settings;
+mod state;
+
+pub use counters::{Count, Counters};
+pub use encoder::{Encoder, Group, Mesh};
+pub use recorder::Recorder;
+pub use settings::{Batching, Rule, Settings};
