@@ -92,7 +92,7 @@ impl Shader {
         let mut text = String::new();
         text.extend(numbers.map(|(name, value)| format!("const BXW_{name} = {value}u;\n")));
         text.extend(switches.map(|(name, value)| format!("const BXW_{name} = {value};\n")));
-        text += wgsl!("api", "ray", "intersect", "scene", "storage");
+        text += wgsl!("api", "ray", "intersect", "crossing", "scene", "storage");
         text += match self.kernel {
             Kernel::Wide => wgsl!("wide", "stack_private"),
             Kernel::Ordered => wgsl!("binary", "ordered", "stack_private"),

@@ -21,9 +21,10 @@ fn bxw_test_triangle(xs: vec3f, ys: vec3f, zs: vec3f, item: u32) {
     bxw_count(0u, 1u);
     let frame = bxw_walk.frame;
     // Shear the corners so that the ray is the z axis.
-    let z = zs - frame.origin.z;
-    let x = fma(vec3f(-frame.slope.x), z, xs - frame.origin.x);
-    let y = fma(vec3f(-frame.slope.y), z, ys - frame.origin.y);
+    let corners = mat3x3f(xs - frame.origin.x, ys - frame.origin.y, zs - frame.origin.z);
+    let z = corners[2];
+    let x = fma(vec3f(-frame.slope.x), z, corners[0]);
+    let y = fma(vec3f(-frame.slope.y), z, corners[1]);
 
     // Compare the products: a driver may fuse `a * b - c * d`, and then two
     // triangles disagree about the side of their shared edge.
@@ -33,23 +34,22 @@ fn bxw_test_triangle(xs: vec3f, ys: vec3f, zs: vec3f, item: u32) {
     if anticlockwise == all(left <= right) {
         return;
     }
-
-    let weights = abs(left - right);
-    let total = weights.x + weights.y + weights.z;
-    let uv = weights.yz / max(total, 0x1p-126f);
-    let depth = z.x + dot(uv, z.yz - z.x);
-    // Division may be a few bits off, and one correction makes an exact quotient
-    // exact. Clearing bits stops a driver from simplifying the correction away.
-    let rough = bitcast<f32>(bitcast<u32>(depth / frame.step) & 0xfffff000u);
-    let t = rough + fma(-rough, frame.step, depth) / frame.step;
-
     // Seen edge-on, a triangle's products can tie though the ray passes beside it.
-    let least = vec2f(min(x.x, min(x.y, x.z)), min(y.x, min(y.y, y.z)));
-    let greatest = vec2f(max(x.x, max(x.y, x.z)), max(y.x, max(y.y, y.z)));
-    let between = all(least <= vec2f()) && all(greatest >= vec2f());
-    if between && t >= bxw_walk.t_min && t <= bxw_walk.found.t {
+    if max(bxw_least(x), bxw_least(y)) > 0.0 || max(bxw_least(-x), bxw_least(-y)) > 0.0 {
+        return;
+    }
+
+    var crossing = bxw_interpolate(abs(left - right), z);
+    let blur = bxw_blur(left, right, z);
+    let nearest = (crossing.z - blur * sign(frame.step)) / frame.step;
+    let farthest = (crossing.z + blur * sign(frame.step)) / frame.step;
+    if blur > abs(crossing.z) * 0x1p-16f && farthest >= bxw_walk.t_min && nearest <= bxw_walk.found.t {
+        crossing = bxw_cross_finely(x, y, corners);
+    }
+    let t = bxw_divide(crossing.z, frame.step);
+    if t >= bxw_walk.t_min && t <= bxw_walk.found.t {
         let front = anticlockwise == (frame.step < 0.0);
-        bxw_offer(BxwFound(t, uv, item, bxw_walk.placement), select(BXW_CULL_BACK, BXW_CULL_FRONT, front));
+        bxw_offer(BxwFound(t, crossing.xy, item, bxw_walk.placement), select(BXW_CULL_BACK, BXW_CULL_FRONT, front));
     }
 }
 

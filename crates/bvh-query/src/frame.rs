@@ -2,7 +2,7 @@
 
 use bvh_format::records::PlacementRecord;
 use bvh_format::{Face, Node, Ray};
-use glam::{Vec2, Vec3A, Vec3Swizzles};
+use glam::{DVec3, Vec2, Vec3A, Vec3Swizzles};
 
 /// The greatest scaled distance. Widening it cannot overflow.
 const FAR: f32 = 1e37;
@@ -106,7 +106,7 @@ impl Frame {
     /// The test of Woop, Benthin and Wald (2013), comparing products as the kernels must.
     #[inline]
     pub(crate) fn cross(&self, [a, b, c]: [&[f32; 3]; 3]) -> Option<Crossing> {
-        let [x, y, z] = [0, 1, 2].map(|k| {
+        let corners @ [x, y, z] = [0, 1, 2].map(|k| {
             let axis = self.axes[k];
             Vec3A::new(a[axis], b[axis], c[axis]) - self.origin[k]
         });
@@ -120,11 +120,26 @@ impl Frame {
         if [x, y].iter().any(|v| v.min_element() > 0.0 || v.max_element() < 0.0) {
             return None;
         }
-        let weights = (left - right).abs();
-        let uv = weights.yz() / weights.element_sum();
-        let t = (z.x + uv.dot(z.yz() - z.x)) / self.step;
         let face = if anticlockwise == (self.step < 0.0) { Face::Front } else { Face::Back };
-        Some(Crossing { t, uv: uv.into(), face })
+        Some(self.cross_finely(x, y, corners, face))
+    }
+
+    /// The twin of `bxw_cross_finely`. In `f64` it is cheap enough to serve every crossing.
+    #[inline]
+    fn cross_finely(&self, x: Vec3A, y: Vec3A, corners: [Vec3A; 3], face: Face) -> Crossing {
+        let corners @ [_, _, z] = corners.map(Vec3A::as_dvec3);
+        // A ray that tied may be a hair outside, so a weight may be negative.
+        let areas = x.as_dvec3().cross(y.as_dvec3());
+        let inside = (areas * areas.element_sum().signum()).max(DVec3::ZERO);
+        let uv = inside.yz() / inside.element_sum();
+        let depth = z.x + areas.yz().dot(z.yz() - z.x) / areas.element_sum();
+
+        let [a, b, c] = [0, 1, 2].map(|corner| DVec3::from(corners.map(|axis| axis[corner])));
+        let (normal, room) = ((b - a).cross(c - a), z.abs().max_element() * f64::from(two_to(-21)));
+        let on_plane = normal.dot(a) / normal.dot(self.slope.as_dvec2().extend(1.0));
+        let depth =
+            on_plane.max(depth - room).min(depth + room).max(z.min_element()).min(z.max_element());
+        Crossing { t: (depth / f64::from(self.step)) as f32, uv: uv.as_vec2().into(), face }
     }
 }
 

@@ -1,10 +1,12 @@
 //! No ray passes between triangles. Run these on a real GPU too: only there are sums fused.
 
+use crate::support::in_cube;
 use crate::support::meshes::{self, Mesh};
-use crate::support::{in_cube, tracers::trace_all};
+use crate::support::tracers::{assert_distances, trace_all};
 use boxwood::{Quality, Ray, RayQuery};
 use fastrand::Rng;
-use glam::Vec3;
+use glam::{Quat, Vec2, Vec3};
+use std::f32::consts::TAU;
 
 #[track_caller]
 fn assert_no_leaks(mesh: &Mesh, rays: &[Ray]) {
@@ -96,4 +98,40 @@ fn short_rays_find_the_seam_between_long_strips() {
         Ray::new(Vec3::X * (rng.f32() - 0.5) * 1e-4 - direction * 0.01, direction)
     };
     assert_no_leaks(&floor, &(0..50_000).map(ray).collect::<Vec<_>>());
+}
+
+/// The error of a distance must grow with a sliver's length, not with the square of it.
+#[test]
+fn no_ray_leaks_from_a_long_thin_tube() {
+    let rng = &mut Rng::with_seed(6);
+    let turn = Quat::from_scaled_axis(Vec3::new(0.4, 0.9, 0.3));
+    let at = |side: u32, end: f32| {
+        turn * Vec2::from_angle(TAU * (side % 32) as f32 / 32.0).extend(end * 1e4)
+    };
+    let walls = (0..32).flat_map(|side| {
+        [
+            [at(side, -1.0), at(side + 1, -1.0), at(side, 1.0)],
+            [at(side + 1, -1.0), at(side + 1, 1.0), at(side, 1.0)],
+        ]
+    });
+    let across = |_| turn * Vec2::from_angle(TAU * rng.f32()).extend(rng.f32() - 0.5);
+    let expected: Vec<_> = (0..20_000)
+        .map(across)
+        .map(|direction| (Ray::new(Vec3::ZERO, direction), Some(1.0)))
+        .collect();
+    // The wall is from 0.995 to 1 away, and its corners are known to 0.001.
+    assert_distances(&Mesh::of(walls).build(), &expected, 0.02);
+}
+
+#[test]
+fn the_distance_to_a_huge_floor_is_exact() {
+    let rng = &mut Rng::with_seed(7);
+    for (size, height) in [(1e4, 0.01), (1e6, 0.01), (1e3, 0.0)] {
+        let floor = meshes::terrain(&[-size, size], &[-size, size], || 0.0);
+        let ray = |_| {
+            let direction = in_cube(rng).with_y(-0.01 - rng.f32());
+            (Ray::new(in_cube(rng).with_y(height), direction), Some(height / -direction.y))
+        };
+        assert_distances(&floor.build(), &(0..5000).map(ray).collect::<Vec<_>>(), 1e-5);
+    }
 }
