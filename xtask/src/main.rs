@@ -22,10 +22,11 @@ fn main() -> ExitCode {
     let command = arguments.next().unwrap_or_default();
     let arguments: Vec<_> = arguments.collect();
     let outcome: Result = match command.to_str() {
-        Some("demo") if arguments.is_empty() => {
-            run(release("boxwood-cli").args(["demo", "-o"]).arg(root().join("target/demo")))
+        Some("demo") => {
+            let folder = root().join("target/demo");
+            run(release("boxwood-cli").args(["demo", "-o"]).arg(folder).args(arguments))
         }
-        Some(name @ ("demo" | "bake")) => run(release("boxwood-cli").arg(name).args(arguments)),
+        Some("bake") => run(release("boxwood-cli").arg("bake").args(arguments)),
         Some("bench") => run(release("boxwood-benches").args(arguments)),
         Some("test") => test::all(&arguments),
         Some("lint") if arguments.is_empty() => lint::all(),

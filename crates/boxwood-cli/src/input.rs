@@ -55,7 +55,7 @@ pub(crate) fn bake_file(path: &Path, settings: Settings) -> Result<(Scene, Blob<
     let warn = |text: String| warning(format!("{}: {text}", path.display()));
     scene.warnings.iter().map(ToString::to_string).for_each(warn);
 
-    let blob = bake(&scene, settings)?;
+    let blob = bake(&scene, settings).with_context(|| path.display().to_string())?;
     let out_of_range = blob.bounds().and_then(out_of_range);
     [unhittable(&blob), singular(&scene), out_of_range].into_iter().flatten().for_each(warn);
     Ok((scene, blob))
@@ -68,12 +68,10 @@ pub(crate) fn bake(scene: &Scene, settings: Settings) -> Result<Blob<'static>> {
         ControlFlow::Continue(())
     });
     boxwood::bake(scene, builder).map_err(|error| match error {
-        build::Error::DepthCap { count, max_depth, max_leaf, needed } => {
-            // The tree over the objects has leaves of 1, whatever was asked.
-            let noun = if max_leaf == settings.max_leaf { "triangle" } else { "object" };
+        build::Error::DepthCap { count, what, max_depth, max_leaf, needed } => {
             anyhow!(
                 "{} do not fit {} with leaves of {max_leaf}; use --max-depth {needed} or more",
-                counted(count as u64, noun),
+                counted(count as u64, what),
                 counted(max_depth.into(), "level"),
             )
         }

@@ -8,10 +8,10 @@ pub enum Error {
     #[error("the setting `{name}` must be {allowed}")]
     Setting { name: &'static str, allowed: &'static str },
     #[error(
-        "{count} primitives do not fit {max_depth} levels with leaves of {max_leaf}; \
+        "{count} {what}s do not fit {max_depth} levels with leaves of {max_leaf}; \
          use a depth cap of {needed} or more"
     )]
-    DepthCap { count: usize, max_depth: u32, max_leaf: u32, needed: u32 },
+    DepthCap { count: usize, what: &'static str, max_depth: u32, max_leaf: u32, needed: u32 },
     #[error("triangle {triangle} uses vertex {vertex}, but there are {vertices}")]
     VertexOutOfRange { triangle: usize, vertex: u32, vertices: usize },
     #[error("{0} corners do not make whole triangles")]

@@ -95,12 +95,18 @@ impl Settings {
     }
 
     /// Refuses a count that no tree within the depth cap and the leaf limit can hold.
-    pub(crate) fn check_fit(&self, count: usize) -> Result<(), Error> {
+    pub(crate) fn check_fit(&self, count: usize, what: &'static str) -> Result<(), Error> {
         if count as u64 <= self.capacity(0) {
             return Ok(());
         }
         let needed = count.div_ceil(self.max_leaf as usize).next_power_of_two().ilog2();
-        Err(Error::DepthCap { count, max_depth: self.max_depth, max_leaf: self.max_leaf, needed })
+        Err(Error::DepthCap {
+            count,
+            what,
+            max_depth: self.max_depth,
+            max_leaf: self.max_leaf,
+            needed,
+        })
     }
 }
 

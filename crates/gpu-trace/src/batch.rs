@@ -25,7 +25,8 @@ impl Tracer {
         }
         // The values of `BXW_CULL_BACK` and `BXW_CULL_FRONT`.
         let cull = query.cull.map_or(0, |face| if face == Face::Back { 2 } else { 4 });
-        let query_buffer = uniform(&self.device, bytemuck::bytes_of(&[cull, query.mask, 0, 0]));
+        let query_buffer =
+            uniform(&self.device, &self.queue, bytemuck::bytes_of(&[cull, query.mask, 0, 0]));
 
         let label = Some("boxwood trace");
         let mut pass = encoder

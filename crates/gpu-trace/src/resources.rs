@@ -1,6 +1,5 @@
 //! Short ways to make wgpu's buffers and bind groups.
 
-use wgpu::util::DeviceExt;
 use wgpu::{BufferBindingType, BufferUsages, ShaderStages};
 
 pub(crate) fn largest_binding(limits: &wgpu::Limits) -> u64 {
@@ -21,13 +20,12 @@ pub(crate) fn buffer(
     })
 }
 
-pub(crate) fn uniform(device: &wgpu::Device, contents: &[u8]) -> wgpu::Buffer {
-    let usage = BufferUsages::UNIFORM;
-    device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-        label: Some("boxwood"),
-        contents,
-        usage,
-    })
+/// Written through the queue, since mapping a new buffer panics on a lost device.
+pub(crate) fn uniform(device: &wgpu::Device, queue: &wgpu::Queue, contents: &[u8]) -> wgpu::Buffer {
+    let usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
+    let uniform = buffer(device, "boxwood", contents.len() as u64, usage);
+    queue.write_buffer(&uniform, 0, contents);
+    uniform
 }
 
 /// A layout of buffers at bindings 0, 1 and so on.

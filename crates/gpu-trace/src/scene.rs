@@ -34,7 +34,7 @@ impl Scene {
             return Err(bvh_format::Error::NoIntersector.into());
         }
 
-        let mut buffers = vec![uniform(device, packed.uniform())];
+        let mut buffers = vec![uniform(device, queue, packed.uniform())];
         let mut types = vec![BufferBindingType::Uniform];
         for contents in packed.buffers() {
             let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST;

@@ -15,6 +15,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 #[derive(clap::Args)]
+// `cargo xtask demo` names a folder, and its user may name another.
+#[command(args_override_self = true)]
 pub(crate) struct Demo {
     /// The folder for demo.bxw and demo.png
     #[arg(short, long, value_name = "DIR", default_value = ".")]

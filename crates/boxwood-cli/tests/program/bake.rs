@@ -28,7 +28,7 @@ fn a_depth_cap_too_small_names_one_that_works() {
     let folder = Folder::new();
     folder.write("row.obj", row_of_triangles(1000));
     folder.run("bake row.obj -o row.bxw --max-depth 3").exits(1).saying(
-        "error: 1,000 triangles do not fit 3 levels with leaves of 8; use --max-depth 7 or more",
+        "error: row.obj: 1,000 triangles do not fit 3 levels with leaves of 8; use --max-depth 7 or more",
     );
     folder.run("bake row.obj -o row.bxw --max-depth 7").succeeds();
 }

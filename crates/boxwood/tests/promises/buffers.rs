@@ -125,3 +125,15 @@ fn a_device_that_cannot_hold_the_scene_says_so_before_uploading() {
         Err(Error::Limit { .. })
     ));
 }
+
+#[test]
+fn a_destroyed_device_gives_an_error() {
+    let (device, queue) = tracers::device(Default::default());
+    let mesh = crate::support::meshes::soup(&mut fastrand::Rng::with_seed(1), 20);
+    let tracer = Tracer::new(&device, &queue, &mesh.build()).unwrap();
+    device.on_uncaptured_error(std::sync::Arc::new(drop));
+    device.destroy();
+    let traced =
+        pollster::block_on(tracer.trace(&[Ray::new([0.0; 3], [1.0; 3])], RayQuery::CLOSEST));
+    assert!(matches!(traced, Err(Error::Readback(_))), "{traced:?}");
+}

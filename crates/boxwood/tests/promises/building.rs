@@ -59,7 +59,7 @@ fn a_cap_too_small_names_the_smallest_that_works() {
             Builder::new(limits(Quality::Balanced, needed - 1, max_leaf)).build(mesh.geometry());
         assert_eq!(
             error.unwrap_err(),
-            Error::DepthCap { count, max_depth: needed - 1, max_leaf, needed }
+            Error::DepthCap { count, what: "triangle", max_depth: needed - 1, max_leaf, needed }
         );
         assert_eq!(
             measure(&mesh.build_with(limits(Quality::Balanced, needed, max_leaf))).0,
@@ -199,4 +199,19 @@ fn progress_rises_to_one_and_can_cancel() {
         assert_eq!(result.err(), (stop_at < 1.0).then_some(Error::Cancelled));
         assert_eq!(reports.last() == Some(&1.0), stop_at > 1.0);
     }
+}
+
+#[test]
+fn the_cap_that_an_error_names_has_room_for_the_top_level_too() {
+    let mesh = meshes::soup(&mut Rng::with_seed(1), 100);
+    let place =
+        |x| boxwood::build::Object::new(0, boxwood::Transform::translation([x as f32, 0.0, 0.0]));
+    let objects: Vec<_> = (0..1000).map(place).collect();
+    let build = |cap| {
+        Builder::new(limits(Quality::Balanced, cap, 8)).build_scene(&[mesh.geometry()], &objects)
+    };
+    let error =
+        Error::DepthCap { count: 1000, what: "object", max_depth: 2, max_leaf: 1, needed: 10 };
+    assert_eq!(build(2).unwrap_err(), error);
+    assert_eq!(build(10).unwrap().max_depth(), 10);
 }

@@ -44,6 +44,11 @@ impl<'a> Assembler<'a> {
         self.sections.placements.to_mut().push(placement);
     }
 
+    /// Refuses more placements than the top level has room for.
+    pub(super) fn check_fit(&self, settings: &Settings) -> Result<(), Error> {
+        Settings { max_leaf: 1, ..*settings }.check_fit(self.sections.placements.len(), "object")
+    }
+
     pub(super) fn finish(mut self, settings: &Settings) -> Result<Blob<'a>, Error> {
         self.sections.instances = self.instances().into();
         self.sections.scene.bounds = bounds::of_scene(&self.sections, &self.unhittable);

@@ -110,7 +110,8 @@ pub(crate) fn build(
 
     let progress = Progress::new(on_progress, stored.iter().map(|(mesh, _)| mesh.len()).sum());
     let trees = parallel::map(&stored, |(mesh, _)| tree::build(mesh, settings, &progress));
-    if let Some(error) = most_demanding(&trees) {
+    let errors = trees.iter().filter_map(|tree| tree.as_ref().err().cloned());
+    if let Some(error) = most_demanding(errors.chain(assembler.check_fit(settings).err())) {
         return Err(error);
     }
     for ((mesh, parts), tree) in stored.into_iter().zip(trees) {
@@ -119,11 +120,11 @@ pub(crate) fn build(
     Ok(assembler.finish(settings)?.into_owned())
 }
 
-/// Of the meshes that do not fit the depth cap, the error of the one that needs most.
-fn most_demanding(trees: &[Result<tree::Built, Error>]) -> Option<Error> {
-    let needs =
-        |error: &&Error| if let Error::DepthCap { needed, .. } = error { *needed } else { 0 };
-    trees.iter().filter_map(|tree| tree.as_ref().err()).max_by_key(needs).cloned()
+/// Of the trees that do not fit the depth cap, the error of the one that needs most.
+fn most_demanding(errors: impl Iterator<Item = Error>) -> Option<Error> {
+    errors.max_by_key(
+        |error| if let Error::DepthCap { needed, .. } = error { *needed } else { u32::MAX },
+    )
 }
 
 /// For each mesh, the first with the very same bytes.

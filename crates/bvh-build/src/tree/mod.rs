@@ -38,7 +38,8 @@ fn build_with<S: Simd>(
     progress: &Progress<'_>,
 ) -> Result<Built, Error> {
     let item::Gathered { mut items, extents, unhittable } = item::gather(simd, geometry);
-    settings.check_fit(items.len())?;
+    settings
+        .check_fit(items.len(), if geometry.boxes.is_some() { "primitive" } else { "triangle" })?;
     progress.advance(unhittable.len())?;
     if items.is_empty() {
         return Ok(Built { unhittable, ..Built::default() });

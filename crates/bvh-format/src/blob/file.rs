@@ -145,8 +145,12 @@ impl<'a> Blob<'a> {
     pub fn save(&self, path: impl AsRef<std::path::Path>) -> std::io::Result<()> {
         use std::{fs::File, io::Write};
 
-        let path = path.as_ref();
-        let folder = path.parent().unwrap_or(path);
+        // Through a link, it is the file at the far end that is replaced.
+        let path = std::fs::canonicalize(&path).unwrap_or_else(|_| path.as_ref().into());
+        if path.exists() && !path.is_file() {
+            return std::fs::write(path, self.to_bytes());
+        }
+        let folder = path.parent().unwrap_or(&path);
         // Made with `File`, so that it has a new file's permissions, not a temporary one's.
         let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
         file.write_all(&self.to_bytes())?;

@@ -79,10 +79,9 @@ impl<'a> Blob<'a> {
         self.placed_meshes().map(|mesh| u64::from(mesh.record.unhittable)).sum()
     }
 
-    /// The levels that a ray may descend: those of the top level and of the deepest mesh.
+    /// The depth of the deepest tree, be it a mesh's or the top level.
     pub fn max_depth(&self) -> u32 {
-        let deepest = self.meshes().map(|mesh| mesh.tree().depth()).max();
-        self.sections.scene.top.depth + deepest.unwrap_or(0)
+        self.meshes().map(|mesh| mesh.tree().depth()).fold(self.sections.scene.top.depth, u32::max)
     }
 
     /// The size of the largest leaf of any mesh.

@@ -132,7 +132,8 @@ impl<'a> Packed<'a> {
             size: blob.size(),
             ..Uniform::zeroed()
         };
-        let mut stack = blob.max_depth();
+        let mut stack =
+            top.depth + blob.meshes().map(|mesh| mesh.tree().depth()).max().unwrap_or(0);
         if layout == Layout::Wide {
             let wide = wide::convert(blob);
             (uniform.top_nodes, stack) = (wide.top, wide.stack);
