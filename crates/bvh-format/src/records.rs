@@ -31,6 +31,8 @@ pub struct Sections<'a> {
     pub placements: Cow<'a, [PlacementRecord]>,
     /// The instances, by rising number.
     pub instances: Cow<'a, [InstanceRecord]>,
+    /// What was subtracted from every coordinate, to keep precision far from the world's origin.
+    pub origin: [f64; 3],
     /// The encoded names and settings, or nothing.
     pub description: Cow<'a, [u8]>,
 }
@@ -203,6 +205,7 @@ impl Sections<'_> {
             parts: self.parts.into_owned().into(),
             placements: self.placements.into_owned().into(),
             instances: self.instances.into_owned().into(),
+            origin: self.origin,
             description: self.description.into_owned().into(),
         }
     }

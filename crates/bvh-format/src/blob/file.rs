@@ -57,10 +57,8 @@ impl<'a> Blob<'a> {
         for (Entry { tag, flags, .. }, body) in read_table(bytes, header.sections)? {
             let broken = |problem| Error::Section { tag, problem };
             match &tag {
-                b"SCEN" => match bytemuck::try_pod_read_unaligned(body) {
-                    Ok(scene) => sections.scene = scene,
-                    Err(_) => return Err(broken("is not one record")),
-                },
+                b"SCEN" => sections.scene = record(tag, body)?,
+                b"ORIG" => sections.origin = record(tag, body)?,
                 b"NODE" => sections.nodes = items(tag, body)?,
                 b"ORDR" => sections.order = items(tag, body)?,
                 b"POSN" => sections.positions = items(tag, body)?,
@@ -97,6 +95,7 @@ impl<'a> Blob<'a> {
             ("PART", cast_slice(&sections.parts)),
             ("PLAC", cast_slice(&sections.placements)),
             ("INST", cast_slice(&sections.instances)),
+            ("ORIG", if sections.origin == [0.0; 3] { &[] } else { bytes_of(&sections.origin) }),
             ("DESC", &*sections.description),
         ];
         all.into_iter().filter(|(_, body)| !body.is_empty())
@@ -207,6 +206,10 @@ fn read_table(bytes: &[u8], count: u64) -> Result<Vec<(Entry, &[u8])>, Error> {
         Ok((entry, &bytes[entry.offset as usize..end as usize]))
     };
     table.map(pod_read_unaligned).map(section).collect()
+}
+
+fn record<T: Pod>(tag: [u8; 4], body: &[u8]) -> Result<T, Error> {
+    bytemuck::try_pod_read_unaligned(body).or(Err(Error::Section { tag, problem: "is not one record" }))
 }
 
 /// A section's array: borrowed if it is aligned, and copied if not.

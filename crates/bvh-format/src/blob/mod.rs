@@ -63,6 +63,19 @@ impl<'a> Blob<'a> {
         Some(self.sections.scene.bounds).filter(Aabb::is_valid)
     }
 
+    /// Where the blob's own origin is in the world. All its coordinates count from there, and so
+    /// must those of rays: subtract it in `f64`, then narrow.
+    pub fn origin(&self) -> [f64; 3] {
+        self.sections.origin
+    }
+
+    /// Records what was subtracted from the scene's coordinates. Nothing is moved.
+    pub fn with_origin(mut self, origin: [f64; 3]) -> Result<Self, Error> {
+        validate::check_origin(origin)?;
+        self.sections.origin = origin.map(|value| value + 0.0);
+        Ok(self)
+    }
+
     /// The longest side of [`Self::bounds`].
     pub(crate) fn size(&self) -> f32 {
         let Aabb { min, max } = self.sections.scene.bounds;

@@ -12,6 +12,8 @@ pub(super) fn validate(sections: &Sections<'_>) -> Result<(), Error> {
     check_placements(sections)?;
     check_instances(sections)?;
 
+    check_origin(sections.origin)?;
+
     let (item, scene) = (Item("scene", 0), &sections.scene);
     item.flags(scene.flags, SceneRecord::NO_GEOMETRY)?;
     item.require(scene.bounds.is_valid() || scene.bounds == crate::Aabb::EMPTY, Fault::BadBox)?;
@@ -20,6 +22,11 @@ pub(super) fn validate(sections: &Sections<'_>) -> Result<(), Error> {
     }
     item.below("largest top-level leaf", scene.top.max_leaf, 2)?;
     check_tree(sections, item, &scene.top, sections.placements.len() as u64)
+}
+
+pub(super) fn check_origin(origin: [f64; 3]) -> Result<(), Error> {
+    let finite = origin.iter().all(|value| value.is_finite());
+    finite.then_some(()).ok_or(Error::Section { tag: *b"ORIG", problem: "is not finite" })
 }
 
 /// Runs follow each other and fill their section, so each item is in range and is checked once.
