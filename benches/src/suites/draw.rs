@@ -1,4 +1,7 @@
 //! Sorting draws, on one thread.
+//!
+//! Only the sort is timed: not making keys, nor telling a retained list what changed. voracious and
+//! radsort allocate as they sort, since they cannot be lent memory. We keep ours between frames.
 
 use super::Run;
 use crate::report::{Report, Table};
@@ -123,6 +126,8 @@ impl Frames {
 
     /// Times a peer on the same keys. Like us, it is given each pass apart.
     fn peer(&mut self, name: &str) -> Result<f64> {
+        // Counted first, or it would push the peer's input out of the cache.
+        let opaque = self.draws.iter().filter(|draw| draw.pass == 0).count();
         self.pairs.clear();
         for pass in 0..2 {
             let draws = self.draws.iter().filter(|draw| draw.pass == pass);
@@ -130,7 +135,6 @@ impl Frames {
                 draws.flat_map(|draw| key(draw).map(|key| Pair { key, index: draw.object })),
             );
         }
-        let opaque = self.draws.iter().filter(|draw| draw.pass == 0).count();
         let time = seconds(|| {
             for pairs in <[_; 2]>::from(self.pairs.split_at_mut(opaque)) {
                 match name {

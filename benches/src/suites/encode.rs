@@ -1,4 +1,6 @@
 //! The CPU's time to record and finish a wgpu pass of a scene's draws.
+//!
+//! The list is sorted beforehand, and nothing is uploaded: neither the objects nor the instances.
 
 use super::Run;
 use crate::gpu::Gpu;

@@ -9,6 +9,8 @@ use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 const OBJECTS: u32 = 2000;
 const SIZE: u32 = 512;
+const COLOUR: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
+const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let adapter = block_on(wgpu::Instance::default().request_adapter(&Default::default()))?;
@@ -76,7 +78,7 @@ fn pipeline(device: &wgpu::Device) -> wgpu::RenderPipeline {
         step_mode: Default::default(),
         attributes,
     })];
-    let targets = &[Some(wgpu::TextureFormat::Rgba8UnormSrgb.into())];
+    let targets = &[Some(COLOUR.into())];
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: None,
         layout: None,
@@ -96,7 +98,14 @@ fn pipeline(device: &wgpu::Device) -> wgpu::RenderPipeline {
             topology: wgpu::PrimitiveTopology::TriangleStrip,
             ..Default::default()
         },
-        depth_stencil: None,
+        // Opaque draws go by state, so only a depth test keeps the near ones in front.
+        depth_stencil: Some(wgpu::DepthStencilState {
+            format: DEPTH,
+            depth_write_enabled: Some(true),
+            depth_compare: Some(wgpu::CompareFunction::Less),
+            stencil: Default::default(),
+            bias: Default::default(),
+        }),
         multisample: Default::default(),
         multiview_mask: None,
         cache: None,
@@ -109,18 +118,20 @@ fn render(
     queue: &wgpu::Queue,
     frame: impl FnOnce(&mut wgpu::RenderPass<'_>) -> Result<(), draw_sort::Error>,
 ) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
-    let target = device.create_texture(&wgpu::TextureDescriptor {
-        label: None,
-        size: wgpu::Extent3d { width: SIZE, height: SIZE, depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba8UnormSrgb,
-        usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
+    let [target, depth] = [COLOUR, DEPTH].map(|format| {
+        device.create_texture(&wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d { width: SIZE, height: SIZE, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        })
     });
-    let view = &target.create_view(&Default::default());
+    let [view, depth] = &[&target, &depth].map(|texture| texture.create_view(&Default::default()));
     let ops =
         wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::WHITE), ..Default::default() };
     let color_attachments = &[Some(wgpu::RenderPassColorAttachment {
@@ -129,9 +140,15 @@ fn render(
         resolve_target: None,
         ops,
     })];
+    let depth_stencil_attachment = Some(wgpu::RenderPassDepthStencilAttachment {
+        view: depth,
+        depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), ..Default::default() }),
+        stencil_ops: None,
+    });
     let mut encoder = device.create_command_encoder(&Default::default());
     frame(&mut encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
         color_attachments,
+        depth_stencil_attachment,
         ..Default::default()
     }))?;
 

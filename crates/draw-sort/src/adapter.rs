@@ -2,10 +2,9 @@
 
 use crate::error::entry;
 use crate::{Encoder, Error, Group};
-use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::ops::Range;
-use wgpu::util::RenderEncoder;
+use wgpu::util::{DrawIndexedIndirectArgs, DrawIndirectArgs, RenderEncoder};
 use wgpu::{BindGroup, Buffer, RenderBundleEncoder, RenderPass};
 
 /// The wgpu objects that draws and meshes name by number.
@@ -28,21 +27,20 @@ pub struct WgpuTables {
     pub instances: Option<BindGroup>,
 }
 
-/// Records into a `RenderPass` or a `RenderBundleEncoder`.
-pub struct WgpuEncoder<'a, T> {
+/// Records into a `RenderPass` or a `RenderBundleEncoder`, `T`. `F` sets the caller's own state.
+pub struct WgpuEncoder<'a, T, F = fn(&mut T, u32)> {
     target: &'a mut T,
     tables: &'a WgpuTables,
     commands: Option<(&'a Buffer, MultiDraw<T>)>,
-    set_custom: Option<Box<SetCustom<'a, T>>>,
+    set_custom: F,
 }
 
 type MultiDraw<T> = fn(&mut T, &Buffer, bool, u64, u32);
-type SetCustom<'a, T> = dyn FnMut(&mut T, u32) + 'a;
 
 impl WgpuTables {
     /// An encoder for a render pass.
     pub fn pass<'a, 'p>(&'a self, pass: &'a mut RenderPass<'p>) -> WgpuEncoder<'a, RenderPass<'p>> {
-        WgpuEncoder { target: pass, tables: self, commands: None, set_custom: None }
+        WgpuEncoder { target: pass, tables: self, commands: None, set_custom: |_, _| () }
     }
 
     /// An encoder for a bundle, which has no multi-draw.
@@ -50,16 +48,16 @@ impl WgpuTables {
         &'a self,
         bundle: &'a mut RenderBundleEncoder<'b>,
     ) -> WgpuEncoder<'a, RenderBundleEncoder<'b>> {
-        WgpuEncoder { target: bundle, tables: self, commands: None, set_custom: None }
+        WgpuEncoder { target: bundle, tables: self, commands: None, set_custom: |_, _| () }
     }
 }
 
-impl<'a> WgpuEncoder<'a, RenderPass<'_>> {
+impl<'a, F> WgpuEncoder<'a, RenderPass<'_>, F> {
     /// Allows multi-draws from `commands`, the buffer that [`Recorder::commands`](crate::Recorder::commands)
     /// will be written to.
     ///
     /// A device without `INDIRECT_FIRST_INSTANCE` would drop those draws in silence, so there they
-    /// are still drawn one by one.
+    /// are still drawn one by one. So are those whose commands would not fit the buffer.
     #[must_use]
     pub fn with_commands(self, device: &wgpu::Device, commands: &'a Buffer) -> Self {
         let multi_draw: MultiDraw<RenderPass<'_>> =
@@ -75,27 +73,28 @@ impl<'a> WgpuEncoder<'a, RenderPass<'_>> {
 impl<'a, T> WgpuEncoder<'a, T> {
     /// Calls `set` whenever [`Draw::custom`](crate::Draw::custom) changes, and before the first draw.
     #[must_use]
-    pub fn with_custom(self, set: impl FnMut(&mut T, u32) + 'a) -> Self {
-        Self { set_custom: Some(Box::new(set)), ..self }
+    pub fn with_custom<F: FnMut(&mut T, u32)>(self, set: F) -> WgpuEncoder<'a, T, F> {
+        let Self { target, tables, commands, .. } = self;
+        WgpuEncoder { target, tables, commands, set_custom: set }
     }
 }
 
-impl<'t, T: RenderEncoder<'t>> Encoder for WgpuEncoder<'_, T> {
+impl<'t, T: RenderEncoder<'t>, F: FnMut(&mut T, u32)> Encoder for WgpuEncoder<'_, T, F> {
     fn set_pipeline(&mut self, pipeline: u32) -> Result<(), Error> {
         self.target.set_pipeline(entry("pipeline", &self.tables.pipelines, pipeline)?);
         Ok(())
     }
 
     fn set_group(&mut self, slot: u32, group: Group) -> Result<(), Error> {
-        let (name, table, index, offset) = match group {
-            Group::Frame => ("frame group", self.tables.frame.as_slice(), 0, None),
-            Group::Material(index) => ("material", &self.tables.materials[..], index, None),
-            Group::Object(offset) => {
-                ("objects group", self.tables.objects.as_slice(), 0, Some(offset))
-            }
-            Group::Instances => ("instances group", self.tables.instances.as_slice(), 0, None),
+        let WgpuTables { frame, materials, objects, instances, .. } = self.tables;
+        let missing = |group| Error::MissingGroup { group, slot };
+        let (group, offset) = match group {
+            Group::Frame => (frame.as_ref().ok_or(missing("frame"))?, None),
+            Group::Material(index) => (entry("material", materials, index)?, None),
+            Group::Object(offset) => (objects.as_ref().ok_or(missing("objects"))?, Some(offset)),
+            Group::Instances => (instances.as_ref().ok_or(missing("instances"))?, None),
         };
-        self.target.set_bind_group(slot, Some(entry(name, table, index)?), offset.as_slice());
+        self.target.set_bind_group(slot, Some(group), offset.as_slice());
         Ok(())
     }
 
@@ -112,9 +111,7 @@ impl<'t, T: RenderEncoder<'t>> Encoder for WgpuEncoder<'_, T> {
     }
 
     fn set_custom(&mut self, custom: u32) {
-        if let Some(set) = &mut self.set_custom {
-            set(self.target, custom);
-        }
+        (self.set_custom)(self.target, custom);
     }
 
     fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) {
@@ -126,13 +123,22 @@ impl<'t, T: RenderEncoder<'t>> Encoder for WgpuEncoder<'_, T> {
     }
 
     fn multi_draw(&mut self, indexed: bool, offset: u64, count: u32) -> bool {
-        self.commands
-            .map(|(commands, call)| call(self.target, commands, indexed, offset, count))
-            .is_some()
+        let stride = match indexed {
+            true => size_of::<DrawIndexedIndirectArgs>(),
+            false => size_of::<DrawIndirectArgs>(),
+        };
+        let end = offset.saturating_add(u64::from(count) * stride as u64);
+        match self.commands {
+            Some((commands, call)) if end <= commands.size() => {
+                call(self.target, commands, indexed, offset, count);
+                true
+            }
+            _ => false,
+        }
     }
 }
 
-impl<T> core::fmt::Debug for WgpuEncoder<'_, T> {
+impl<T, F> core::fmt::Debug for WgpuEncoder<'_, T, F> {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         f.debug_struct("WgpuEncoder").field("tables", self.tables).finish_non_exhaustive()
     }

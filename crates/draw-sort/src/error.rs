@@ -17,7 +17,7 @@ pub enum Error {
     RepeatedField(Field),
     #[error("the depth of object {object} is NaN")]
     NanDepth { object: u32 },
-    #[error("{0:?} is stale: its object was removed")]
+    #[error("{0:?} is stale: its object was removed, or is in another list")]
     StaleHandle(Handle),
     #[error("{handle:?} has no draw in {view:?}")]
     NotInView { handle: Handle, view: View },
@@ -26,9 +26,15 @@ pub enum Error {
     #[error(
         "object {object} times the stride of {stride} bytes is past the largest dynamic offset"
     )]
-    Offset { object: u32, stride: u32 },
+    OffsetTooLarge { object: u32, stride: u32 },
+    #[error("a draw needs two groups in slot {slot}: give each its own slot in the settings")]
+    SharedSlot { slot: u32 },
+    #[error(
+        "there is no {group} group for slot {slot}: add one to the tables, or set its slot to `None`"
+    )]
+    MissingGroup { group: &'static str, slot: u32 },
     #[error("the limit of {} draws is reached", crate::pass::MAX_DRAWS)]
-    Full,
+    TooManyDraws,
 }
 
 /// The entry at `index` of the table of this name.

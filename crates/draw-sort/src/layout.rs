@@ -188,7 +188,10 @@ impl<K: Key> Layout<K> {
 impl From<Layout<u32>> for Layout {
     /// The same fields in the high half of a key, so that one list can mix both widths.
     fn from(narrow: Layout<u32>) -> Self {
-        let places = narrow.places.map(|place| Place { shift: place.shift + 32, ..place });
+        let places = narrow.places.map(|place| match place.bits {
+            0 => place,
+            _ => Place { shift: place.shift + 32, ..place },
+        });
         Self { places, key: PhantomData }
     }
 }

@@ -5,8 +5,8 @@ use crate::radix::Sorter;
 use crate::{Draw, Error, Layout, Sorted};
 use alloc::vec::Vec;
 
-/// Draws that are added each frame. It keeps its memory, so a frame no larger than an earlier one
-/// allocates nothing.
+/// Draws that are added each frame. It keeps its memory, so a frame allocates nothing
+/// unless a pass has more draws than ever before.
 #[derive(Clone, Debug)]
 pub struct DrawList {
     passes: Vec<Pass>,

@@ -36,7 +36,7 @@ impl Pass {
     #[inline]
     pub(crate) fn key_in(passes: &[Self], draw: &Draw) -> Result<u64, Error> {
         let pass = entry("pass", passes, draw.pass)?;
-        if pass.draws.len() < MAX_DRAWS { pass.layout.key(draw) } else { Err(Error::Full) }
+        if pass.draws.len() < MAX_DRAWS { pass.layout.key(draw) } else { Err(Error::TooManyDraws) }
     }
 
     #[inline]
@@ -51,7 +51,7 @@ impl Pass {
 pub struct Sorted<'a>(pub(crate) &'a [Pass]);
 
 impl<'a> Sorted<'a> {
-    /// The draws of one pass, but for hidden ones.
+    /// The draws of one pass, but for hidden ones. A pass that the list lacks has none.
     pub fn pass(&self, pass: u32) -> Draws<'a> {
         let draws = |Pass { order, draws, hidden, .. }: &'a Pass| Draws {
             order: order.iter(),

@@ -31,7 +31,9 @@ impl Mesh {
 
     /// A range of vertices.
     pub fn unindexed(vertex_buffers: &[u32], vertices: Range<u32>) -> Self {
-        Self { vertex_buffers: vertex_buffers.into(), range: vertices, ..Self::default() }
+        // A backward range is empty, but an encoder that subtracts its ends would overflow.
+        let range = vertices.start..vertices.end.max(vertices.start);
+        Self { vertex_buffers: vertex_buffers.into(), range, ..Self::default() }
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use super::state::State;
 use super::{Batching, Counters, Encoder, Mesh, Settings};
 use crate::error::entry;
-use crate::pass::MAX_DRAWS;
+use crate::pass::{MAX_DRAWS, make_room};
 use crate::{Draw, Error};
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -70,12 +70,13 @@ impl Recorder {
         meshes: &[Mesh],
         draws: impl IntoIterator<Item = &'d Draw>,
     ) -> Result<(), Error> {
+        self.state.use_slots(&self.settings);
         let mut draws = draws.into_iter().peekable();
         while let Some(first) = draws.next() {
             let mesh = entry("mesh", meshes, first.mesh)?;
             let batching = self.settings.batching;
             if batching == Batching::None {
-                self.state.change(encoder, &self.settings, &mut self.counters, (first, mesh, 1))?;
+                self.state.change(encoder, &self.settings, &mut self.counters, first, mesh, 1)?;
                 draw_mesh(encoder, mesh, 0..1);
                 self.counters.draws.add(true, 1);
                 continue;
@@ -96,8 +97,17 @@ impl Recorder {
                 self.add_instance(next)?;
             }
             let count = (self.instances.len() - start) as u32;
-            self.state.change(encoder, &self.settings, &mut self.counters, (first, mesh, count))?;
+            self.state.change(encoder, &self.settings, &mut self.counters, first, mesh, count)?;
             self.draw_runs(encoder, meshes, count);
+        }
+        if self.settings.batching == Batching::Indirect {
+            // The next frame's draws may merge less well, though there are no more of them.
+            let draws = self.instances.capacity();
+            make_room(&mut self.runs, draws);
+            make_room(
+                &mut self.commands,
+                draws * (Self::COMMAND_BYTES as usize / size_of::<u32>()),
+            );
         }
         Ok(())
     }
@@ -125,7 +135,7 @@ impl Recorder {
     #[inline]
     fn add_instance(&mut self, draw: &Draw) -> Result<(), Error> {
         if self.instances.len() == MAX_DRAWS {
-            return Err(Error::Full);
+            return Err(Error::TooManyDraws);
         }
         let instance = self.instances.len() as u32;
         self.instances.push(draw.object);

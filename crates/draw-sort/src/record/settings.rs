@@ -41,7 +41,7 @@ pub struct Settings {
     ///
     /// wgpu sets every slot above a changed one again, so what changes most should go highest.
     pub frame_slot: Option<u32>,
-    /// The slot of a material's group. By default 1.
+    /// The slot of a material's group. By default 1. Where draws have none, another group may use it.
     pub material_slot: u32,
     /// The slot of the objects' group, if there is one. By default 2.
     pub object_slot: Option<u32>,

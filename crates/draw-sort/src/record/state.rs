@@ -11,6 +11,8 @@ pub(super) struct State {
     pipeline: Option<u32>,
     /// The frame's, the material's and the objects', each with its slot.
     groups: [Option<(u32, Group)>; 3],
+    /// The slots that the settings gave those three.
+    slots: [Option<u32>; 3],
     vertex_buffers: Vec<Option<u32>>,
     index_buffer: Option<u32>,
     custom: Option<u32>,
@@ -23,6 +25,14 @@ impl State {
             Self { vertex_buffers: core::mem::take(&mut self.vertex_buffers), ..Self::default() };
     }
 
+    /// Forgets the groups if their slots have changed, since one may now replace another.
+    pub(super) fn use_slots(&mut self, settings: &Settings) {
+        let slots = [settings.frame_slot, Some(settings.material_slot), settings.object_slot];
+        if core::mem::replace(&mut self.slots, slots) != slots {
+            self.groups = Default::default();
+        }
+    }
+
     /// Sets whatever differs for `draw`, which stands for `draws` draws.
     #[inline]
     pub(super) fn change(
@@ -30,7 +40,9 @@ impl State {
         encoder: &mut (impl Encoder + ?Sized),
         settings: &Settings,
         counters: &mut Counters,
-        (draw, mesh, draws): (&Draw, &Mesh, u32),
+        draw: &Draw,
+        mesh: &Mesh,
+        draws: u32,
     ) -> Result<(), Error> {
         if let Rule::LayoutPrefix(layouts) = &settings.rule
             && self.pipeline != Some(draw.pipeline)
@@ -95,7 +107,9 @@ fn groups(settings: &Settings, draw: &Draw) -> Result<[(usize, Option<(u32, Grou
         (None, _) => None,
         (Some(slot), Batching::None) => Some((
             slot,
-            Group::Object(object.checked_mul(stride).ok_or(Error::Offset { object, stride })?),
+            Group::Object(
+                object.checked_mul(stride).ok_or(Error::OffsetTooLarge { object, stride })?,
+            ),
         )),
         (Some(slot), _) => Some((slot, Group::Instances)),
     };
@@ -104,6 +118,13 @@ fn groups(settings: &Settings, draw: &Draw) -> Result<[(usize, Option<(u32, Grou
         draw.material.map(|material| (settings.material_slot, Group::Material(material)));
     let mut groups = [(0, frame), (1, material), (2, objects)];
     groups.sort_unstable_by_key(|(_, wanted)| wanted.map(|(slot, _)| slot));
+    for pair in groups.windows(2) {
+        if let [(_, Some((slot, _))), (_, Some((next, _)))] = *pair
+            && slot == next
+        {
+            return Err(Error::SharedSlot { slot });
+        }
+    }
     Ok(groups)
 }
 

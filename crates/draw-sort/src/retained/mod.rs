@@ -45,7 +45,7 @@ pub struct View(u32);
 #[derive(Clone, Debug, Default)]
 pub struct RetainedList {
     views: Vec<ViewList>,
-    /// For each slot, the generation of its object or, if it is free, of its next.
+    /// For each slot, a count that is odd while it holds an object. So no handle names a free slot.
     generations: Vec<u32>,
     free: Vec<u32>,
     objects: usize,
@@ -68,18 +68,19 @@ impl RetainedList {
     pub fn insert(&mut self, view: View, draw: Draw) -> Result<Handle, Error> {
         if self.free.is_empty() {
             if self.generations.len() == MAX_DRAWS {
-                return Err(Error::Full);
+                return Err(Error::TooManyDraws);
             }
             self.generations.push(0);
             make_room(&mut self.free, self.generations.capacity());
             self.free.push(self.generations.len() as u32 - 1);
         }
         let slot = self.free[self.free.len() - 1];
-        let handle = Handle { slot, generation: self.generations[slot as usize] };
-        self.set(handle, view, draw)?;
+        entry("view", &self.views, view.0)?;
+        self.views[view.0 as usize].set(slot, draw)?;
         self.free.pop();
         self.objects += 1;
-        Ok(handle)
+        self.generations[slot as usize] += 1;
+        Ok(Handle { slot, generation: self.generations[slot as usize] })
     }
 
     /// Replaces an object's draw in a view, or gives it one.
@@ -124,9 +125,9 @@ impl RetainedList {
             view.remove(handle.slot);
         }
         self.objects -= 1;
-        self.generations[handle.slot as usize] += 1;
+        self.generations[handle.slot as usize] = handle.generation.wrapping_add(1);
         // A slot whose generations have run out is not used again.
-        if handle.generation + 1 < u32::MAX {
+        if handle.generation < u32::MAX {
             self.free.push(handle.slot);
         }
         Ok(())

@@ -25,6 +25,8 @@ fn the_state_key_is_pass_4_pipeline_8_material_12_mesh_8() {
     assert_eq!(Layout::STATE.key(&Draw::new(0xbc, 0xdef, 0x12, 99).in_pass(0xa)), Ok(0xabcd_ef12));
     let key = Layout::from(Layout::STATE).key(&Draw::new(0xbc, 0xdef, 0x12, 99).in_pass(0xa));
     assert_eq!(key, Ok(0xabcd_ef12_0000_0000u64));
+    let fields = [(Field::Mesh, 8)];
+    assert_eq!(Layout::<u32>::new(&fields).map(Into::into), Layout::<u64>::new(&fields));
 }
 
 #[test]

@@ -150,6 +150,15 @@ fn a_stale_handle_is_refused_though_its_slot_is_used_again() {
 }
 
 #[test]
+fn another_lists_handle_cannot_name_a_free_slot() {
+    let (mut list, view, handles) = filled(1);
+    list.remove(handles[0]).unwrap();
+    let foreign = list.clone().insert(view, Draw::default()).unwrap();
+    assert_eq!(list.set(foreign, view, Draw::default()), Err(Error::StaleHandle(foreign)));
+    assert_eq!(list.remove(foreign), Err(Error::StaleHandle(foreign)));
+}
+
+#[test]
 fn a_warm_frame_allocates_nothing() {
     let (rng, (mut retained, view, mut handles)) = (&mut Rng::with_seed(3), filled(3000));
     let mut list = DrawList::new(layouts());

@@ -110,6 +110,15 @@ impl Scene {
         Self { device, queue, tables, instances, commands, draws }
     }
 
+    fn buffer(&self, size: u64, usage: Usage) -> wgpu::Buffer {
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage,
+            mapped_at_creation: false,
+        })
+    }
+
     fn render(&self, record: impl FnOnce(&mut RenderPass<'_>)) -> Vec<u8> {
         let [colour, depth] = [Format::Rgba8Unorm, Format::Depth32Float].map(|format| {
             self.device.create_texture(&wgpu::TextureDescriptor {
@@ -143,13 +152,7 @@ impl Scene {
             }),
             ..Default::default()
         }));
-        let (size, usage) = (u64::from(4 * SIZE * SIZE), Usage::MAP_READ | Usage::COPY_DST);
-        let buffer = &self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size,
-            usage,
-            mapped_at_creation: false,
-        });
+        let buffer = &self.buffer(u64::from(4 * SIZE * SIZE), Usage::MAP_READ | Usage::COPY_DST);
         let layout =
             wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * SIZE), ..Default::default() };
         encoder.copy_texture_to_buffer(
@@ -350,4 +353,53 @@ fn sorted_instanced_and_indirect_frames_match_a_naive_one() {
             assert_eq!(indirect < instanced, !in_bundle && !features.is_empty());
         }
     }
+}
+
+#[test]
+fn commands_that_do_not_fit_their_buffer_are_drawn_directly() {
+    let mut scene = Scene::new(wgpu::Features::INDIRECT_FIRST_INSTANCE);
+    let expected = scene.naive(true);
+    for size in [0, 100] {
+        scene.commands = scene.buffer(size, Usage::INDIRECT | Usage::COPY_DST);
+        assert!(scene.sorted(Batching::Indirect, false).0 == expected, "{size} bytes");
+    }
+}
+
+#[test]
+fn an_empty_mesh_may_have_empty_buffers() {
+    let mut scene = Scene::new(wgpu::Features::empty());
+    scene.tables.vertex_buffers[0] = scene.buffer(0, Usage::VERTEX);
+    scene.tables.index_buffers[0].0 = scene.buffer(0, Usage::INDEX);
+    let meshes = [Mesh::indexed(&[0], 0, 0..0, 0), Mesh::unindexed(&[0], 0..0)];
+    let draws = [0, 1].map(|mesh| Draw::new(0, 0, mesh, 0));
+    let pixels = scene.render(|pass| {
+        Recorder::default().record(&mut scene.tables.pass(pass), &meshes, &draws).unwrap();
+    });
+    assert!(pixels == scene.render(|_| ()));
+}
+
+#[test]
+fn a_missing_group_is_named() {
+    let mut scene = Scene::new(wgpu::Features::empty());
+    scene.tables.frame = None;
+    scene.render(|pass| {
+        let (meshes, draws) = ([Mesh::unindexed(&[0], 0..3)], [Draw::new(0, 0, 0, 0)]);
+        let result = Recorder::default().record(&mut scene.tables.pass(pass), &meshes, &draws);
+        assert_eq!(
+            result.unwrap_err().to_string(),
+            "there is no frame group for slot 0: add one to the tables, or set its slot to `None`"
+        );
+    });
+}
+
+#[test]
+fn making_an_encoder_allocates_nothing() {
+    let (scene, scissors) = (Scene::new(wgpu::Features::empty()), [0, 1]);
+    scene.render(|pass| {
+        let allocations = allocation_counter::measure(|| {
+            let encoder = scene.tables.pass(pass).with_commands(&scene.device, &scene.commands);
+            let _ = encoder.with_custom(|pass, custom| scissor(pass, scissors[custom as usize]));
+        });
+        assert_eq!(allocations.count_total, 0);
+    });
 }

@@ -3,9 +3,11 @@
 use crate::lists::{layouts, random_draw};
 use crate::model::{Drawn, Model, State};
 use draw_sort::{
-    Batching, Count, Counters, Draw, DrawList, Error, Group, Layout, Mesh, Recorder, Rule, Settings,
+    Batching, Count, Counters, Draw, DrawList, Encoder, Error, Group, Layout, Mesh, Recorder, Rule,
+    Settings,
 };
 use fastrand::Rng;
+use std::ops::Range;
 
 /// Each mesh's vertex buffers, and its index buffer with its base vertex.
 type Shape = (&'static [u32], Option<(u32, i32)>);
@@ -166,6 +168,73 @@ fn numbers_outside_their_tables_are_named() {
     );
     assert_eq!(
         record(Draw::new(0, 0, 0, 1 << 24)),
-        Err(Error::Offset { object: 1 << 24, stride: 256 })
+        Err(Error::OffsetTooLarge { object: 1 << 24, stride: 256 })
     );
+}
+
+#[test]
+fn two_groups_in_one_slot_are_refused() {
+    let mut recorder = Recorder::default();
+    recorder.settings.object_slot = Some(1);
+    let mut record = |draw| recorder.record(&mut Model::default(), &meshes(), &[draw]);
+    assert_eq!(record(Draw::new(0, 0, 0, 0)), Err(Error::SharedSlot { slot: 1 }));
+    // As in a shadow pass, which has no use for the material's slot.
+    assert_eq!(record(Draw::new(0, None, 0, 0)), Ok(()));
+}
+
+#[test]
+fn slots_may_change_in_the_middle_of_a_pass() {
+    let (mut recorder, mut model) = (Recorder::default(), Model::default());
+    let (lit, plain) = (Draw::new(0, 3, 0, 0), Draw::new(1, None, 0, 1));
+    for (draw, object_slot) in [(lit, 2), (plain, 1), (lit, 2)] {
+        recorder.settings.object_slot = Some(object_slot);
+        recorder.resume(&mut model, &meshes(), &[draw]).unwrap();
+        assert_ran_as_asked(&draw, model.execute(&recorder).last().unwrap(), &recorder);
+    }
+}
+
+#[test]
+#[allow(clippy::reversed_empty_ranges, reason = "it is the bad input")]
+fn a_backward_range_is_empty() {
+    assert_eq!(Mesh::unindexed(&[0], 5..2), Mesh::unindexed(&[0], 5..5));
+    assert_eq!(Mesh::indexed(&[0], 0, 5..2, 0), Mesh::indexed(&[0], 0, 5..5, 0));
+}
+
+/// Accepts every call.
+struct Sink;
+
+impl Encoder for Sink {
+    fn set_pipeline(&mut self, _: u32) -> Result<(), Error> {
+        Ok(())
+    }
+    fn set_group(&mut self, _: u32, _: Group) -> Result<(), Error> {
+        Ok(())
+    }
+    fn set_vertex_buffer(&mut self, _: u32, _: u32) -> Result<(), Error> {
+        Ok(())
+    }
+    fn set_index_buffer(&mut self, _: u32) -> Result<(), Error> {
+        Ok(())
+    }
+    fn draw(&mut self, _: Range<u32>, _: Range<u32>) {}
+    fn draw_indexed(&mut self, _: Range<u32>, _: i32, _: Range<u32>) {}
+    fn multi_draw(&mut self, _: bool, _: u64, _: u32) -> bool {
+        true
+    }
+}
+
+#[test]
+fn a_warm_recorder_allocates_nothing_however_draws_merge() {
+    let meshes = meshes();
+    let [one_run, no_runs] =
+        [1, 2].map(|kinds| Vec::from_iter((0..500).map(|at| Draw::new(0, 0, at % kinds, at))));
+    for batching in [Batching::None, Batching::Instanced, Batching::Indirect] {
+        let mut recorder = Recorder::new(batching);
+        let mut frame = |draws: &[Draw]| {
+            recorder.begin_frame();
+            recorder.record(&mut Sink, &meshes, draws).unwrap();
+        };
+        frame(&one_run);
+        assert_eq!(allocation_counter::measure(|| frame(&no_runs)).count_total, 0, "{batching:?}");
+    }
 }
