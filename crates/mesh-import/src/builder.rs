@@ -2,14 +2,10 @@
 
 use std::ops::Range;
 
-use crate::error::{Cause, Result, unsupported};
+use crate::attribute::AttributeBuilder;
+use crate::error::{Cause, Fault, Result, unsupported};
+use crate::vector::narrow;
 use crate::{Group, Material, Mesh, Object, Scene, Warning, polygon};
-
-/// The one place where a file's coordinates and transforms lose precision.
-#[inline]
-pub(crate) fn narrow(vector: [f64; 3]) -> [f32; 3] {
-    vector.map(|value| value as f32)
-}
 
 /// Refuses more vertices than a triangle can name.
 pub(crate) fn check_vertex_count(count: usize) -> Result<u32> {
@@ -26,12 +22,18 @@ pub(crate) struct MeshBuilder {
     /// The triangles of each face with over three corners. They stay a fan until the end, since a
     /// face may come before its vertices.
     fans: Vec<Range<usize>>,
+    pub(crate) normals: AttributeBuilder<3>,
+    pub(crate) uvs: AttributeBuilder<2>,
     pub(crate) points_and_lines: usize,
 }
 
 impl MeshBuilder {
     pub(crate) fn vertex_count(&self) -> usize {
         self.mesh.positions.len()
+    }
+
+    pub(crate) fn triangle_count(&self) -> usize {
+        self.mesh.triangles.len()
     }
 
     pub(crate) fn reserve_vertices(&mut self, count: usize) {
@@ -90,13 +92,28 @@ impl MeshBuilder {
 
     pub(crate) fn into_mesh(mut self, name: String, warnings: &mut Vec<Warning>) -> Mesh {
         self.group(String::new(), None);
+        let tangled = self.recut_fans();
+        warn(warnings, Warning::TangledPolygons, tangled);
+        let (vertices, triangles) = (self.mesh.positions.len(), &self.mesh.triangles);
+        let normals = self.normals.finish(vertices, triangles);
+        let uvs = self.uvs.finish(vertices, triangles);
+        Mesh { name, normals, uvs, ..self.mesh }
+    }
+
+    /// Cuts the concave faces anew, and returns how many are tangled.
+    fn recut_fans(&mut self) -> usize {
         let Mesh { positions, triangles, .. } = &mut self.mesh;
         let mut tangled = 0;
-        for fan in self.fans {
-            tangled += usize::from(polygon::recut(&mut triangles[fan], positions).is_err());
+        for fan in &self.fans {
+            let Some(cut) = polygon::recut(&triangles[fan.clone()], positions) else { continue };
+            tangled += usize::from(cut.is_tangled);
+            for indices in [&mut *triangles, &mut self.normals.indices, &mut self.uvs.indices] {
+                if let Some(fan) = indices.get_mut(fan.clone()) {
+                    cut.apply(fan);
+                }
+            }
         }
-        warn(warnings, Warning::TangledPolygons, tangled);
-        Mesh { name, ..self.mesh }
+        tangled
     }
 
     /// The scene of a file that holds this mesh alone.
@@ -120,5 +137,17 @@ impl MeshBuilder {
 pub(crate) fn warn(warnings: &mut Vec<Warning>, warning: fn(usize) -> Warning, count: usize) {
     if count > 0 {
         warnings.push(warning(count));
+    }
+}
+
+pub(crate) const NORMALS: &str = "normals";
+pub(crate) const UVS: &str = "texture coordinates";
+
+/// Tells of the first fault in the file's [`NORMALS`], or in its [`UVS`].
+pub(crate) fn warn_of_attribute(warnings: &mut Vec<Warning>, what: &'static str, fault: &Fault) {
+    let told =
+        |it: &Warning| matches!(it, Warning::BrokenAttribute { what: it, .. } if *it == what);
+    if !warnings.iter().any(told) {
+        warnings.push(Warning::BrokenAttribute { what, reason: fault.to_string() });
     }
 }

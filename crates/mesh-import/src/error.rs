@@ -87,16 +87,21 @@ impl Fault {
     }
 }
 
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &*self.0 {
+            (None, cause) => write!(f, "{cause}"),
+            (Some(Place::Line(line)), cause) => write!(f, "line {line}: {cause}"),
+            (Some(Place::Byte(offset)), cause) => write!(f, "byte {offset}: {cause}"),
+            (Some(Place::Element(element)), cause) => write!(f, "{element}: {cause}"),
+        }
+    }
+}
+
 impl From<Cause> for Fault {
     #[cold]
     fn from(cause: Cause) -> Self {
         Self(Box::new((None, cause)))
-    }
-}
-
-impl From<Fault> for Cause {
-    fn from(fault: Fault) -> Self {
-        fault.0.1
     }
 }
 

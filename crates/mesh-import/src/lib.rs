@@ -8,21 +8,28 @@
 //! # Ok::<(), mesh_import::Error>(())
 //! ```
 
+mod attribute;
 mod builder;
 mod error;
 mod gltf;
 mod linked;
+mod material;
 mod obj;
 mod ply;
 mod polygon;
 mod scene;
 mod stl;
+mod surface;
 mod text;
+mod vector;
 
 use std::{fs, path::Path};
 
+pub use attribute::Attribute;
 pub use error::{Cause, Error, Place};
-pub use scene::{Group, Material, Mesh, Object, Scene, Warning};
+pub use material::{AlphaMode, Material};
+pub use scene::{Group, Mesh, Object, Scene, Warning};
+pub use surface::Surface;
 
 /// Reads a mesh file, whose extension tells the format: `obj`, `ply`, `stl`, `gltf` or `glb`, in
 /// any letter case.

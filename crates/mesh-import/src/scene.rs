@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::error::quote;
+use crate::{Attribute, Material};
 
 /// Meshes, and the objects that place them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,6 +31,11 @@ pub struct Mesh {
     pub triangles: Vec<[u32; 3]>,
     /// Consecutive runs that together cover `triangles`.
     pub groups: Vec<Group>,
+    /// The normals, if the file has any. They need not be of unit length.
+    pub normals: Option<Attribute<3>>,
+    /// The first set of texture coordinates, if the file has any. glTF counts `v` down from the
+    /// top of an image, and OBJ and PLY up from the bottom.
+    pub uvs: Option<Attribute<2>>,
 }
 
 impl Mesh {
@@ -69,30 +75,15 @@ pub struct Object {
     pub mesh: usize,
     /// From the mesh's space to the world, by columns: the x, y and z axes, then the translation.
     pub transform: [[f32; 3]; 4],
+    /// The index of the glTF node that it comes from. A node's instanced copies share it.
+    pub node: Option<usize>,
 }
 
 impl Object {
     /// An object with no name that leaves `mesh` where it is.
     pub fn new(mesh: usize) -> Self {
         let transform = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3]];
-        Self { name: String::new(), mesh, transform }
-    }
-}
-
-/// How a surface looks.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Material {
-    /// The name in the file, or empty.
-    pub name: String,
-    /// Linear red, green and blue, then opacity.
-    pub base_color: [f32; 4],
-}
-
-impl Material {
-    /// A material of one colour, with no name.
-    pub fn new(base_color: [f32; 4]) -> Self {
-        Self { name: String::new(), base_color }
+        Self { name: String::new(), mesh, transform, node: None }
     }
 }
 
@@ -124,6 +115,15 @@ pub enum Warning {
         /// The library, as the OBJ file names it.
         name: String,
         /// Why it could not be read.
+        reason: String,
+    },
+    /// Normals or texture coordinates are broken, and count as absent. The geometry is whole.
+    #[error("some {what} were left out: {reason}")]
+    #[non_exhaustive]
+    BrokenAttribute {
+        /// `"normals"` or `"texture coordinates"`.
+        what: &'static str,
+        /// Where the first fault is, and its cause.
         reason: String,
     },
     /// An OBJ file holds no text at all. That is valid, but it is also what a failed export leaves.

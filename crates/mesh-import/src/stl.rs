@@ -2,9 +2,10 @@
 
 use foldhash::HashMap;
 
-use crate::builder::{MeshBuilder, narrow, warn};
+use crate::builder::{MeshBuilder, warn};
 use crate::error::{Place, Result, malformed};
 use crate::text::{self, Lexer};
+use crate::vector::narrow;
 use crate::{Scene, Warning};
 
 /// 80 free bytes, then the count of facets.

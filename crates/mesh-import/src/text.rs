@@ -76,11 +76,23 @@ impl<'a> Lexer<'a> {
         self.finish_word()
     }
 
+    /// Whether the word under the cursor goes on.
+    #[inline]
+    pub(crate) fn in_word(&self) -> bool {
+        !ends_word(self.rest)
+    }
+
+    /// Takes `byte` if it is under the cursor.
+    #[inline]
+    pub(crate) fn take_byte(&mut self, byte: u8) -> bool {
+        self.rest.strip_prefix(&[byte]).map(|rest| self.rest = rest).is_some()
+    }
+
     /// What is left of the word under the cursor.
     #[inline]
     pub(crate) fn finish_word(&mut self) -> &'a [u8] {
         let start = self.rest;
-        while !ends_word(self.rest) {
+        while self.in_word() {
             self.rest = &self.rest[1..];
         }
         &start[..start.len() - self.rest.len()]
@@ -122,6 +134,18 @@ impl<'a> Lexer<'a> {
             }
         }
         Err(self.expected("a number"))
+    }
+
+    /// Takes a word such as `-1.#IND` or `-nan(ind)`, which is how Windows programs print a NaN.
+    #[cold]
+    pub(crate) fn take_windows_nan(&mut self) -> bool {
+        let word = self.rest.split(u8::is_ascii_whitespace).next().unwrap_or_default();
+        let unsigned = word.strip_prefix(b"-").unwrap_or(word);
+        let found = unsigned.starts_with(b"1.#") || unsigned.starts_with(b"nan(");
+        if found {
+            self.rest = &self.rest[word.len()..];
+        }
+        found
     }
 
     #[inline]

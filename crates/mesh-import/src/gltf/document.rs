@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::materials;
 use crate::error::{Result, malformed};
 
 #[derive(Default, Deserialize)]
@@ -16,7 +17,7 @@ pub(super) struct Document {
     pub(super) scenes: Vec<Scene>,
     pub(super) nodes: Vec<Node>,
     pub(super) meshes: Vec<Mesh>,
-    pub(super) materials: Vec<Material>,
+    pub(super) materials: Vec<materials::Source>,
     pub(super) accessors: Vec<Accessor>,
     pub(super) buffer_views: Vec<View>,
     pub(super) buffers: Vec<Buffer>,
@@ -106,19 +107,6 @@ pub(super) struct Primitive {
     pub(super) mode: Option<Whole>,
     #[serde(default)]
     pub(super) extensions: ExtensionNames,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct Material {
-    pub(super) name: Option<String>,
-    pub(super) pbr_metallic_roughness: MetallicRoughness,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct MetallicRoughness {
-    pub(super) base_color_factor: Option<[f32; 4]>,
 }
 
 #[derive(Deserialize)]

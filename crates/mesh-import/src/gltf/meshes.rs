@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::buffers::Buffers;
 use super::document::{Document, Primitive, Whole};
 use super::{unsupported_extension, within};
-use crate::builder::{MeshBuilder, check_vertex_count, warn};
+use crate::builder::{MeshBuilder, NORMALS, UVS, check_vertex_count, warn, warn_of_attribute};
 use crate::error::{Result, malformed};
 use crate::{Mesh, Warning};
 
@@ -28,7 +28,8 @@ pub(super) fn read(
     let mut meshes = Vec::new();
     let mut points_and_lines = 0;
     for (mesh_index, source) in document.meshes.iter().enumerate() {
-        let mut reader = Reader { buffers, mesh: MeshBuilder::default(), blocks: BTreeMap::new() };
+        let (mesh, blocks) = (MeshBuilder::default(), BTreeMap::new());
+        let mut reader = Reader { buffers, warnings, mesh, blocks };
         let array = format!("meshes[{mesh_index}].primitives");
         for (index, primitive) in source.primitives.iter().enumerate() {
             reader.primitive(primitive).map_err(within(&array, index))?;
@@ -42,6 +43,7 @@ pub(super) fn read(
 
 struct Reader<'a> {
     buffers: &'a Buffers<'a>,
+    warnings: &'a mut Vec<Warning>,
     mesh: MeshBuilder,
     /// The vertices made from each set of attributes. Primitives that have the same share them.
     blocks: BTreeMap<&'a BTreeMap<String, Whole>, Range<u32>>,
@@ -92,8 +94,33 @@ impl<'a> Reader<'a> {
         let start = check_vertex_count(self.mesh.vertex_count())?;
         self.mesh.vertices(self.buffers.vectors(position)?.into_iter());
         let block = start..check_vertex_count(self.mesh.vertex_count())?;
+        if let Some(normals) = self.attribute(primitive, "NORMAL", NORMALS, block.len()) {
+            self.mesh.normals.vertices(start as usize, normals);
+        }
+        if let Some(uvs) = self.attribute(primitive, "TEXCOORD_0", UVS, block.len()) {
+            self.mesh.uvs.vertices(start as usize, uvs);
+        }
         self.blocks.insert(&primitive.attributes, block.clone());
         Ok(block)
+    }
+
+    /// An attribute that the geometry can do without, so that a fault in it is only a warning.
+    fn attribute<const N: usize>(
+        &mut self,
+        primitive: &Primitive,
+        name: &str,
+        what: &'static str,
+        vertices: usize,
+    ) -> Option<Vec<[f64; N]>> {
+        let accessor = *primitive.attributes.get(name)?;
+        let values = self.buffers.vectors(accessor).and_then(|values| match values.len() {
+            count if count == vertices => Ok(values),
+            count => {
+                let fault = malformed(format!("count is {count}, but POSITION has {vertices}"));
+                Err(within("accessors", accessor.0)(fault))
+            }
+        });
+        values.inspect_err(|fault| warn_of_attribute(self.warnings, what, fault)).ok()
     }
 
     /// The primitive's indices, counted from the start of the mesh.

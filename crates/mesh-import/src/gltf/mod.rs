@@ -4,6 +4,7 @@ mod accessor;
 mod buffers;
 mod document;
 mod glb;
+mod materials;
 mod meshes;
 mod nodes;
 mod transform;
@@ -12,7 +13,7 @@ use std::path::Path;
 
 use crate::builder::warn;
 use crate::error::{Cause, Fault, Place, Result, malformed, quote, shorten, unsupported};
-use crate::{Material, Scene, Warning, text};
+use crate::{Scene, Warning, text};
 use buffers::Buffers;
 use document::{Asset, Document, Preamble};
 
@@ -29,7 +30,7 @@ pub(crate) fn read(bytes: &[u8], folder: &Path) -> Result<Scene> {
         return Err(unsupported_extension(name).at(Place::Element("extensionsRequired".into())));
     }
     let buffers = Buffers::new(&document, binary, folder, bytes.len());
-    scene.materials = document.materials.iter().map(material).collect();
+    scene.materials = document.materials.iter().map(materials::Source::material).collect();
     scene.meshes = meshes::read(&document, &buffers, &mut scene.warnings)?;
     scene.objects = nodes::objects(&document, &buffers, &mut scene.warnings)?;
 
@@ -79,11 +80,6 @@ fn can_honour(extension: &str) -> bool {
 fn unsupported_extension(name: &str) -> Fault {
     let name = quote(name);
     unsupported(format!("extension {name} is not supported; export the file without it"))
-}
-
-fn material(material: &document::Material) -> Material {
-    let color = material.pbr_metallic_roughness.base_color_factor.unwrap_or([1.0; 4]);
-    Material { name: material.name.clone().unwrap_or_default(), ..Material::new(color) }
 }
 
 /// Places a fault at an item of one of the document's arrays.

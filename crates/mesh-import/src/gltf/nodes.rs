@@ -29,6 +29,7 @@ pub(super) fn objects(
             name: node.name.clone().unwrap_or_default(),
             mesh: mesh.0,
             transform: transform.narrowed(),
+            node: Some(index),
         };
         match &node.extensions.instancing {
             None => objects.push(object(world)),

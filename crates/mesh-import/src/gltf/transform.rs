@@ -1,7 +1,7 @@
 //! Affine transforms in `f64`. No product is fused, so every machine gets the same bits.
 
-use crate::builder::narrow;
 use crate::error::{Result, malformed};
+use crate::vector::narrow;
 
 /// By columns: the x, y and z axes, then the translation.
 #[derive(Clone, Copy)]

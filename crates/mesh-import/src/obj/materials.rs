@@ -1,15 +1,13 @@
-//! The materials that an OBJ file uses, and their colours from its MTL libraries.
+//! The materials that an OBJ file uses, and their factors from its MTL libraries.
 
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::error::{Cause, Result};
+use crate::error::Result;
 use crate::text::{self, Lexer};
-use crate::{Material, Warning, linked};
-
-/// The diffuse colour that MTL gives a material which states none.
-const GREY: [f32; 4] = [0.8, 0.8, 0.8, 1.0];
+use crate::vector::narrow;
+use crate::{AlphaMode, Material, Warning, linked};
 
 #[derive(Default)]
 pub(super) struct Materials {
@@ -25,7 +23,7 @@ impl Materials {
             return None;
         }
         Some(*self.numbers.entry(name).or_insert_with_key(|name| {
-            self.used.push(Material { name: name.clone(), ..Material::new(GREY) });
+            self.used.push(grey(name.clone()));
             self.used.len() - 1
         }))
     }
@@ -57,27 +55,26 @@ impl Materials {
         let bytes = linked::read(folder, name, usize::MAX).map_err(|error| error.to_string())?;
         let text = text::decode(&bytes);
         let mut lexer = Lexer::new(text.as_bytes());
-        let definitions = self.definitions(&mut lexer).map_err(|fault| {
-            let cause: Cause = fault.into();
-            format!("line {}: {cause}", lexer.line_at(lexer.offset()))
-        })?;
-        for (number, color) in definitions {
-            self.used[number].base_color = color;
+        let definitions = self.definitions(&mut lexer);
+        for definition in definitions.map_err(|fault| fault.at(lexer.place()).to_string())? {
+            self.used[definition.number] = definition.material;
         }
         Ok(())
     }
 
-    /// The number and colour of each used material that a library defines.
-    fn definitions(&self, lexer: &mut Lexer<'_>) -> Result<Vec<(usize, [f32; 4])>> {
+    /// The used materials that a library defines.
+    fn definitions(&self, lexer: &mut Lexer<'_>) -> Result<Vec<Definition>> {
         let mut definitions = Vec::new();
         let mut used = false;
         while lexer.seek_word() {
             if lexer.take("newmtl") {
-                let number = self.numbers.get(&lexer.name());
-                definitions.extend(number.map(|&number| (number, GREY)));
-                used = number.is_some();
-            } else if used && let Some((_, color)) = definitions.last_mut() {
-                read_property(lexer, color)?;
+                let name = lexer.name();
+                used = self.numbers.contains_key(&name);
+                if let Some(&number) = self.numbers.get(&name) {
+                    definitions.push(Definition { number, material: grey(name), has_pr: false });
+                }
+            } else if used && let Some(definition) = definitions.last_mut() {
+                definition.read_property(lexer)?;
             }
             lexer.skip_statement();
         }
@@ -85,17 +82,45 @@ impl Materials {
     }
 }
 
-fn read_property(lexer: &mut Lexer<'_>, color: &mut [f32; 4]) -> Result<()> {
-    if lexer.take("Kd") {
-        // A single value is a grey.
-        color[..3].fill(lexer.number()? as f32);
-        if lexer.has_word() {
-            color[1] = lexer.number()? as f32;
-            color[2] = lexer.number()? as f32;
+struct Definition {
+    number: usize,
+    material: Material,
+    /// Whether `Pr` has given the roughness, which `Ns` only hints at.
+    has_pr: bool,
+}
+
+impl Definition {
+    fn read_property(&mut self, lexer: &mut Lexer<'_>) -> Result<()> {
+        let material = &mut self.material;
+        if lexer.take("Kd") {
+            material.base_color[..3].copy_from_slice(&color(lexer)?);
+        } else if lexer.take("Ke") {
+            material.emissive = color(lexer)?;
+        } else if lexer.take("d") {
+            lexer.take("-halo");
+            let opacity = lexer.number()? as f32;
+            material.base_color[3] = opacity;
+            material.alpha_mode = if opacity < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque };
+        } else if lexer.take("Pm") {
+            material.metallic = lexer.number()? as f32;
+        } else if lexer.take("Pr") {
+            material.roughness = lexer.number()? as f32;
+            self.has_pr = true;
+        } else if lexer.take("Ns") && !self.has_pr {
+            // A Phong exponent of 2 / a^2 - 2 is like a microfacet width a, the roughness squared.
+            material.roughness = (2.0 / (lexer.number()?.max(0.0) + 2.0)).sqrt().sqrt() as f32;
         }
-    } else if lexer.take("d") {
-        lexer.take("-halo");
-        color[3] = lexer.number()? as f32;
+        Ok(())
     }
-    Ok(())
+}
+
+/// A single value is a grey.
+fn color(lexer: &mut Lexer<'_>) -> Result<[f32; 3]> {
+    let red = lexer.number()?;
+    Ok(narrow(if lexer.has_word() { [red, lexer.number()?, lexer.number()?] } else { [red; 3] }))
+}
+
+/// What MTL makes of a material that states nothing.
+fn grey(name: String) -> Material {
+    Material { name, ..Material::new([0.8, 0.8, 0.8, 1.0]) }
 }

@@ -1,13 +1,15 @@
 //! Wavefront OBJ.
 
+mod attributes;
 mod materials;
 
 use std::path::Path;
 
-use crate::builder::MeshBuilder;
+use crate::builder::{MeshBuilder, NORMALS, UVS, warn_of_attribute};
 use crate::error::{Fault, Place, Result, malformed, missing_vertex, quote};
 use crate::text::{self, Lexer};
 use crate::{Scene, Warning};
+use attributes::AttributeReader;
 use materials::Materials;
 
 pub(crate) fn read(bytes: &[u8], folder: &Path) -> Result<Scene> {
@@ -27,6 +29,8 @@ pub(crate) fn read(bytes: &[u8], folder: &Path) -> Result<Scene> {
 #[derive(Default)]
 struct Reader<'a> {
     mesh: MeshBuilder,
+    normals: AttributeReader<3>,
+    uvs: AttributeReader<2>,
     materials: Materials,
     group: String,
     material: Option<usize>,
@@ -46,7 +50,9 @@ impl<'a> Reader<'a> {
             b"" => return Ok(()),
             b"v" | b"V" => return self.vertex(lexer),
             b"f" | b"F" | b"fo" => return self.face(lexer),
-            b"vt" | b"vn" | b"vp" | b"s" | b"mg" => {}
+            b"vt" => self.uvs.value(lexer, 1),
+            b"vn" => self.normals.value(lexer, 3),
+            b"vp" | b"s" | b"mg" => {}
             b"p" | b"l" => self.mesh.points_and_lines += 1,
             b"g" | b"o" => {
                 self.group = lexer.name();
@@ -82,23 +88,27 @@ impl<'a> Reader<'a> {
         while lexer.has_word() {
             let number = lexer.integer(Some(b'/'))?;
             let vertex = self.resolve(number, lexer.offset())?;
+            if lexer.rest().starts_with(b"/") {
+                self.uvs.index(lexer, self.corners.len());
+                self.normals.index(lexer, self.corners.len());
+                lexer.finish_word();
+            }
             self.corners.push(vertex);
-            // The indices of the texture coordinate and the normal.
-            lexer.finish_word();
         }
         let count = self.corners.len();
         if count < 3 {
             return Err(malformed(format!("a face needs 3 corners, but this one has {count}")));
         }
+        self.uvs.end_face(self.mesh.triangle_count(), count);
+        self.normals.end_face(self.mesh.triangle_count(), count);
         self.mesh.polygon(&self.corners);
         Ok(())
     }
 
-    /// The index of a vertex that is numbered from 1, or backwards from -1.
+    /// The index of the vertex with this number.
     fn resolve(&mut self, number: i64, offset: usize) -> Result<u32> {
         let count = self.mesh.vertex_count();
-        let from_one = if number < 0 { count as i64 + number + 1 } else { number };
-        let Ok(from_one @ 1..) = u32::try_from(from_one) else {
+        let Some(from_one) = from_one(number, count) else {
             return Err(malformed(match number {
                 0 => "face uses vertex 0, but OBJ counts from 1".to_owned(),
                 _ => format!("face uses vertex {number}, but {count} come before it"),
@@ -110,7 +120,7 @@ impl<'a> Reader<'a> {
         Ok(from_one - 1)
     }
 
-    fn finish(self, lexer: &Lexer<'_>, folder: &Path) -> Result<Scene> {
+    fn finish(mut self, lexer: &Lexer<'_>, folder: &Path) -> Result<Scene> {
         let vertices = self.mesh.vertex_count();
         if let Some(&(number, offset)) = self.promised.iter().find(|at| at.0 as usize > vertices) {
             return Err(missing_vertex(number, vertices).at(Place::Line(lexer.line_at(offset))));
@@ -125,9 +135,25 @@ impl<'a> Reader<'a> {
             let keyword = String::from_utf8_lossy(keyword).into_owned();
             warnings.push(Warning::UnknownStatements { count: self.unknown_count, keyword, line });
         }
+        let (normal_fault, uv_fault);
+        (self.mesh.normals, normal_fault) = self.normals.finish();
+        (self.mesh.uvs, uv_fault) = self.uvs.finish();
+        for (what, fault) in [(NORMALS, normal_fault), (UVS, uv_fault)] {
+            if let Some((fault, offset)) = fault {
+                let fault = fault.at(Place::Line(lexer.line_at(offset)));
+                warn_of_attribute(&mut warnings, what, &fault);
+            }
+        }
         let materials = self.materials.load(folder, &mut warnings);
         self.mesh.into_scene(materials, warnings)
     }
+}
+
+/// OBJ counts from 1, or backwards from -1 for the last of the `count` so far.
+#[inline]
+fn from_one(number: i64, count: usize) -> Option<u32> {
+    let number = if number < 0 { count as i64 + number + 1 } else { number };
+    u32::try_from(number).ok().filter(|&number| number > 0)
 }
 
 fn not_a_statement(keyword: &[u8]) -> Fault {

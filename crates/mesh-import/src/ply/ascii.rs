@@ -19,6 +19,11 @@ impl Body for Lexer<'_> {
         self.number()
     }
 
+    /// Exporters write NaN for the normal of a vertex that has no faces around it.
+    fn attribute(&mut self, _: Scalar) -> Result<f64> {
+        self.number().or_else(|fault| self.take_windows_nan().then_some(f64::NAN).ok_or(fault))
+    }
+
     fn skip(&mut self, _: Scalar, count: usize) -> Result<()> {
         for _ in 0..count {
             if self.word().is_empty() {

@@ -90,7 +90,15 @@ impl<const BIG_ENDIAN: bool> Body for Binary<'_, BIG_ENDIAN> {
         if table.content == Content::Vertices {
             count = records.len();
             let read = |record: &[u8], (at, scalar)| Self::decode(scalar, &record[at..]);
-            let [x, y, z] = layout.coordinates;
+            let ([x, y, z], first) = (layout.coordinates, mesh.vertex_count());
+            if table.has_normals {
+                let normal = |record| layout.normal.map(|part| read(record, part));
+                mesh.normals.vertices(first, records.clone().map(normal));
+            }
+            if table.has_uvs {
+                let uv = |record| layout.uv.map(|part| read(record, part));
+                mesh.uvs.vertices(first, records.clone().map(uv));
+            }
             mesh.vertices(records.map(|it| [read(it, x), read(it, y), read(it, z)]));
         } else {
             // An index with the top bit set may be negative.
@@ -116,25 +124,35 @@ impl<const BIG_ENDIAN: bool> Body for Binary<'_, BIG_ENDIAN> {
 struct Layout {
     stride: usize,
     coordinates: [(usize, Scalar); 3],
+    normal: [(usize, Scalar); 3],
+    uv: [(usize, Scalar); 2],
     corners: usize,
 }
 
 impl Layout {
     fn of(table: &Table<'_>) -> Option<Self> {
-        let mut layout = Self { stride: 0, coordinates: [(0, Scalar::F32); 3], corners: 0 };
+        let unset = (0, Scalar::F32);
+        let mut layout = Self {
+            stride: 0,
+            coordinates: [unset; 3],
+            normal: [unset; 3],
+            uv: [unset; 2],
+            corners: 0,
+        };
         for &(role, property) in &table.columns {
-            match (role, property.length, property.value) {
-                (Role::Coordinate(axis), None, scalar) => {
-                    layout.coordinates[axis] = (layout.stride, scalar);
-                    layout.stride += scalar.size();
-                }
-                (Role::Corners, Some(Scalar::U8), Scalar::I32 | Scalar::U32) => {
-                    layout.corners = layout.stride;
-                    layout.stride += 13;
-                }
-                (_, None, scalar) => layout.stride += scalar.size(),
-                (_, Some(_), _) => return None,
+            let field = (layout.stride, property.value);
+            match role {
+                Role::Coordinate(axis) => layout.coordinates[axis] = field,
+                Role::Normal(axis) => layout.normal[axis] = field,
+                Role::Uv(axis) => layout.uv[axis] = field,
+                Role::Corners => layout.corners = layout.stride,
+                Role::CornerUvs | Role::Unused => {}
             }
+            layout.stride += match (role, property.length, property.value) {
+                (Role::Corners, Some(Scalar::U8), Scalar::I32 | Scalar::U32) => 13,
+                (_, None, scalar) => scalar.size(),
+                (_, Some(_), _) => return None,
+            };
         }
         matches!(table.content, Content::Vertices | Content::Faces).then_some(layout)
     }

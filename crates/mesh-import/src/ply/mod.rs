@@ -11,7 +11,7 @@ use crate::text::Lexer;
 use crate::{Scene, Warning};
 use binary::Binary;
 use header::{Element, Encoding, Header, Property};
-use records::{Body, Content, Table};
+use records::{Body, Content, Role, Table};
 
 pub(crate) fn read(file: &[u8]) -> Result<Scene> {
     // The body may be binary, so the file cannot be decoded as text.
@@ -22,7 +22,8 @@ pub(crate) fn read(file: &[u8]) -> Result<Scene> {
         Encoding::Ascii => lexer.rest(),
         _ => after_line_end(bytes, lexer.rest()),
     };
-    let tables = plan(&header, body.len(), &lexer)?;
+    let mut tables = plan(&header, body.len(), &lexer)?;
+    prefer_corner_uvs(&mut tables);
     match header.encoding {
         Encoding::Ascii => read_body(&tables, lexer),
         Encoding::LittleEndian => read_body(&tables, Binary::<false>::new(file, body)),
@@ -57,6 +58,13 @@ fn plan<'a>(header: &'a Header, mut room: usize, lexer: &Lexer<'_>) -> Result<Ve
     filled.map(|element| table(element).map_err(|fault| fault.at(line(element)))).collect()
 }
 
+/// Texture coordinates on faces can show seams, which those on vertices cannot.
+fn prefer_corner_uvs(tables: &mut [Table<'_>]) {
+    if tables.iter().flat_map(|table| &table.columns).any(|column| column.0 == Role::CornerUvs) {
+        tables.iter_mut().for_each(|table| table.has_uvs = false);
+    }
+}
+
 fn read_body(tables: &[Table<'_>], mut body: impl Body) -> Result<Scene> {
     let vertex_tables = tables.iter().filter(|table| table.content == Content::Vertices);
     let vertices = check_vertex_count(vertex_tables.map(|table| table.count).sum())?;
@@ -64,10 +72,11 @@ fn read_body(tables: &[Table<'_>], mut body: impl Body) -> Result<Scene> {
         return Err(malformed("the file has data, but none in an element called `vertex`"));
     }
     let mut mesh = MeshBuilder::default();
-    for table in tables {
-        table.read(&mut body, vertices, &mut mesh).map_err(|fault| fault.at(body.place()))?;
-    }
     let mut warnings = Vec::new();
+    for table in tables {
+        let read = table.read(&mut body, vertices, &mut mesh, &mut warnings);
+        read.map_err(|fault| fault.at(body.place()))?;
+    }
     warn(&mut warnings, Warning::TrailingBytes, body.unread());
     mesh.into_scene(Vec::new(), warnings)
 }

@@ -1,7 +1,8 @@
 //! Turns the records of a PLY element into vertices and faces, whatever their encoding.
 
 use super::header::{Element, Property, Scalar};
-use crate::builder::MeshBuilder;
+use crate::Warning;
+use crate::builder::{MeshBuilder, UVS, warn_of_attribute};
 use crate::error::{Place, Result, malformed, missing_vertex, quote};
 
 /// The values that follow the header.
@@ -11,6 +12,10 @@ pub(super) trait Body {
     fn end_record(&mut self) -> Result<()>;
     /// The next value. `f64` holds every coordinate, count and index exactly.
     fn value(&mut self, scalar: Scalar) -> Result<f64>;
+    /// The next value, as part of a normal or a texture coordinate.
+    fn attribute(&mut self, scalar: Scalar) -> Result<f64> {
+        self.value(scalar)
+    }
     fn skip(&mut self, scalar: Scalar, count: usize) -> Result<()>;
     /// Where the value or record that was read last is.
     fn place(&self) -> Place;
@@ -30,6 +35,18 @@ pub(super) struct Table<'a> {
     pub(super) count: usize,
     pub(super) content: Content,
     pub(super) columns: Vec<(Role, &'a Property)>,
+    pub(super) has_normals: bool,
+    pub(super) has_uvs: bool,
+}
+
+const UV_NAMES: [[&str; 2]; 4] =
+    [["s", "t"], ["u", "v"], ["texture_u", "texture_v"], ["texture_s", "texture_t"]];
+
+/// The lists of the record being read.
+#[derive(Default)]
+struct Lists {
+    corners: Vec<u32>,
+    uvs: Vec<f32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +61,11 @@ pub(super) enum Content {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
     Coordinate(usize),
+    Normal(usize),
+    Uv(usize),
     Corners,
+    /// A face's list of two texture coordinates for each corner.
+    CornerUvs,
     Unused,
 }
 
@@ -72,9 +93,24 @@ impl<'a> Table<'a> {
             })?;
             columns[column].0 = role;
         }
+        let mut assign = |names: &[&str], role: fn(usize) -> Role, is_list: bool| {
+            let column = |name: &&str| {
+                let fits = |it: &Property| it.name == *name && it.length.is_some() == is_list;
+                element.properties.iter().position(fits)
+            };
+            let found: Option<Vec<_>> = names.iter().map(column).collect();
+            found.iter().flatten().enumerate().for_each(|(part, &at)| columns[at].0 = role(part));
+            found.is_some()
+        };
+        let is_vertex = content == Content::Vertices;
+        let has_normals = is_vertex && assign(&["nx", "ny", "nz"], Role::Normal, false);
+        let has_uvs = is_vertex && UV_NAMES.iter().any(|names| assign(names, Role::Uv, false));
+        if content == Content::Faces {
+            assign(&["texcoord"], |_| Role::CornerUvs, true);
+        }
         // Records without properties take no bytes, so nothing else bounds their count.
         let count = if columns.is_empty() { 0 } else { element.count };
-        Ok(Self { name: &element.name, count, content, columns })
+        Ok(Self { name: &element.name, count, content, columns, has_normals, has_uvs })
     }
 
     pub(super) fn read(
@@ -82,6 +118,7 @@ impl<'a> Table<'a> {
         body: &mut impl Body,
         vertices: u32,
         mesh: &mut MeshBuilder,
+        warnings: &mut Vec<Warning>,
     ) -> Result<()> {
         match self.content {
             Content::Vertices => mesh.reserve_vertices(self.count),
@@ -89,7 +126,7 @@ impl<'a> Table<'a> {
             Content::Edges => mesh.points_and_lines += self.count,
             Content::Strips | Content::Other => {}
         }
-        let mut corners = Vec::new();
+        let mut lists = Lists::default();
         let mut done = 0;
         loop {
             done += body.bulk(self, self.count - done, vertices, mesh);
@@ -101,7 +138,12 @@ impl<'a> Table<'a> {
                 let message = format!("the file ends after {done} of {count} of element {name}");
                 return Err(malformed(message));
             }
-            self.read_record(body, vertices, mesh, &mut corners)?;
+            self.read_record(body, vertices, mesh, &mut lists)?;
+            if !lists.uvs.is_empty() && lists.uvs.len() != 2 * lists.corners.len() {
+                let (values, corners) = (lists.uvs.len(), lists.corners.len());
+                let fault = malformed(format!("face {done} has {values} for {corners} corners"));
+                warn_of_attribute(warnings, UVS, &fault);
+            }
             done += 1;
         }
     }
@@ -111,15 +153,23 @@ impl<'a> Table<'a> {
         body: &mut impl Body,
         vertices: u32,
         mesh: &mut MeshBuilder,
-        corners: &mut Vec<u32>,
+        Lists { corners, uvs }: &mut Lists,
     ) -> Result<()> {
-        let mut position = [0.0; 3];
+        let (mut position, mut normal, mut uv) = ([0.0; 3], [0.0; 3], [0.0; 2]);
         corners.clear();
+        uvs.clear();
         for &(role, property) in &self.columns {
             let length =
                 property.length.map_or(Ok(1), |scalar| list_length(body.value(scalar)?))?;
             match role {
                 Role::Coordinate(axis) => position[axis] = body.value(property.value)?,
+                Role::Normal(axis) => normal[axis] = body.attribute(property.value)?,
+                Role::Uv(axis) => uv[axis] = body.attribute(property.value)?,
+                Role::CornerUvs => {
+                    for _ in 0..length {
+                        uvs.push(body.attribute(property.value)? as f32);
+                    }
+                }
                 Role::Unused => body.skip(property.value, length)?,
                 Role::Corners => {
                     for _ in 0..length {
@@ -137,8 +187,23 @@ impl<'a> Table<'a> {
             }
         }
         match self.content {
-            Content::Vertices => mesh.vertex(position),
-            Content::Faces => mesh.polygon(corners),
+            Content::Vertices => {
+                if self.has_normals {
+                    mesh.normals.vertices(mesh.vertex_count(), [normal]);
+                }
+                if self.has_uvs {
+                    mesh.uvs.vertices(mesh.vertex_count(), [uv]);
+                }
+                mesh.vertex(position);
+            }
+            Content::Faces => {
+                if let (pairs @ [_, _, _, ..], []) = uvs.as_chunks()
+                    && pairs.len() == corners.len()
+                {
+                    mesh.uvs.face_values(mesh.triangle_count(), pairs);
+                }
+                mesh.polygon(corners);
+            }
             Content::Strips => mesh.strip(corners),
             Content::Edges | Content::Other => {}
         }

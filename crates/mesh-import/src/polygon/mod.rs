@@ -6,42 +6,57 @@
 mod ears;
 mod point_tree;
 
+use crate::vector::{Vector, add, dot, widen};
+
 type Point = [f64; 2];
-type Vector = [f64; 3];
 
 /// The triangles are all there, but they may cover another area than the polygon's.
-pub(crate) struct Tangled;
+struct Tangled;
 
-/// Rewrites a polygon's fan, which has two triangles or more, if the polygon is concave.
-pub(crate) fn recut(fan: &mut [[u32; 3]], positions: &[[f32; 3]]) -> Result<(), Tangled> {
-    let position = |vertex: u32| positions[vertex as usize].map(f64::from);
+/// A better way to cut a polygon than its fan.
+pub(crate) struct Cut {
+    /// Triangles of the polygon's corners, which are numbered around it.
+    picks: Vec<[usize; 3]>,
+    pub(crate) is_tangled: bool,
+}
+
+impl Cut {
+    /// Rewrites the polygon's fan of vertices, or of any other indices.
+    pub(crate) fn apply(&self, fan: &mut [[u32; 3]]) {
+        let corners: Vec<u32> = corners(fan).collect();
+        for (triangle, picks) in fan.iter_mut().zip(&self.picks) {
+            *triangle = picks.map(|corner| corners[corner]);
+        }
+    }
+}
+
+/// How to cut a polygon if it is concave. Its fan has two triangles or more.
+pub(crate) fn recut(fan: &[[u32; 3]], positions: &[[f32; 3]]) -> Option<Cut> {
+    let position = |vertex: u32| widen(positions[vertex as usize]);
     let normal = |triangle: [u32; 3]| normal(triangle.map(position));
 
     if let [[a, b, c], [_, _, d]] = *fan {
-        let agreement = |[first, second]: [[u32; 3]; 2]| dot(normal(first), normal(second));
-        let other_cut = [[a, b, d], [b, c, d]];
-        if agreement([[a, b, c], [a, c, d]]) < 0.0 && agreement(other_cut) > 0.0 {
-            fan.copy_from_slice(&other_cut);
-        }
-        return Ok(());
+        let agreement = |first, second| dot(normal(first), normal(second));
+        let is_concave =
+            agreement([a, b, c], [a, c, d]) < 0.0 && agreement([a, b, d], [b, c, d]) > 0.0;
+        return is_concave.then(|| Cut { picks: vec![[0, 1, 3], [1, 2, 3]], is_tangled: false });
     }
 
     let area = fan.iter().map(|&triangle| normal(triangle)).fold([0.0; 3], add);
     let folds_over = fan.iter().any(|&triangle| dot(normal(triangle), area) < 0.0);
     if !folds_over || !area.iter().all(|part| part.is_finite()) {
-        return Ok(());
+        return None;
     }
 
-    let corners: Vec<u32> =
-        fan[0][..2].iter().copied().chain(fan.iter().map(|triangle| triangle[2])).collect();
     let axes = plane_axes(area);
     let outline: Vec<Point> =
-        corners.iter().map(|&vertex| axes.map(|axis| position(vertex)[axis])).collect();
-    let (cut, outcome) = ears::clip(&outline);
-    for (triangle, picks) in fan.iter_mut().zip(cut) {
-        *triangle = picks.map(|corner| corners[corner]);
-    }
-    outcome
+        corners(fan).map(|vertex| axes.map(|axis| position(vertex)[axis])).collect();
+    let (picks, outcome) = ears::clip(&outline);
+    Some(Cut { picks, is_tangled: outcome.is_err() })
+}
+
+fn corners(fan: &[[u32; 3]]) -> impl Iterator<Item = u32> {
+    fan[0][..2].iter().copied().chain(fan.iter().map(|triangle| triangle[2]))
 }
 
 /// The two axes on which a polygon with this normal looks largest, and runs anticlockwise.
@@ -63,12 +78,4 @@ fn normal(corners: [Vector; 3]) -> Vector {
         let [a, b, c] = corners.map(|corner| axes.map(|axis| corner[axis]));
         turn(a, b, c)
     })
-}
-
-fn add(a: Vector, b: Vector) -> Vector {
-    [a[0] + b[0], a[1] + b[1], a[2] + b[2]]
-}
-
-fn dot(a: Vector, b: Vector) -> f64 {
-    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }

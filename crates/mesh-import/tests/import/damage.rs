@@ -2,11 +2,11 @@
 
 use std::io::ErrorKind;
 
-use mesh_import::{Cause, Scene, import};
+use mesh_import::{Attribute, Cause, Mesh, Scene, import};
 
 use crate::common::{Folder, refusal};
 use crate::gltf_sample::Sample;
-use crate::{obj, ply, stl};
+use crate::{obj, ply, stl, surfaces};
 
 fn binary_samples() -> [(&'static str, Vec<u8>); 4] {
     [
@@ -21,6 +21,8 @@ fn samples() -> impl Iterator<Item = (&'static str, Vec<u8>)> {
     let texts = [
         ("a.obj", format!("{}usemtl é\nf 1 3 \\\r\n 2 4 -2 1\n", obj::SQUARE)),
         ("a.ply", ply::ASCII.to_owned()),
+        ("a.obj", surfaces::OBJ.to_owned()),
+        ("a.ply", surfaces::PLY.to_owned()),
         ("a.stl", stl::ASCII.to_owned()),
         ("a.gltf", Sample::triangle().gltf()),
     ];
@@ -33,10 +35,20 @@ fn assert_sound(scene: &Scene) {
         assert!(
             mesh.triangles.as_flattened().iter().all(|&at| (at as usize) < mesh.positions.len())
         );
+        assert_indexed(mesh, mesh.normals.as_ref());
+        assert_indexed(mesh, mesh.uvs.as_ref());
         let covered = mesh.groups.iter().flat_map(|group| group.triangles.clone());
         assert!(covered.eq(0..mesh.triangles.len()));
         assert!(mesh.groups.iter().flat_map(|it| it.material).all(|at| at < scene.materials.len()));
     }
+}
+
+fn assert_indexed<const N: usize>(mesh: &Mesh, attribute: Option<&Attribute<N>>) {
+    let Some(Attribute { values, indices, .. }) = attribute else { return };
+    assert!(indices.is_some() || values.len() == mesh.positions.len());
+    let indices = indices.as_ref().unwrap_or(&mesh.triangles);
+    assert_eq!(indices.len(), mesh.triangles.len());
+    assert!(indices.as_flattened().iter().all(|&at| (at as usize) < values.len()));
 }
 
 fn assert_refused_or_sound(folder: &Folder, name: &str, bytes: &[u8]) {

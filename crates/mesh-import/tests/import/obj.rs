@@ -20,7 +20,9 @@ fn a_file_of_no_bytes_is_reported() {
 
 #[test]
 fn corners_may_be_relative_early_or_have_attributes() {
-    let text = format!("f 3 2 1\n{VERTICES}f -3 -2 -1\nf 1/1 2/1/1 3//1\nv 9 9 9 1 0 0\nf -1 1 1");
+    let text = format!(
+        "f 3 2 1\n{VERTICES}vt 0\nvn 0 0 1\nf -3 -2 -1\nf 1/1 2/1/1 3//1\nv 9 9 9 1 0 0\nf -1 1 1"
+    );
     assert_eq!(mesh("a.obj", text).triangles, [[2, 1, 0], [0, 1, 2], [0, 1, 2], [3, 0, 0]]);
 }
 

@@ -1,0 +1,95 @@
+//! From a hit to the surface that it is on.
+
+use crate::vector::{Vector, cross, dot, length, mix, narrow, sub, unit, widen};
+use crate::{Group, Material, Mesh, Object, Scene};
+
+/// What a scene holds at one point of one triangle.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Surface<'a> {
+    /// The object, with its name, transform and source node.
+    pub object: &'a Object,
+    /// The glTF primitive, OBJ group or STL solid.
+    pub group: &'a Group,
+    /// The group's material.
+    pub material: Option<&'a Material>,
+    /// The interpolated normal in the world, of unit length. Where the file has none it is the
+    /// triangle's own, on the front. It is zero only where no ray can hit.
+    pub normal: [f32; 3],
+    /// The interpolated texture coordinates, or zeros where the file has none.
+    pub uv: [f32; 2],
+}
+
+impl Scene {
+    /// The surface at a hit, whose `u` and `v` weigh the second and third corner. `None` if the
+    /// scene has no such triangle, as for a miss.
+    pub fn surface(&self, instance: u32, triangle: u32, u: f32, v: f32) -> Option<Surface<'_>> {
+        let triangle = triangle as usize;
+        let object = self.objects.get(instance as usize)?;
+        let mesh = self.meshes.get(object.mesh)?;
+        let vertices = *mesh.triangles.get(triangle)?;
+        let group =
+            mesh.groups.get(mesh.groups.partition_point(|it| it.triangles.end <= triangle))?;
+
+        let weights = [1.0 - f64::from(u) - f64::from(v), u.into(), v.into()];
+        let smooth = mix(mesh.normals_of(triangle, vertices), weights);
+        let to_world = |normal| unit(mix(object.normal_axes(), normal));
+        let normal = to_world(smooth).or_else(|| to_world(mesh.face_normal(vertices)));
+        let uv = mix(mesh.uvs_of(triangle, vertices).map(|uv| uv.map(f64::from)), weights);
+        Some(Surface {
+            object,
+            group,
+            material: group.material.and_then(|material| self.materials.get(material)),
+            normal: narrow(normal.unwrap_or_default()),
+            uv: uv.map(|part| part as f32),
+        })
+    }
+}
+
+impl Mesh {
+    /// For each triangle, the unit normals at its corners in the mesh's space, ready to upload.
+    /// A corner that has none gets the triangle's own.
+    pub fn corner_normals(&self) -> impl ExactSizeIterator<Item = [[f32; 3]; 3]> {
+        let triangles = self.triangles.iter().enumerate();
+        triangles.map(|(triangle, &vertices)| self.normals_of(triangle, vertices).map(narrow))
+    }
+
+    /// For each triangle, the texture coordinates at its corners, ready to upload. A corner that
+    /// has none gets zeros.
+    pub fn corner_uvs(&self) -> impl ExactSizeIterator<Item = [[f32; 2]; 3]> {
+        let triangles = self.triangles.iter().enumerate();
+        triangles.map(|(triangle, &vertices)| self.uvs_of(triangle, vertices))
+    }
+
+    fn normals_of(&self, triangle: usize, vertices: [u32; 3]) -> [Vector; 3] {
+        let given = self.normals.as_ref().map(|normals| normals.corners(triangle, vertices));
+        let or_flat = |normal| unit(widen(normal)).unwrap_or_else(|| self.face_normal(vertices));
+        given.map_or_else(|| [self.face_normal(vertices); 3], |given| given.map(or_flat))
+    }
+
+    fn uvs_of(&self, triangle: usize, vertices: [u32; 3]) -> [[f32; 2]; 3] {
+        self.uvs.as_ref().map(|uvs| uvs.corners(triangle, vertices)).unwrap_or_default()
+    }
+
+    fn face_normal(&self, vertices: [u32; 3]) -> Vector {
+        let position = |vertex| self.positions.get(vertex as usize).copied().unwrap_or_default();
+        let [a, b, c] = vertices.map(position).map(widen);
+        unit(cross(sub(b, a), sub(c, a))).unwrap_or_default()
+    }
+}
+
+impl Object {
+    /// The matrix that takes the mesh's normals to the world, by columns. Normalize its results.
+    pub fn normal_transform(&self) -> [[f32; 3]; 3] {
+        self.normal_axes().map(narrow)
+    }
+
+    /// The inverse transpose, scaled to a longest column of 1 so that it fits `f32` in any unit.
+    fn normal_axes(&self) -> [Vector; 3] {
+        let [x, y, z, _] = self.transform.map(widen);
+        let cofactors = [cross(y, z), cross(z, x), cross(x, y)];
+        let longest = cofactors.map(length).into_iter().fold(f64::MIN_POSITIVE, f64::max);
+        let divisor = longest.copysign(dot(x, cofactors[0]));
+        cofactors.map(|column| column.map(|part| part / divisor))
+    }
+}
