@@ -38,6 +38,11 @@ impl Table {
         self.rows.iter().find(is_it).map(|row| row.value)
     }
 
+    /// Every contender that has a figure.
+    pub fn contenders(&self) -> Vec<&str> {
+        self.distinct(|row| row.contender.as_str())
+    }
+
     /// The distinct values of a column, in order of appearance.
     fn distinct<'a, T: PartialEq>(&'a self, column: impl Fn(&'a Row) -> T) -> Vec<T> {
         self.rows.iter().map(column).fold(Vec::new(), |mut seen, value| {

@@ -16,18 +16,21 @@ const WORKGROUP_WORDS: u32 = 4096;
 pub struct Shader {
     kernel: Kernel,
     stack: u32,
+    buffers: u32,
     instanced: bool,
+    indexed: bool,
     custom: bool,
     group: u32,
     lanes: u32,
     filter: bool,
+    intersector: bool,
     count: bool,
 }
 
 impl Shader {
     /// Sets `kernel` up for a scene, given its `bvh_format::gpu::Packed::shape`.
     pub fn new(kernel: Kernel, shape: [u32; 8]) -> Result<Self, Error> {
-        let [version, layout, stack, _buffers, instanced, custom, ..] = shape;
+        let [version, layout, stack, buffers, instanced, custom, indexed, ..] = shape;
         if version != VERSION {
             return Err(Error::Version(version));
         }
@@ -41,11 +44,14 @@ impl Shader {
         Ok(Self {
             kernel,
             stack,
+            buffers,
             instanced: instanced != 0,
+            indexed: indexed != 0,
             custom: custom != 0,
             group: 0,
             lanes: if crowded { 32 } else { 64 },
             filter: false,
+            intersector: custom != 0,
             count: false,
         })
     }
@@ -60,6 +66,12 @@ impl Shader {
     #[must_use]
     pub fn with_filter(self) -> Self {
         Self { filter: true, ..self }
+    }
+
+    /// Says that your WGSL defines `bxw_intersect`, even if this scene has no need of it.
+    #[must_use]
+    pub fn with_intersector(self) -> Self {
+        Self { intersector: true, ..self }
     }
 
     /// Counts each ray's tests. [`Self::batch`] then writes the boxes and the triangles tested,
@@ -85,6 +97,7 @@ impl Shader {
         let numbers = [("GROUP", self.group), ("STACK", self.stack), ("LANES", self.lanes)];
         let switches = [
             ("INSTANCED", self.instanced),
+            ("INDEXED", self.indexed),
             ("CUSTOM", self.custom),
             ("FILTER", self.filter),
             ("COUNT", self.count),
@@ -92,7 +105,12 @@ impl Shader {
         let mut text = String::new();
         text.extend(numbers.map(|(name, value)| format!("const BXW_{name} = {value}u;\n")));
         text.extend(switches.map(|(name, value)| format!("const BXW_{name} = {value};\n")));
-        text += wgsl!("api", "ray", "intersect", "crossing", "scene", "storage");
+        text += wgsl!("api", "ray", "intersect", "crossing", "scene", "surface");
+        text += match self.buffers {
+            4 => wgsl!("pages", "pages_4"),
+            6 => wgsl!("pages", "pages_6"),
+            _ => wgsl!("storage"),
+        };
         text += match self.kernel {
             Kernel::Wide => wgsl!("wide", "stack_private"),
             Kernel::Ordered => wgsl!("binary", "ordered", "stack_private"),
@@ -100,7 +118,7 @@ impl Shader {
             Kernel::Stackless => wgsl!("binary", "stackless"),
         };
         text += if self.filter { "" } else { wgsl!("no_filter") };
-        text += if self.custom { "" } else { wgsl!("no_custom") };
+        text += if self.intersector { "" } else { wgsl!("no_custom") };
         text
     }
 

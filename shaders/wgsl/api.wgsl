@@ -1,5 +1,5 @@
-// The names that a user's shader may rely on. Every other name that starts with
-// `bxw_`, `Bxw` or `BXW_` is reserved.
+// The names that a user's shader may rely on, with those in `surface.wgsl`. Every
+// other name that starts with `bxw_`, `Bxw` or `BXW_` is reserved.
 
 // The points `origin + t * direction` with `t_min <= t <= t_max`.
 struct BxwRay {

@@ -48,27 +48,14 @@ fn bxw_test_leaf(first: u32, count: u32) {
             bxw_test_custom(primitive);
             continue;
         }
-        let corners = bxw_corner_words(bxw_walk.mesh, primitive);
-        let axes = bxw_walk.frame.axes;
-        let xs = bxw_coordinates(corners + axes.x);
-        let ys = bxw_coordinates(corners + axes.y);
-        let zs = bxw_coordinates(corners + axes.z);
-        bxw_test_triangle(xs, ys, zs, primitive);
+        bxw_test_triangle(bxw_corners(bxw_walk.mesh, primitive, bxw_walk.frame.axes), primitive);
     }
 }
 
-// Where each corner of a triangle starts among the positions.
-fn bxw_corner_words(mesh: BxwMesh, triangle: u32) -> vec3u {
-    let at = 3u * (mesh.triangles + triangle);
-    return 3u * (mesh.positions + bxw_words(bxw_scene.triangles, at + vec3u(0, 1, 2)));
-}
-
-fn bxw_coordinates(words: vec3u) -> vec3f {
-    return bitcast<vec3f>(bxw_words(bxw_scene.positions, words));
-}
-
-fn bxw_words(table: u32, at: vec3u) -> vec3u {
-    return vec3u(bxw_word(table, at.x), bxw_word(table, at.y), bxw_word(table, at.z));
+// A triangle's coordinates on each of `axes`.
+fn bxw_corners(mesh: BxwMesh, triangle: u32, axes: vec3u) -> mat3x3f {
+    let vertices = bxw_words(bxw_scene.triangles, 3u * (mesh.triangles + triangle) + vec3u(0, 1, 2));
+    return bxw_gather(3u * (mesh.positions + vertices), axes);
 }
 
 // The primitive that an item stands for, and its part.

@@ -16,12 +16,12 @@ fn bxw_box_entry(near: vec3f, far: vec3f) -> f32 {
 }
 
 // Tests a triangle, by the method of Woop, Benthin and Wald (2013). Each
-// argument holds the three corners' coordinates on one of the frame's axes.
-fn bxw_test_triangle(xs: vec3f, ys: vec3f, zs: vec3f, item: u32) {
+// column holds the three corners' coordinates on one of the frame's axes.
+fn bxw_test_triangle(triangle: mat3x3f, item: u32) {
     bxw_count(0u, 1u);
     let frame = bxw_walk.frame;
     // Shear the corners so that the ray is the z axis.
-    let corners = mat3x3f(xs - frame.origin.x, ys - frame.origin.y, zs - frame.origin.z);
+    let corners = triangle - mat3x3f(frame.origin.xxx, frame.origin.yyy, frame.origin.zzz);
     let z = corners[2];
     let x = fma(vec3f(-frame.slope.x), z, corners[0]);
     let y = fma(vec3f(-frame.slope.y), z, corners[1]);

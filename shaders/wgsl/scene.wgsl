@@ -16,6 +16,12 @@ struct BxwScene {
     instance_count: u32,
     // The longest side of the box around the scene.
     size: f32,
+    // The wide layout's primitives. With it, `order` holds each triangle's slot.
+    primitives: u32,
+    // For a scene in pages: the bits of an address within one, and where the data follow the nodes.
+    page_bits: u32,
+    data_start: u32,
+    unused: u32,
 }
 
 @group(BXW_GROUP) @binding(0) var<uniform> bxw_scene: BxwScene;
@@ -100,4 +106,21 @@ fn bxw_name(found: BxwFound) -> BxwNamed {
 
 fn bxw_floats(address: u32) -> vec4f {
     return bitcast<vec4f>(bxw_quad(address));
+}
+
+// The word at `index` in the table that starts at quad `table`.
+fn bxw_word(table: u32, index: u32) -> u32 {
+    return bxw_lane_of(table + index / 4u, index % 4u);
+}
+
+fn bxw_words(table: u32, at: vec3u) -> vec3u {
+    return vec3u(bxw_word(table, at.x), bxw_word(table, at.y), bxw_word(table, at.z));
+}
+
+// The corners' coordinates on each of `axes`, given where each corner starts among the positions.
+fn bxw_gather(corners: vec3u, axes: vec3u) -> mat3x3f {
+    let xs = bitcast<vec3f>(bxw_words(bxw_scene.positions, corners + axes.x));
+    let ys = bitcast<vec3f>(bxw_words(bxw_scene.positions, corners + axes.y));
+    let zs = bitcast<vec3f>(bxw_words(bxw_scene.positions, corners + axes.z));
+    return mat3x3f(xs, ys, zs);
 }

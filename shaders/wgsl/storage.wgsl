@@ -11,7 +11,6 @@ fn bxw_quad(address: u32) -> vec4u {
     return bxw_data[address];
 }
 
-// The word at `index` in the table that starts at quad `table`.
-fn bxw_word(table: u32, index: u32) -> u32 {
-    return bxw_data[table + index / 4u][index % 4u];
+fn bxw_lane_of(address: u32, lane: u32) -> u32 {
+    return bxw_data[address][lane];
 }

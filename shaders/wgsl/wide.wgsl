@@ -1,4 +1,4 @@
-// Walks the wide layout, which `bvh-format` describes in `gpu/wide.rs`.
+// Walks the wide layout, which `bvh-format` describes in `gpu/wide.rs` and `gpu/leaves.rs`.
 
 // The top two bits of a child's word give its kind, and the rest its address.
 const BXW_NODE = 0u;
@@ -100,21 +100,38 @@ fn bxw_push(child: BxwChild, level: ptr<function, u32>) {
 
 // Tests the first primitive of a leaf, and returns the word for the rest of it.
 fn bxw_test_next(word: u32) -> u32 {
-    let at = word & BXW_ADDRESS;
+    let at = bxw_slot_address(word & BXW_ADDRESS);
+    let axes = bxw_walk.frame.axes;
+    // Any of its quads tells, and this one is about to be loaded.
+    let last = bxw_quad(at + select(axes.z, 0u, BXW_INDEXED)).w >= BXW_LAST;
     if bxw_walk.mesh.custom {
         bxw_test_custom(at);
-        return select(word + 1u, BXW_NONE, bxw_quad(at).w >= BXW_LAST);
+    } else {
+        bxw_test_triangle(bxw_slot_corners(at, axes), at);
     }
-    let rows = at + bxw_walk.frame.axes;
-    let last_row = bxw_quad(rows.z);
-    bxw_test_triangle(bxw_floats(rows.x).xyz, bxw_floats(rows.y).xyz, bitcast<vec3f>(last_row.xyz), at);
-    return select(word + 3u, BXW_NONE, last_row.w >= BXW_LAST);
+    return select(word + 1u, BXW_NONE, last);
+}
+
+fn bxw_slot_address(slot: u32) -> u32 {
+    return bxw_scene.primitives + slot * select(3u, 1u, BXW_INDEXED);
+}
+
+fn bxw_slot_corners(at: u32, axes: vec3u) -> mat3x3f {
+    if BXW_INDEXED {
+        return bxw_gather(bxw_quad(at).xyz, axes);
+    }
+    return mat3x3f(bxw_floats(at + axes.x).xyz, bxw_floats(at + axes.y).xyz, bxw_floats(at + axes.z).xyz);
+}
+
+// A triangle's coordinates on each of `axes`.
+fn bxw_corners(mesh: BxwMesh, triangle: u32, axes: vec3u) -> mat3x3f {
+    return bxw_slot_corners(bxw_slot_address(bxw_word(bxw_scene.order, mesh.triangles + triangle)), axes);
 }
 
 // The primitive that an item stands for, and its part.
 fn bxw_identify(mesh: BxwMesh, item: u32) -> vec2u {
     let primitive = bxw_quad(item).w & ~BXW_LAST;
-    if mesh.custom {
+    if BXW_INDEXED || mesh.custom {
         return vec2u(primitive, bxw_find_part(mesh, primitive));
     }
     return vec2u(primitive, bxw_quad(item + 1u).w & ~BXW_LAST);

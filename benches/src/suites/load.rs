@@ -34,15 +34,18 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
         for (workload, median) in workloads.iter().zip(medians) {
             times.add(&scene.name, workload, "boxwood", median * 1e3);
         }
-        sizes.add(
-            &scene.name,
-            "balanced",
-            "boxwood",
-            bytes.len() as f64 / blob.triangle_count() as f64,
-        );
+        let instanced = boxwood::bake(&scene.source, Quality::Balanced)?.to_bytes();
+        for (workload, bytes) in [("flattened", &bytes), ("instanced", &instanced)] {
+            sizes.add(
+                &scene.name,
+                workload,
+                "boxwood",
+                bytes.len() as f64 / blob.triangle_count() as f64,
+            );
+        }
     }
     times.print("x rebuild", |_| ("rebuild", "boxwood"));
-    sizes.print("", |_| ("", ""));
+    sizes.print("x flattened", |_| ("flattened", "boxwood"));
     report.add(times);
     report.add(sizes);
     Ok(())

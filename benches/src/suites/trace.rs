@@ -38,7 +38,6 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     let gpu = Gpu::new()?;
     println!("trace, on {}", gpu.name);
     let mut table = Table::new("trace", "Mrays/s");
-    let mut names = Vec::new();
     for scene in &run.scenes {
         let balanced = scene.flattened(Quality::Balanced)?;
         let contenders = contenders(&gpu, scene, &balanced)?;
@@ -54,19 +53,21 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
                 );
             }
         }
-        names = contenders.into_iter().map(|(name, _)| name).collect();
     }
 
+    let names = table.contenders();
     let base = if names.contains(&"driver") { "driver" } else { "textbook" };
     if base != "driver" {
         println!("driver: missing (this adapter has no ray-tracing pipelines)");
     }
     table.print(&format!("x {base}"), |workload| (workload, base));
-    println!("\nover primary and bounce rays, x {base}");
-    for name in names {
+    println!("\nover primary and bounce rays");
+    let pairs =
+        names.iter().map(|&name| (name, base)).chain([("boxwood-instanced", "driver-instanced")]);
+    for (name, base) in pairs {
         let [primary, bounce] =
             ["primary", "bounce"].map(|rays| table.ratio((rays, name), (rays, base)));
-        println!("{name:<20}{}", figure(primary.zip(bounce).map(|(a, b)| (a * b).sqrt())));
+        println!("{name:<20}{} x {base}", figure(primary.zip(bounce).map(|(a, b)| (a * b).sqrt())));
     }
     report.add(table);
     Ok(())
@@ -89,6 +90,15 @@ fn contenders(
         all.push((kernel.name(), ours(&best, kernel)?));
     }
     all.extend(Driver::new(gpu, balanced)?.map(|driver| ("driver", Contender::Driver(driver))));
+
+    let instanced = boxwood::bake(&scene.source, Quality::Best)?;
+    if instanced.top_level().is_some() {
+        all.push(("boxwood-instanced", ours(&instanced, Kernel::default())?));
+        all.extend(
+            Driver::new(gpu, &instanced)?
+                .map(|driver| ("driver-instanced", Contender::Driver(driver))),
+        );
+    }
 
     let mut textbook = Settings::default();
     (textbook.method, textbook.bins, textbook.axes) = (Method::Sah, 12, Axes::Longest);

@@ -4,6 +4,7 @@ use crate::progress::{Callback, Progress};
 use crate::scene::{self, Object};
 use crate::{Error, Geometry, Quality, Settings};
 use bvh_format::Blob;
+use std::borrow::Borrow;
 use std::ops::ControlFlow;
 
 /// Builds blobs. With the `rayon` feature it runs on the current thread pool.
@@ -47,6 +48,27 @@ impl<'p> Builder<'p> {
         self.settings.check()?;
         scene::build(meshes, objects, &self.settings, self.on_progress.as_deref())
     }
+
+    /// Makes a scene of finished blobs, copying each one's trees once and building only a top level.
+    ///
+    /// Each object places the asset that its `mesh` indexes, and comes with a number of your
+    /// choice. A hit names that number plus the asset's own instance, which is 0 in a single mesh.
+    /// The scene has no names, and is recentred if its first object's asset is.
+    pub fn assemble<'a>(
+        &self,
+        assets: &[impl Borrow<Blob<'a>>],
+        objects: impl IntoIterator<Item = (u32, Object)>,
+    ) -> Result<Blob<'static>, Error> {
+        self.settings.check()?;
+        scene::assemble(assets, objects, &self.settings)
+    }
+}
+
+/// Gives a scene that was saved without geometry its triangles back, with no tree built again.
+///
+/// `objects` holds each object's own mesh, by instance number. Any other geometry is refused.
+pub fn restore_geometry<'a>(blob: Blob<'a>, objects: &[Geometry<'_>]) -> Result<Blob<'a>, Error> {
+    scene::restore(blob, objects)
 }
 
 impl From<Quality> for Builder<'_> {

@@ -22,6 +22,10 @@ pub enum Error {
     MeshOutOfRange { object: usize, mesh: usize, meshes: usize },
     #[error("{count} {what} are more than the limit of {limit}")]
     TooMany { what: &'static str, count: u64, limit: u64 },
+    #[error("two objects have the instance number {0}")]
+    RepeatedInstance(u32),
+    #[error("the objects numbered from {0} reach 0xffffffff, which means a miss")]
+    InstanceOverflow(u32),
     #[error("the build was cancelled")]
     Cancelled,
     #[error(transparent)]

@@ -22,7 +22,7 @@ mod scene;
 mod settings;
 mod tree;
 
-pub use builder::Builder;
+pub use builder::{Builder, restore_geometry};
 pub use bvh_format::{Aabb, Blob, Transform};
 pub use error::Error;
 pub use geometry::{Geometry, Index};

@@ -1,7 +1,7 @@
 //! Records the dispatches for a buffer of rays.
 
 use crate::resources::{group, largest_binding, uniform};
-use crate::{Error, Tracer};
+use crate::{Error, Hooks, Tracer};
 use boxwood_shaders::Shader;
 use bvh_format::{Face, Hit, Ray, RayQuery};
 use wgpu::BufferSlice;
@@ -10,6 +10,13 @@ pub(crate) const RAY: u64 = size_of::<Ray>() as u64;
 pub(crate) const HIT: u64 = size_of::<Hit>() as u64;
 
 impl Tracer {
+    pub(crate) fn check_intersector(&self) -> Result<(), Error> {
+        match self.scene.shader.needs_intersector() && !self.pipelines.hooks.has_intersector() {
+            true => Err(bvh_format::Error::NoIntersector.into()),
+            false => Ok(()),
+        }
+    }
+
     pub(crate) fn record_batch(
         &self,
         shader: Shader,
@@ -20,6 +27,7 @@ impl Tracer {
     ) -> Result<(), Error> {
         let limits = self.device.limits();
         let count = count_rays(rays, hits, &limits)?;
+        self.check_intersector()?;
         if count == 0 {
             return Ok(());
         }
@@ -33,6 +41,9 @@ impl Tracer {
             .begin_compute_pass(&wgpu::ComputePassDescriptor { label, timestamp_writes: None });
         pass.set_pipeline(&self.pipelines.get(&self.device, &self.scene, shader, query.any_hit));
         pass.set_bind_group(0, &self.scene.group, &[]);
+        if let Some((_, group)) = &self.pipelines.hooks.bindings {
+            pass.set_bind_group(Hooks::GROUP, group, &[]);
+        }
 
         // In multiples of 64, both rays and hits start at multiples of 256 bytes.
         let lanes = u64::from(shader.lanes());

@@ -15,6 +15,8 @@ pub enum Error {
     Buffer { buffer: &'static str, problem: &'static str },
     #[error("the hit buffer has {actual} bytes, and {rays} rays need {needed}")]
     TooFewHits { rays: u64, needed: u64, actual: u64 },
+    #[error("the hooks do not compile: {0}")]
+    Hooks(String),
     #[error("the hits could not be read back, and the device may be lost: {0}")]
     Readback(String),
 }

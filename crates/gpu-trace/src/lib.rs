@@ -15,6 +15,7 @@
 
 mod batch;
 mod error;
+mod hooks;
 mod options;
 mod pipelines;
 mod readback;
@@ -22,9 +23,10 @@ mod resources;
 mod scene;
 mod tracer;
 
-pub use boxwood_shaders::Kernel;
+pub use boxwood_shaders::{Kernel, Shader};
 pub use bvh_format::{Blob, Face, Hit, Ray, RayQuery, Work};
 pub use error::Error;
+pub use hooks::Hooks;
 pub use options::Options;
 pub use tracer::Tracer;
 pub use wgpu;

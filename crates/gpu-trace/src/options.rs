@@ -8,10 +8,13 @@ use boxwood_shaders::Kernel;
 pub struct Options {
     /// The way to walk the tree.
     pub kernel: Kernel,
+    /// The storage buffers that the scene must leave for your own shader or hooks, besides two for
+    /// rays and hits. It matters only to a scene too large for two.
+    pub spare_storage_buffers: u32,
 }
 
 impl From<Kernel> for Options {
     fn from(kernel: Kernel) -> Self {
-        Self { kernel }
+        Self { kernel, ..Self::default() }
     }
 }

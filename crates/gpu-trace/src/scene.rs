@@ -28,11 +28,9 @@ impl Scene {
             Kernel::Stackless => Layout::Escape,
             _ => Layout::Binary,
         };
-        let packed = Packed::new(blob, layout, limits(&device.limits())?)?;
+        let packed =
+            Packed::new(blob, layout, limits(&device.limits(), options.spare_storage_buffers)?)?;
         let shader = Shader::new(options.kernel, packed.shape())?;
-        if shader.needs_intersector() {
-            return Err(bvh_format::Error::NoIntersector.into());
-        }
 
         let mut buffers = vec![uniform(device, queue, packed.uniform())];
         let mut types = vec![BufferBindingType::Uniform];
@@ -53,10 +51,10 @@ impl Scene {
 }
 
 /// What the scene may take of the device, once the rays and hits have a buffer each.
-fn limits(device: &wgpu::Limits) -> Result<Limits, Error> {
+fn limits(device: &wgpu::Limits, spare: u32) -> Result<Limits, Error> {
     let buffers = device.max_storage_buffers_per_shader_stage;
     let needs = [
-        ("max_storage_buffers_per_shader_stage", buffers.into(), 4),
+        ("max_storage_buffers_per_shader_stage", buffers.into(), 4 + u64::from(spare)),
         ("max_compute_workgroup_size_x", device.max_compute_workgroup_size_x.into(), 64),
         ("max_storage_buffer_binding_size", largest_binding(device), 4096),
     ];
@@ -66,6 +64,6 @@ fn limits(device: &wgpu::Limits) -> Result<Limits, Error> {
         return Err(Error::Limit { name, actual, needed });
     }
     let mut limits = Limits::default();
-    (limits.binding_bytes, limits.storage_buffers) = (largest_binding(device), buffers - 2);
+    (limits.binding_bytes, limits.storage_buffers) = (largest_binding(device), buffers - 2 - spare);
     Ok(limits)
 }

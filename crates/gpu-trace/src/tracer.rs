@@ -2,7 +2,7 @@
 
 use crate::pipelines::Pipelines;
 use crate::scene::Scene;
-use crate::{Error, Options};
+use crate::{Error, Hooks, Options, Shader};
 use bvh_format::{Blob, Hit, Ray, RayQuery, Work};
 use std::sync::Arc;
 use wgpu::{Buffer, BufferSlice, CommandEncoder};
@@ -34,14 +34,50 @@ impl Tracer {
     ) -> Result<Self, Error> {
         let options = options.into();
         let scene = Scene::upload(device, queue, blob, &options)?;
-        let pipelines = Arc::new(Pipelines::new(device));
+        let pipelines = Arc::new(Pipelines::new(device, Hooks::new()));
         Ok(Self { device: device.clone(), queue: queue.clone(), pipelines, scene, options })
     }
 
-    /// A tracer for another blob, with the same options. The two share what pipelines they can.
+    /// A tracer for another blob, with the same options and hooks. The two share what pipelines they can.
     pub fn with_blob(&self, blob: &Blob<'_>) -> Result<Self, Error> {
         let scene = Scene::upload(&self.device, &self.queue, blob, &self.options)?;
         Ok(Self { scene, ..self.clone() })
+    }
+
+    /// A tracer for the same upload, whose passes call your WGSL. It is compiled here.
+    pub async fn with_hooks(&self, hooks: Hooks) -> Result<Self, Error> {
+        let hooked =
+            Self { pipelines: Arc::new(Pipelines::new(&self.device, hooks)), ..self.clone() };
+        hooked.check_intersector()?;
+        let (module, error) = {
+            let scope = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
+            let module = hooked.pipelines.module(&self.device, self.scene.shader);
+            hooked.pipelines.get(&self.device, &self.scene, self.scene.shader, false);
+            (module, scope.pop())
+        };
+        let Some(error) = error.await else { return Ok(hooked) };
+        let messages = module.get_compilation_info().await.messages.into_iter();
+        let mut errors =
+            messages.filter(|each| each.message_type == wgpu::CompilationMessageType::Error);
+        Err(Error::Hooks(errors.next().map_or(error.to_string(), |first| first.message)))
+    }
+
+    /// The WGSL for tracing this scene from your own compute or fragment shader.
+    ///
+    /// Join `tracer.shader().with_group(1).library()` to your text, set [`Self::bind_group`] at
+    /// that index, and call `bxw_closest_hit(ray)`. Scenes with equal shaders can share a pipeline.
+    pub fn shader(&self) -> Shader {
+        self.scene.shader
+    }
+
+    /// The scene's buffers, as [`Self::shader`] reads them.
+    pub fn bind_group(&self) -> &wgpu::BindGroup {
+        &self.scene.group
+    }
+
+    /// The layout of [`Self::bind_group`], which compute and fragment stages see.
+    pub fn bind_group_layout(&self) -> &wgpu::BindGroupLayout {
+        &self.scene.layout
     }
 
     /// The bytes that the scene takes on the GPU.

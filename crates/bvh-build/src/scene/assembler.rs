@@ -5,7 +5,7 @@ use crate::progress::Progress;
 use crate::tree::{self, Built};
 use crate::{Error, Geometry, Method, Settings, parallel};
 use bvh_format::records::*;
-use bvh_format::{Aabb, Blob, Node};
+use bvh_format::{Aabb, Blob, Node, is_hittable};
 use std::borrow::Cow;
 
 #[derive(Default)]
@@ -40,6 +40,36 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
+    /// Stores copies of a blob's meshes, and returns the index of the first.
+    pub(super) fn add_meshes_of(&mut self, blob: &Blob<'_>) -> Result<u32, Error> {
+        if !blob.has_geometry() {
+            return Err(bvh_format::Error::NoGeometry.into());
+        }
+        let (sections, first) = (&mut self.sections, self.unhittable.len() as u32);
+        for (mesh, record) in blob.meshes().zip(blob.sections().meshes.iter()) {
+            let (tree, positions, triangles) = (mesh.tree(), mesh.positions(), mesh.triangles());
+            let record = MeshRecord {
+                tree: TreeRecord {
+                    nodes: append(&mut sections.nodes, tree.nodes().to_vec().into())?,
+                    order: append(&mut sections.order, tree.order().to_vec().into())?,
+                    ..record.tree
+                },
+                parts: append(&mut sections.parts, mesh.parts().to_vec().into())?,
+                triangles: append(&mut sections.triangles, triangles.to_vec().into())?,
+                positions: append(&mut sections.positions, positions.to_vec().into())?,
+                ..*record
+            };
+            sections.meshes.to_mut().push(record);
+            let corners = (0..).zip(triangles).map(|(number, triangle)| {
+                (number, triangle.map(|vertex| positions[vertex as usize]))
+            });
+            let unhittable =
+                corners.filter_map(|(number, corners)| (!is_hittable(corners)).then_some(number));
+            self.unhittable.push(unhittable.take(record.unhittable as usize).collect());
+        }
+        Ok(first)
+    }
+
     pub(super) fn place(&mut self, placement: PlacementRecord) {
         self.sections.placements.to_mut().push(placement);
     }
@@ -50,7 +80,7 @@ impl<'a> Assembler<'a> {
     }
 
     pub(super) fn finish(mut self, settings: &Settings) -> Result<Blob<'a>, Error> {
-        self.sections.instances = self.instances().into();
+        self.sections.instances = self.instances()?.into();
         self.sections.scene.bounds = bounds::of_scene(&self.sections, &self.unhittable);
         let top =
             if self.sections.is_flat() { Built::default() } else { self.top_level(settings)? };
@@ -64,9 +94,14 @@ impl<'a> Assembler<'a> {
         Ok(TreeRecord { nodes, order, depth: tree.depth, max_leaf: tree.max_leaf })
     }
 
-    fn instances(&self) -> Vec<InstanceRecord> {
+    fn instances(&self) -> Result<Vec<InstanceRecord>, Error> {
         let Sections { meshes, parts, placements, .. } = &self.sections;
-        let mut instances = Vec::new();
+        let count = placements
+            .iter()
+            .map(|placed| u64::from(meshes[placed.mesh as usize].parts.count))
+            .sum();
+        Error::check_count("objects", count)?;
+        let mut instances = Vec::with_capacity(count as usize);
         for (placement, record) in (0..).zip(placements.iter()) {
             instances.extend(meshes[record.mesh as usize].parts.range().map(|part| {
                 let number = record.instance + parts[part].instance;
@@ -74,7 +109,10 @@ impl<'a> Assembler<'a> {
             }));
         }
         instances.sort_by_key(|instance| instance.number);
-        instances
+        match instances.windows(2).find(|pair| pair[0].number == pair[1].number) {
+            Some(pair) => Err(Error::RepeatedInstance(pair[0].number)),
+            None => Ok(instances),
+        }
     }
 
     fn top_level(&self, settings: &Settings) -> Result<Built, Error> {

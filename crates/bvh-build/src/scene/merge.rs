@@ -3,7 +3,7 @@
 use super::Object;
 use crate::{Error, Geometry, parallel};
 use bvh_format::records::{PartRecord, Span};
-use bvh_format::{Transform, is_hittable};
+use bvh_format::{Blob, Transform, is_hittable};
 
 /// The numbered objects as one mesh, with a part for each.
 pub(super) fn merge<'a>(
@@ -43,6 +43,28 @@ pub(super) fn merge<'a>(
         place(mesh, &object.transform, first_vertex, positions, triangles);
     });
     Ok((Geometry { positions: positions.into(), triangles: triangles.into(), boxes: None }, parts))
+}
+
+/// Makes again the arrays that a blob was saved without, by merging as it did.
+pub(crate) fn restore<'a>(blob: Blob<'a>, objects: &[Geometry<'_>]) -> Result<Blob<'a>, Error> {
+    let sections = blob.sections();
+    let mut first_numbers = vec![None; sections.meshes.len()];
+    for placement in sections.placements.iter() {
+        first_numbers[placement.mesh as usize].get_or_insert(placement.instance);
+    }
+    let (mut positions, mut triangles) = (Vec::new(), Vec::new());
+    for (mesh, first) in blob.meshes().zip(first_numbers).filter(|(mesh, _)| !mesh.is_custom()) {
+        let source = |part: &PartRecord| {
+            let number = (first? + part.instance) as usize;
+            (number < objects.len()).then(|| Object::new(number, part.transform))
+        };
+        let parts: Option<Vec<_>> = mesh.parts().iter().map(source).collect();
+        let parts = parts.ok_or(bvh_format::Error::WrongGeometry)?;
+        let (merged, _) = merge(objects, &(0..).zip(&parts).collect::<Vec<_>>())?;
+        positions.extend_from_slice(&merged.positions);
+        triangles.extend_from_slice(&merged.triangles);
+    }
+    Ok(blob.with_geometry(positions, triangles)?)
 }
 
 fn place(

@@ -1,8 +1,12 @@
 //! Builds blobs: decides which objects share a tree, and places the trees.
 
 mod assembler;
+mod assets;
 mod bounds;
 mod merge;
+
+pub(crate) use assets::assemble;
+pub(crate) use merge::restore;
 
 use crate::progress::{Callback, Progress};
 use crate::{Error, Geometry, Merge, Settings, parallel, tree};
@@ -16,7 +20,7 @@ use std::collections::HashMap;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Object {
-    /// An index into the scene's meshes.
+    /// An index into the scene's meshes, or its assets.
     pub mesh: usize,
     /// From the mesh's space to the world. An object with a singular one is never hit.
     pub transform: Transform,

@@ -209,7 +209,8 @@ fn read_table(bytes: &[u8], count: u64) -> Result<Vec<(Entry, &[u8])>, Error> {
 }
 
 fn record<T: Pod>(tag: [u8; 4], body: &[u8]) -> Result<T, Error> {
-    bytemuck::try_pod_read_unaligned(body).or(Err(Error::Section { tag, problem: "is not one record" }))
+    bytemuck::try_pod_read_unaligned(body)
+        .or(Err(Error::Section { tag, problem: "is not one record" }))
 }
 
 /// A section's array: borrowed if it is aligned, and copied if not.

@@ -140,6 +140,8 @@ impl<'a> Blob<'a> {
     }
 
     /// Gives back what [`Self::without_geometry`] left out, and refuses any other geometry.
+    ///
+    /// For one mesh, those are its own arrays. For a scene, use `bvh_build::restore_geometry`.
     pub fn with_geometry(
         self,
         positions: impl Into<Cow<'a, [[f32; 3]]>>,

@@ -10,8 +10,6 @@ type Vector = [f64; 3];
 
 /// A bound on the relative error of a few `f32` operations.
 const ROUNDING: f64 = 4.0 * f32::EPSILON as f64;
-/// Slivers thinner than this are not given yet more room, or rays would start far from them.
-const MAX_ASPECT: f64 = 4096.0;
 
 /// A hit's triangle, in the space of its mesh.
 struct Surface<'a> {
@@ -19,7 +17,8 @@ struct Surface<'a> {
     point: Vector,
     /// Of unit length, out of the front face.
     normal: Vector,
-    /// The triangle test's error grows with this: the longest edge times the aspect ratio.
+    /// The triangle test errs by a few bits of this. It is a few times the longest edge, but far
+    /// less for a plane that is nearly along the axes, whose distance is found almost exactly.
     reach: f64,
 }
 
@@ -79,11 +78,14 @@ impl Blob<'_> {
         let longest = length(ab).max(length(ac)).max(length(minus(c, b)));
         let area = length(cross);
         let side = if instance.part.flags & PartRecord::MIRRORED == 0 { area } else { -area };
+        // The second largest component of the normal.
+        let tilt =
+            (0..3).map(|k| cross[k].abs().min(cross[(k + 1) % 3].abs())).fold(0.0, f64::max) / area;
         (area.is_normal() && instance.placement.to_mesh != [[0.0; 4]; 3]).then(|| Surface {
             placement: instance.placement,
             point: from_fn(|k| a[k] + f64::from(hit.u) * ab[k] + f64::from(hit.v) * ac[k]),
             normal: cross.map(|value| value / side),
-            reach: longest * (longest * longest / area).min(MAX_ASPECT),
+            reach: longest * ((32.0 * tilt * longest * longest / area).min(4.0) + 2.0 * ROUNDING),
         })
     }
 }

@@ -5,14 +5,17 @@
 //! do the same.
 
 mod escape;
+mod heap;
+mod leaves;
 mod wide;
 
 pub use escape::escape_nodes;
 
 use crate::{Blob, Error};
-use alloc::borrow::Cow;
 use alloc::vec::Vec;
-use bytemuck::{Pod, Zeroable, cast_slice};
+use bytemuck::{Pod, Zeroable};
+use heap::{Binding, Heap};
+use leaves::Form;
 
 /// The version of the packed bytes, the wide layout's included. The shaders must have the same.
 pub const VERSION: u32 = 1;
@@ -38,7 +41,7 @@ pub enum Layout {
 pub struct Limits {
     /// The largest storage buffer that can be made and bound whole.
     pub binding_bytes: u64,
-    /// The number of storage buffers that the scene may take.
+    /// The number of storage buffers that the scene may take. It takes 2, or if it must, 4 or 6.
     pub storage_buffers: u32,
 }
 
@@ -65,35 +68,10 @@ struct Uniform {
     instances: u32,
     instance_count: u32,
     size: f32,
-}
-
-/// Arrays laid end to end, each from the start of a quad.
-#[derive(Clone, Default)]
-struct Heap<'a> {
-    arrays: Vec<(u64, Cow<'a, [u32]>)>,
-    quads: u64,
-}
-
-impl<'a> Heap<'a> {
-    /// Adds an array and returns its address.
-    fn push(&mut self, words: Cow<'a, [u32]>) -> u32 {
-        let address = self.quads;
-        self.quads += words.len().div_ceil(4) as u64;
-        self.arrays.push((address, words));
-        address as u32
-    }
-
-    fn borrow(&mut self, items: &'a [impl Pod]) -> u32 {
-        self.push(Cow::Borrowed(cast_slice(items)))
-    }
-
-    fn own(&mut self, items: Vec<impl Pod>) -> u32 {
-        self.push(Cow::Owned(bytemuck::cast_vec(items)))
-    }
-
-    fn bytes(&self) -> u64 {
-        self.quads * size_of::<Quad>() as u64
-    }
+    primitives: u32,
+    page_bits: u32,
+    data_start: u32,
+    unused: u32,
 }
 
 /// A scene ready to upload. Binding 0 is [`Self::uniform`], and [`Self::buffers`] follow it.
@@ -102,6 +80,7 @@ pub struct Packed<'a> {
     uniform: Uniform,
     nodes: Heap<'a>,
     data: Heap<'a>,
+    binding: Binding,
     shape: [u32; 8],
 }
 
@@ -121,53 +100,82 @@ impl<'a> Packed<'a> {
         if !blob.has_geometry() {
             return Err(Error::NoGeometry);
         }
-        let sections = blob.sections();
-        let top = sections.scene.top;
-        let (mut nodes, mut data) = (Heap::default(), Heap::default());
-        let mut uniform = Uniform {
-            top_nodes: top.nodes.first,
-            top_node_count: top.nodes.count,
-            top_order: top.order.first,
+        let (sections, mut data) = (blob.sections(), Heap::default());
+        let uniform = Uniform {
+            parts: data.borrow(&sections.parts),
+            placements: data.borrow(&sections.placements),
+            instances: data.borrow(&sections.instances),
             instance_count: sections.instances.len() as u32,
             size: blob.size(),
             ..Uniform::zeroed()
         };
-        let mut stack =
-            top.depth + blob.meshes().map(|mesh| mesh.tree().depth()).max().unwrap_or(0);
-        if layout == Layout::Wide {
-            let wide = wide::convert(blob);
-            (uniform.top_nodes, stack) = (wide.top, wide.stack);
-            nodes.own(wide.nodes);
-            data.own(wide.leaves);
-            uniform.meshes = data.own(wide.meshes);
-        } else {
-            match layout {
-                Layout::Escape => nodes.own(escape::convert(blob)?),
-                _ => nodes.borrow(&sections.nodes),
-            };
-            uniform.order = data.borrow(&sections.order);
-            uniform.positions = data.borrow(&sections.positions);
-            uniform.triangles = data.borrow(&sections.triangles);
-            uniform.meshes = data.borrow(&sections.meshes);
-        }
-        uniform.parts = data.borrow(&sections.parts);
-        uniform.placements = data.borrow(&sections.placements);
-        uniform.instances = data.borrow(&sections.instances);
+        let mut packed =
+            Self { uniform, nodes: Heap::default(), data, binding: Binding::Apart, shape: [0; 8] };
+        let (stack, form) = match layout {
+            Layout::Wide => packed.add_wide(blob, limits)?,
+            _ => (packed.add_binary(blob, layout)?, Form::Indexed),
+        };
+        let binding = Binding::choose(packed.nodes.bytes, packed.data.bytes, limits)?;
+        packed.uniform.page_bits = binding.page_bits();
+        packed.uniform.data_start = (packed.nodes.bytes / size_of::<Quad>() as u64) as u32;
 
-        // Kernels count words in 32 bits.
-        let (needed, limit) = (nodes.bytes().max(data.bytes()), limits.binding_bytes.min(1 << 34));
-        if needed > limit {
-            return Err(Error::TooLarge { needed, limit });
-        }
         // Rounded up, so that more scenes share a pipeline.
-        let stack = if layout == Layout::Escape { 0 } else { stack.max(1).next_multiple_of(8) };
-        let instanced = !sections.is_flat();
+        let stack = stack.max(1).next_multiple_of(8);
         let custom = blob.meshes().any(|mesh| mesh.is_custom());
-        let shape = [VERSION, layout as u32, stack, 2, instanced.into(), custom.into(), 0, 0];
-        Ok(Self { uniform, nodes, data, shape })
+        let [instanced, custom, indexed] =
+            [!sections.is_flat(), custom, form == Form::Indexed].map(u32::from);
+        let shape = [VERSION, layout as u32, stack, binding.count(), instanced, custom, indexed, 0];
+        Ok(Self { binding, shape, ..packed })
+    }
+
+    /// Returns the stack that a ray needs.
+    fn add_binary(&mut self, blob: &'a Blob<'_>, layout: Layout) -> Result<u32, Error> {
+        let (Self { uniform, nodes, data, .. }, sections) = (self, blob.sections());
+        let top = sections.scene.top;
+        (uniform.top_nodes, uniform.top_node_count) = (top.nodes.first, top.nodes.count);
+        uniform.top_order = top.order.first;
+        uniform.order = data.borrow(&sections.order);
+        uniform.positions = data.borrow(&sections.positions);
+        uniform.triangles = data.borrow(&sections.triangles);
+        uniform.meshes = data.borrow(&sections.meshes);
+        if layout == Layout::Escape {
+            nodes.own(escape::convert(blob)?);
+            return Ok(0);
+        }
+        nodes.borrow(&sections.nodes);
+        Ok(top.depth + blob.meshes().map(|mesh| mesh.tree().depth()).max().unwrap_or(0))
+    }
+
+    /// Takes the form that needs the fewest buffers, and as a last resort larger leaves.
+    fn add_wide(&mut self, blob: &'a Blob<'_>, limits: Limits) -> Result<(u32, Form), Error> {
+        let Self { uniform, nodes, data, .. } = self;
+        let tables = data.bytes + heap::padded(&blob.sections().meshes);
+        let attempt = |small| {
+            let wide = wide::convert(blob, small);
+            let bind = |form: Form| {
+                Binding::choose(heap::padded(&wide.nodes), tables + form.bytes(blob), limits)
+            };
+            let smallest =
+                core::cmp::min_by_key(Form::Copied, Form::Indexed, |form| form.bytes(blob));
+            let fewest = bind(smallest)?;
+            Ok((if bind(Form::Copied) == Ok(fewest) { Form::Copied } else { smallest }, wide))
+        };
+        let (form, wide) = attempt(1).or_else(|_: Error| attempt(8))?;
+
+        uniform.top_nodes = wide.top;
+        nodes.own(wide.nodes);
+        uniform.meshes = data.own(wide.meshes);
+        uniform.primitives = data.own(form.primitives(blob, &wide.last_slots));
+        uniform.order = data.own(leaves::slots_by_triangle(blob));
+        if form == Form::Indexed {
+            uniform.positions = data.borrow(&blob.sections().positions);
+        }
+        Ok((wide.stack, form))
     }
 
     /// All that a shader must know of the scene. Scenes of equal shape can share pipelines.
+    ///
+    /// The words are only for `boxwood-shaders` of the same release to read.
     pub fn shape(&self) -> [u32; 8] {
         self.shape
     }
@@ -179,13 +187,7 @@ impl<'a> Packed<'a> {
 
     /// The contents of the storage buffers.
     pub fn buffers(&self) -> Vec<Buffer<'_>> {
-        let mut buffers = Vec::new();
-        for heap in [&self.nodes, &self.data] {
-            let arrays = heap.arrays.iter().filter(|(_, words)| !words.is_empty());
-            let writes = arrays.map(|(address, words)| (address * 16, cast_slice(words))).collect();
-            buffers.push(Buffer { size: heap.bytes().max(16), writes });
-        }
-        buffers
+        self.binding.buffers(&self.nodes, &self.data)
     }
 }
 

@@ -1,20 +1,19 @@
-//! The wide layout: four children a node, and triangles copied into leaf order.
+//! The wide layout's nodes, which have four children each.
 //!
 //! Its bytes are no contract. A change to them changes `wide.wgsl` and raises [`super::VERSION`].
 
 use super::Quad;
 use crate::records::MeshRecord;
-use crate::{Aabb, Blob, MeshView, Node, Tree};
+use crate::{Aabb, Blob, Tree};
 use alloc::vec::Vec;
 use bytemuck::{Pod, Zeroable};
+use core::ops::Range;
 
-// A child's word is one of these kinds plus an address, or with neither a node's address.
+// A child's word is `LEAF` plus its first slot, `PLACEMENT` plus its number, or a node's address.
 const LEAF: u32 = 2 << 30;
 const PLACEMENT: u32 = 1 << 30;
 const NOTHING: u32 = u32::MAX;
-/// Marks the last primitive of a leaf.
-const LAST: u32 = 1 << 31;
-const NODE_QUADS: usize = size_of::<WideNode>() / size_of::<Quad>();
+const NODE_QUADS: u32 = (size_of::<WideNode>() / size_of::<Quad>()) as u32;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -45,7 +44,8 @@ impl WideNode {
 #[derive(Default)]
 pub(super) struct Wide {
     pub(super) nodes: Vec<WideNode>,
-    pub(super) leaves: Vec<Quad>,
+    /// The slots at which leaves end.
+    pub(super) last_slots: Vec<u32>,
     /// The blob's records, with each first node replaced by the address of the wide root.
     pub(super) meshes: Vec<MeshRecord>,
     /// The address of the top level's root.
@@ -54,93 +54,94 @@ pub(super) struct Wide {
     pub(super) stack: u32,
 }
 
-pub(super) fn convert(blob: &Blob<'_>) -> Wide {
-    let sections = blob.sections();
+/// A subtree of a mesh with at most `small` slots becomes one leaf, which trades speed for room.
+pub(super) fn convert(blob: &Blob<'_>, small: u32) -> Wide {
     let mut wide = Wide::default();
-    wide.nodes.reserve(sections.nodes.len() / 4);
-    wide.leaves.reserve(3 * sections.order.len());
+    wide.nodes.reserve(blob.sections().nodes.len() / 4);
     for mesh in blob.meshes() {
-        let leaf = &mut |leaf: &Node| push_leaf(&mut wide.leaves, mesh, leaf);
-        let (root, stack) = push_tree(&mut wide.nodes, mesh.tree(), leaf);
-        wide.stack = wide.stack.max(stack);
         let mut record = *mesh.record;
-        record.tree.nodes.first = root;
+        let first = record.tree.order.first;
+        let leaf = |slots: Range<u32>| {
+            wide.last_slots.push(first + slots.end - 1);
+            LEAF | (first + slots.start)
+        };
+        let (root, stack) =
+            Collapse { nodes: &mut wide.nodes, tree: mesh.tree(), small, leaf }.run();
+        (record.tree.nodes.first, wide.stack) = (root, wide.stack.max(stack));
         wide.meshes.push(record);
     }
-    if let Some(top) = blob.top_level() {
-        let leaf = &mut |leaf: &Node| PLACEMENT | top.order[leaf.index as usize];
-        let (root, stack) = push_tree(&mut wide.nodes, top, leaf);
+    if let Some(tree) = blob.top_level() {
+        let leaf = |slots: Range<u32>| PLACEMENT | tree.order[slots.start as usize];
+        let (root, stack) = Collapse { nodes: &mut wide.nodes, tree, small: 1, leaf }.run();
         (wide.top, wide.stack) = (root, wide.stack + stack);
     }
     wide
 }
 
-/// Returns the root's address, and the stack that the tree needs.
-fn push_tree(
-    nodes: &mut Vec<WideNode>,
-    tree: Tree<'_>,
-    leaf: &mut impl FnMut(&Node) -> u32,
-) -> (u32, u32) {
-    let root = nodes.len();
-    nodes.push(WideNode::EMPTY);
-    let stack = if tree.nodes.is_empty() { 0 } else { fill(nodes, root, tree.nodes, 0, leaf) };
-    ((root * NODE_QUADS) as u32, stack)
+/// Turns one binary tree into wide nodes.
+struct Collapse<'a, F> {
+    nodes: &'a mut Vec<WideNode>,
+    tree: Tree<'a>,
+    small: u32,
+    /// Gives the word for a leaf of these slots.
+    leaf: F,
 }
 
-/// Makes `nodes[at]` from the subtree at `binary[from]`, and returns the stack that it needs.
-fn fill(
-    nodes: &mut Vec<WideNode>,
-    at: usize,
-    binary: &[Node],
-    from: usize,
-    leaf: &mut impl FnMut(&Node) -> u32,
-) -> u32 {
-    let (children, count) = open_largest(binary, from);
-    let mut deepest = 0;
-    for (slot, &child) in children[..count].iter().enumerate() {
-        let word = if binary[child].is_leaf() {
-            leaf(&binary[child])
-        } else {
-            let below = nodes.len();
-            nodes.push(WideNode::EMPTY);
-            deepest = deepest.max(fill(nodes, below, binary, child, leaf));
-            (below * NODE_QUADS) as u32
-        };
-        nodes[at].set(slot, binary[child].bounds(), word);
-    }
-    count as u32 - 1 + deepest
-}
-
-/// Up to four nodes that cover the subtree at `from`, found by opening the largest each time.
-fn open_largest(binary: &[Node], from: usize) -> ([usize; 4], usize) {
-    let mut children = [from; 4];
-    for count in 1..4 {
-        let area = |slot: &usize| binary[children[*slot]].bounds().area();
-        let inner = (0..count).filter(|&slot| !binary[children[slot]].is_leaf());
-        let Some(slot) = inner.max_by(|a, b| area(a).total_cmp(&area(b))) else {
-            return (children, count);
-        };
-        children[count] = binary[children[slot]].index as usize;
-        children[slot] += 1;
-    }
-    (children, 4)
-}
-
-/// A triangle is one quad for each axis, so that a ray loads them in the order it needs.
-/// Their last words hold its number, its part, and nothing. A custom primitive is one quad.
-fn push_leaf(leaves: &mut Vec<Quad>, mesh: MeshView<'_>, leaf: &Node) -> u32 {
-    let word = LEAF | leaves.len() as u32;
-    let primitives = &mesh.tree().order[leaf.slots()];
-    for (slot, &primitive) in primitives.iter().enumerate() {
-        let last = if slot + 1 == primitives.len() { LAST } else { 0 };
-        if mesh.is_custom() {
-            leaves.push([0, 0, 0, primitive | last]);
-            continue;
+impl<F: FnMut(Range<u32>) -> u32> Collapse<'_, F> {
+    /// Returns the root's address, and the stack that the tree needs.
+    fn run(mut self) -> (u32, u32) {
+        match self.tree.nodes.is_empty() {
+            true => (self.push_node() * NODE_QUADS, 0),
+            false => self.push_subtree(0),
         }
-        let part = mesh.parts().partition_point(|part| part.primitives.first <= primitive) - 1;
-        let tags = [primitive, mesh.record.parts.first + part as u32, 0];
-        let [a, b, c] = mesh.corners(primitive).map(|corner| corner.map(f32::to_bits));
-        leaves.extend((0..3).map(|k| [a[k], b[k], c[k], tags[k] | last]));
     }
-    word
+
+    fn push_node(&mut self) -> u32 {
+        self.nodes.push(WideNode::EMPTY);
+        self.nodes.len() as u32 - 1
+    }
+
+    fn push_subtree(&mut self, from: usize) -> (u32, u32) {
+        let (at, (children, count)) = (self.push_node(), self.open_largest(from));
+        let mut deepest = 0;
+        for (slot, &child) in children[..count].iter().enumerate() {
+            let (word, stack) = match self.leaf_slots(child) {
+                Some(slots) => ((self.leaf)(slots), 0),
+                None => self.push_subtree(child),
+            };
+            deepest = deepest.max(stack);
+            self.nodes[at as usize].set(slot, self.tree.nodes[child].bounds(), word);
+        }
+        (at.wrapping_mul(NODE_QUADS), count as u32 - 1 + deepest)
+    }
+
+    /// The slots under a binary node, if it is to be a leaf.
+    fn leaf_slots(&self, node: usize) -> Option<Range<u32>> {
+        let binary = self.tree.nodes;
+        let mut last = node;
+        while !binary[last].is_leaf() {
+            last = binary[last].index as usize;
+            if last - node >= 2 * self.small as usize - 1 {
+                return None;
+            }
+        }
+        let first = binary[node..].iter().find(|node| node.is_leaf())?;
+        let slots = first.index..binary[last].index + binary[last].count;
+        (last == node || slots.len() <= self.small as usize).then_some(slots)
+    }
+
+    /// Up to four nodes that cover the subtree at `from`, found by opening the largest each time.
+    fn open_largest(&self, from: usize) -> ([usize; 4], usize) {
+        let (binary, mut children) = (self.tree.nodes, [from; 4]);
+        for count in 1..4 {
+            let area = |slot: &usize| binary[children[*slot]].bounds().area();
+            let inner = (0..count).filter(|&slot| self.leaf_slots(children[slot]).is_none());
+            let Some(slot) = inner.max_by(|a, b| area(a).total_cmp(&area(b))) else {
+                return (children, count);
+            };
+            children[count] = binary[children[slot]].index as usize;
+            children[slot] += 1;
+        }
+        (children, 4)
+    }
 }

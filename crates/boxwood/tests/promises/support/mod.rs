@@ -2,6 +2,7 @@
 
 pub(crate) mod meshes;
 pub(crate) mod oracle;
+pub(crate) mod scenes;
 pub(crate) mod tracers;
 
 use glam::Vec3;

@@ -1,0 +1,11 @@
+@group(BXW_GROUP) @binding(5) var<storage> bxw_page_4: array<vec4u>;
+@group(BXW_GROUP) @binding(6) var<storage> bxw_page_5: array<vec4u>;
+
+// The last three of six pages.
+fn bxw_late_page(page: u32, at: u32) -> vec4u {
+    switch page {
+        case 3u: { return bxw_page_3[at]; }
+        case 4u: { return bxw_page_4[at]; }
+        default: { return bxw_page_5[at]; }
+    }
+}
