@@ -4,6 +4,7 @@ use crate::console::warning;
 use crate::progress::Progress;
 use crate::text::counted;
 use anyhow::{Context, Result, anyhow, ensure};
+use boxwood::import::{Options, Warning, import_with};
 use boxwood::{Aabb, Blob, Builder, Scene, Settings, Transform, build, format};
 use glam::Vec3;
 use std::fs::File;
@@ -50,10 +51,16 @@ impl BlobFile {
 }
 
 /// Imports a mesh file and builds it, with warnings about all that will not be traced as it looks.
-pub(crate) fn bake_file(path: &Path, settings: Settings) -> Result<(Scene, Blob<'static>)> {
-    let scene = boxwood::import(path)?;
+pub(crate) fn bake_file(
+    path: &Path,
+    recenter: bool,
+    settings: Settings,
+) -> Result<(Scene, Blob<'static>)> {
+    let mut options = Options::default();
+    options.recenter = recenter;
+    let scene = import_with(path, &options)?;
     let warn = |text: String| warning(format!("{}: {text}", path.display()));
-    scene.warnings.iter().map(ToString::to_string).for_each(warn);
+    scene.warnings.iter().map(explain).for_each(warn);
 
     let blob = bake(&scene, settings).with_context(|| path.display().to_string())?;
     let out_of_range = blob.bounds().and_then(out_of_range);
@@ -77,6 +84,13 @@ pub(crate) fn bake(scene: &Scene, settings: Settings) -> Result<Blob<'static>> {
         }
         other => other.into(),
     })
+}
+
+fn explain(warning: &Warning) -> String {
+    match warning {
+        Warning::FarFromOrigin { .. } => format!("{warning} with --recenter"),
+        _ => warning.to_string(),
+    }
 }
 
 fn unhittable(blob: &Blob<'_>) -> Option<String> {

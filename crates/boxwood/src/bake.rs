@@ -6,7 +6,7 @@ use mesh_import::Scene;
 
 /// Builds a scene with a [`Quality`](crate::Quality), [`Settings`] or a [`Builder`].
 ///
-/// The blob describes itself with the objects' names and the settings.
+/// The blob describes itself with the objects' names and the settings, and keeps the scene's origin.
 pub fn bake<'p>(scene: &Scene, builder: impl Into<Builder<'p>>) -> Result<Blob<'static>, Error> {
     let builder = builder.into();
     let meshes =
@@ -16,7 +16,7 @@ pub fn bake<'p>(scene: &Scene, builder: impl Into<Builder<'p>>) -> Result<Blob<'
     let blob = builder.build_scene(&meshes, &objects.collect::<Vec<_>>())?;
 
     let settings = describe(builder.settings());
-    Ok(blob.with_description(&Description {
+    Ok(blob.with_origin(scene.origin)?.with_description(&Description {
         names: scene.objects.iter().map(|object| object.name.as_str()).collect(),
         settings: settings.iter().map(|(key, value)| (*key, value.as_str())).collect(),
     }))

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::attribute::AttributeBuilder;
 use crate::error::{Cause, Fault, Result, unsupported};
-use crate::vector::narrow;
-use crate::{Group, Material, Mesh, Object, Scene, Warning, polygon};
+use crate::positions::Positions;
+use crate::{Group, Material, Mesh, Object, Options, Scene, Warning, origin, polygon};
 
 /// Refuses more vertices than a triangle can name.
 pub(crate) fn check_vertex_count(count: usize) -> Result<u32> {
@@ -17,6 +17,7 @@ pub(crate) fn check_vertex_count(count: usize) -> Result<u32> {
 #[derive(Default)]
 pub(crate) struct MeshBuilder {
     mesh: Mesh,
+    pub(crate) positions: Positions,
     /// The group that takes new triangles. Its end is set when it is closed.
     open: Group,
     /// The triangles of each face with over three corners. They stay a fan until the end, since a
@@ -28,29 +29,19 @@ pub(crate) struct MeshBuilder {
 }
 
 impl MeshBuilder {
-    pub(crate) fn vertex_count(&self) -> usize {
-        self.mesh.positions.len()
+    /// For a file that holds this mesh alone.
+    pub(crate) fn new(options: &Options) -> Self {
+        let positions =
+            if options.recenter { Positions::to_recenter() } else { Positions::default() };
+        Self { positions, ..Self::default() }
     }
 
     pub(crate) fn triangle_count(&self) -> usize {
         self.mesh.triangles.len()
     }
 
-    pub(crate) fn reserve_vertices(&mut self, count: usize) {
-        self.mesh.positions.reserve(count);
-    }
-
     pub(crate) fn reserve_triangles(&mut self, count: usize) {
         self.mesh.triangles.reserve(count);
-    }
-
-    #[inline]
-    pub(crate) fn vertex(&mut self, position: [f64; 3]) {
-        self.mesh.positions.push(narrow(position));
-    }
-
-    pub(crate) fn vertices(&mut self, positions: impl Iterator<Item = [f64; 3]>) {
-        self.mesh.positions.extend(positions.map(narrow));
     }
 
     #[inline]
@@ -92,6 +83,7 @@ impl MeshBuilder {
 
     pub(crate) fn into_mesh(mut self, name: String, warnings: &mut Vec<Warning>) -> Mesh {
         self.group(String::new(), None);
+        self.mesh.positions = std::mem::take(&mut self.positions.narrow);
         let tangled = self.recut_fans();
         warn(warnings, Warning::TangledPolygons, tangled);
         let (vertices, triangles) = (self.mesh.positions.len(), &self.mesh.triangles);
@@ -118,18 +110,23 @@ impl MeshBuilder {
 
     /// The scene of a file that holds this mesh alone.
     pub(crate) fn into_scene(
-        self,
+        mut self,
         materials: Vec<Material>,
         mut warnings: Vec<Warning>,
     ) -> Result<Scene> {
-        let vertices = self.vertex_count();
+        let vertices = self.positions.len();
         check_vertex_count(vertices)?;
         if vertices > 0 && self.mesh.triangles.is_empty() {
             return Err(Cause::NoFaces { vertices }.into());
         }
         warn(&mut warnings, Warning::PointsAndLines, self.points_and_lines);
+        let (origin, rounding) =
+            (self.positions.settle(&self.mesh.triangles), self.positions.rounding);
         let meshes = vec![self.into_mesh(String::new(), &mut warnings)];
-        Ok(Scene { meshes, objects: vec![Object::new(0)], materials, warnings })
+        let mut scene =
+            Scene { meshes, objects: vec![Object::new(0)], materials, origin, warnings };
+        scene.warnings.extend(origin::warning(&scene, rounding));
+        Ok(scene)
     }
 }
 

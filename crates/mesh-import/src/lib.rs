@@ -9,18 +9,22 @@
 //! ```
 
 mod attribute;
+mod bounds;
 mod builder;
 mod error;
 mod gltf;
 mod linked;
 mod material;
 mod obj;
+mod origin;
 mod ply;
 mod polygon;
+mod positions;
 mod scene;
 mod stl;
 mod surface;
 mod text;
+mod transform;
 mod vector;
 
 use std::{fs, path::Path};
@@ -43,19 +47,41 @@ pub use surface::Surface;
 /// The file cannot be read, breaks its format's rules, needs a feature that is not supported, or
 /// has vertices but no faces. No content makes this function panic.
 pub fn import(path: impl AsRef<Path>) -> Result<Scene, Error> {
-    let path = path.as_ref();
-    read(path).map_err(|fault| fault.in_file(path))
+    import_with(path, &Options::default())
 }
 
-fn read(path: &Path) -> error::Result<Scene> {
+/// Like [`import`], with options.
+///
+/// ```no_run
+/// let mut options = mesh_import::Options::default();
+/// options.recenter = true;
+/// let scene = mesh_import::import_with("survey.ply", &options)?;
+/// println!("coordinates count from {:?}", scene.origin);
+/// # Ok::<(), mesh_import::Error>(())
+/// ```
+pub fn import_with(path: impl AsRef<Path>, options: &Options) -> Result<Scene, Error> {
+    let path = path.as_ref();
+    read(path, options).map_err(|fault| fault.in_file(path))
+}
+
+/// How to read a file.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    /// Subtract a point near the scene's middle from vertices and transforms while they are still
+    /// `f64`, and record it in [`Scene::origin`].
+    pub recenter: bool,
+}
+
+fn read(path: &Path, options: &Options) -> error::Result<Scene> {
     let folder = path.parent().unwrap_or(Path::new(""));
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     let bytes = || fs::read(path).map_err(Cause::Io);
     match extension.to_str() {
-        Some("obj") => obj::read(&bytes()?, folder),
-        Some("ply") => ply::read(&bytes()?),
-        Some("stl") => stl::read(&bytes()?),
-        Some("gltf" | "glb") => gltf::read(&bytes()?, folder),
+        Some("obj") => obj::read(&bytes()?, folder, options),
+        Some("ply") => ply::read(&bytes()?, options),
+        Some("stl") => stl::read(&bytes()?, options),
+        Some("gltf" | "glb") => gltf::read(&bytes()?, folder, options),
         _ => Err(Cause::UnknownFormat.into()),
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::error::quote;
+use crate::transform::Transform;
 use crate::{Attribute, Material};
 
 /// Meshes, and the objects that place them.
@@ -15,6 +16,9 @@ pub struct Scene {
     pub objects: Vec<Object>,
     /// The materials that the meshes' groups name.
     pub materials: Vec<Material>,
+    /// Where the scene's origin is in the file's coordinates. It is zero unless
+    /// [`Options::recenter`](crate::Options::recenter) subtracted it.
+    pub origin: [f64; 3],
     /// What the file held that was left out, or looked wrong.
     pub warnings: Vec<Warning>,
 }
@@ -82,8 +86,7 @@ pub struct Object {
 impl Object {
     /// An object with no name that leaves `mesh` where it is.
     pub fn new(mesh: usize) -> Self {
-        let transform = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3]];
-        Self { name: String::new(), mesh, transform, node: None }
+        Self { name: String::new(), mesh, transform: Transform::IDENTITY.narrowed(), node: None }
     }
 }
 
@@ -116,6 +119,19 @@ pub enum Warning {
         name: String,
         /// Why it could not be read.
         reason: String,
+    },
+    /// The scene is so far from the origin that `f32` visibly damages it, which
+    /// [`Options::recenter`](crate::Options::recenter) avoids.
+    #[error(
+        "coordinates reach {distance:.1e}, where 32-bit floats move vertices by up to {error:.1e}; \
+         recenter the scene"
+    )]
+    #[non_exhaustive]
+    FarFromOrigin {
+        /// The largest coordinate.
+        distance: f64,
+        /// How far a coordinate may be off.
+        error: f64,
     },
     /// Normals or texture coordinates are broken, and count as absent. The geometry is whole.
     #[error("some {what} were left out: {reason}")]

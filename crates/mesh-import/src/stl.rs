@@ -5,16 +5,15 @@ use foldhash::HashMap;
 use crate::builder::{MeshBuilder, warn};
 use crate::error::{Place, Result, malformed};
 use crate::text::{self, Lexer};
-use crate::vector::narrow;
-use crate::{Scene, Warning};
+use crate::{Options, Scene, Warning};
 
 /// 80 free bytes, then the count of facets.
 const HEADER: usize = 84;
 /// A normal, three corners and two spare bytes.
 const FACET: usize = 50;
 
-pub(crate) fn read(bytes: &[u8]) -> Result<Scene> {
-    let mut welder = Welder::default();
+pub(crate) fn read(bytes: &[u8], options: &Options) -> Result<Scene> {
+    let mut welder = Welder { mesh: MeshBuilder::new(options), indices: HashMap::default() };
     let mut warnings = Vec::new();
     if is_binary(bytes) {
         let unread = read_binary(bytes, &mut welder)?;
@@ -113,17 +112,16 @@ fn expect(lexer: &mut Lexer<'_>, keyword: &str) -> Result<()> {
 }
 
 /// Makes one vertex of all the corners that have the same bits.
-#[derive(Default)]
 struct Welder {
     mesh: MeshBuilder,
-    indices: HashMap<[u32; 3], u32>,
+    indices: HashMap<[u64; 3], u32>,
 }
 
 impl Welder {
     fn index(&mut self, position: [f64; 3]) -> u32 {
-        *self.indices.entry(narrow(position).map(f32::to_bits)).or_insert_with(|| {
-            self.mesh.vertex(position);
-            (self.mesh.vertex_count() - 1) as u32
+        *self.indices.entry(position.map(f64::to_bits)).or_insert_with(|| {
+            self.mesh.positions.push(position);
+            (self.mesh.positions.len() - 1) as u32
         })
     }
 }

@@ -35,6 +35,9 @@ pub(crate) struct Bake {
     /// Merge no objects, so that each can be moved or masked
     #[arg(long, conflicts_with = "flatten")]
     keep_objects: bool,
+    /// Store coordinates from the scene's middle, for a scene too far out for 32-bit floats
+    #[arg(long)]
+    recenter: bool,
     /// Leave out the vertices and triangles, for an app that has its own
     #[arg(long)]
     no_geometry: bool,
@@ -58,7 +61,7 @@ impl Bake {
         }
 
         let start = Instant::now();
-        let (_, blob) = input::bake_file(&self.mesh, self.settings())?;
+        let (_, blob) = input::bake_file(&self.mesh, self.recenter, self.settings())?;
         let blob = if self.no_geometry { blob.without_geometry() } else { blob };
         let bytes = blob.to_bytes();
         output.write_all(&bytes)?;

@@ -5,6 +5,7 @@ use crate::input::BlobFile;
 use anyhow::{Context, Result};
 use boxwood::format::Description;
 use boxwood::{Aabb, Blob};
+use glam::{DVec3, Vec3};
 use indicatif::{DecimalBytes, HumanCount};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -60,7 +61,9 @@ impl Report<'_> {
             "bytes": self.bytes,
             "triangles": blob.triangle_count(),
             "unhittable": blob.unhittable_count(),
-            "bounds": blob.bounds().map(|bounds| [bounds.min, bounds.max]),
+            "bounds": self.world_bounds(),
+            "origin": blob.origin(),
+            "local_bounds": blob.bounds().map(|bounds| [bounds.min, bounds.max]),
             "meshes": blob.meshes().len(),
             "instances": blob.instances().len(),
             "nodes": blob.sections().nodes.len(),
@@ -77,13 +80,14 @@ impl Report<'_> {
     fn rows(&self) -> Vec<(&'static str, String)> {
         let blob = self.blob;
         let count = |count: usize| HumanCount(count as u64).to_string();
-        let corners = |Aabb { min, max }| format!("{min:?} to {max:?}");
         let mut rows = vec![
             ("format version", blob.format_version().to_string()),
             ("size", self.size()),
             ("triangles", HumanCount(blob.triangle_count()).to_string()),
             ("unhittable", HumanCount(blob.unhittable_count()).to_string()),
-            ("bounds", blob.bounds().map_or("none".into(), corners)),
+        ];
+        rows.extend(self.places());
+        rows.extend([
             ("meshes", count(blob.meshes().len())),
             ("instances", count(blob.instances().len())),
             ("nodes", count(blob.sections().nodes.len())),
@@ -91,7 +95,7 @@ impl Report<'_> {
             ("max leaf", blob.max_leaf().to_string()),
             ("SAH cost", format!("{:.2}", blob.sah_cost())),
             ("geometry", if blob.has_geometry() { "included" } else { "left out" }.into()),
-        ];
+        ]);
         let settings = self.description.settings.iter();
         rows.extend(list("settings", settings.map(|(key, value)| format!("{key} = {value}"))));
         rows.extend(list("names", self.names()));
@@ -99,6 +103,26 @@ impl Report<'_> {
             rows.push(("verified", "yes".into()));
         }
         rows
+    }
+
+    fn world_bounds(&self) -> Option<[[f64; 3]; 2]> {
+        let (Aabb { min, max }, origin) = (self.blob.bounds()?, DVec3::from(self.blob.origin()));
+        Some([min, max].map(|corner| (Vec3::from(corner).as_dvec3() + origin).into()))
+    }
+
+    fn places(&self) -> Vec<(&'static str, String)> {
+        let corners = |Aabb { min, max }| format!("{min:?} to {max:?}");
+        let local = self.blob.bounds().map_or("none".into(), corners);
+        let origin = self.blob.origin();
+        if origin == [0.0; 3] {
+            return vec![("bounds", local)];
+        }
+        let corners = |[min, max]: [_; 2]| format!("{min:?} to {max:?} in the world");
+        vec![
+            ("bounds", self.world_bounds().map_or("none".into(), corners)),
+            ("origin", format!("{origin:?}")),
+            ("local bounds", local),
+        ]
     }
 
     fn size(&self) -> String {

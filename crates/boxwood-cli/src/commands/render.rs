@@ -46,6 +46,9 @@ pub(crate) struct Render {
     /// The direction to the sun [default: one that lights the view]
     #[arg(long, value_name = "X,Y,Z", value_parser = direction, allow_hyphen_values = true)]
     sun: Option<DVec3>,
+    /// Count a mesh's coordinates from its middle, as `bake --recenter` does
+    #[arg(long)]
+    recenter: bool,
     #[command(flatten)]
     device: DeviceArgs,
 }
@@ -56,17 +59,29 @@ impl Render {
         if self.eye.is_some() && self.eye == self.target {
             return Err(console::usage_error("--eye and --target are the same point"));
         }
+        let is_blob = BlobFile::is_at(&self.scene);
+        if is_blob && self.recenter {
+            return Err(console::usage_error(
+                "--recenter is for a mesh; give it to `bake` instead",
+            ));
+        }
         let output = Output::create(&self.output, &[&self.scene])?;
-        if BlobFile::is_at(&self.scene) {
+        if is_blob {
             self.draw(&BlobFile::read(&self.scene)?.open_to_trace()?, Palette::default(), output)
         } else {
-            let (scene, blob) = input::bake_file(&self.scene, Settings::default())?;
+            let (scene, blob) = input::bake_file(&self.scene, self.recenter, Settings::default())?;
             self.draw(&blob, Palette::of(&scene), output)
         }
     }
 
     fn draw(&self, blob: &Blob<'_>, palette: Palette, mut output: Output) -> Result<()> {
-        let view = View { eye: self.eye, target: self.target, up: self.up, fov: self.fov };
+        let in_blob = |point: Option<DVec3>| Some(point? - DVec3::from(blob.origin()));
+        let view = View {
+            eye: in_blob(self.eye),
+            target: in_blob(self.target),
+            up: self.up,
+            fov: self.fov,
+        };
         let picture = Picture {
             camera: Camera::new(&view, self.size, blob.bounds()),
             mode: self.mode,

@@ -42,7 +42,12 @@ impl Trace {
         let query = if self.any_hit { RayQuery::ANY } else { RayQuery::CLOSEST };
 
         let (start, ray_count) = (Instant::now(), rays.ray_count());
-        let tally = stream(rays, &tracer, query, HitWriter::new(&mut output, ray_count)?)?;
+        let tally = stream(
+            rays.counting_from(blob.origin()),
+            &tracer,
+            query,
+            HitWriter::new(&mut output, ray_count)?,
+        )?;
         if let Some(first) = tally.first_invalid {
             console::warning(format!(
                 "{}: {} with a NaN, an infinite origin or direction, a zero direction or an empty \

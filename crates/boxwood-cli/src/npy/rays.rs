@@ -19,6 +19,8 @@ pub(crate) struct RayReader {
     path: PathBuf,
     file: File,
     layout: Layout,
+    /// What to subtract from each column before it is narrowed.
+    offsets: [f64; COLUMNS],
     next_ray: u64,
     bytes: Vec<u8>,
 }
@@ -34,9 +36,16 @@ impl RayReader {
             } else if layout.order == Order::Fortran {
                 bail!("an array in Fortran order cannot be read from a pipe");
             }
-            Ok(Self { path: path.into(), file, layout, next_ray: 0, bytes: Vec::new() })
+            let offsets = [0.0; COLUMNS];
+            Ok(Self { path: path.into(), file, layout, offsets, next_ray: 0, bytes: Vec::new() })
         };
         open().with_context(|| path.display().to_string())
+    }
+
+    /// Gives rays that start from where the file's do, but count from `origin`.
+    pub(crate) fn counting_from(mut self, origin: [f64; 3]) -> Self {
+        self.offsets[..3].copy_from_slice(&origin);
+        self
     }
 
     pub(crate) fn ray_count(&self) -> u64 {
@@ -47,23 +56,29 @@ impl RayReader {
         let mut rays = vec![Ray::zeroed(); count];
         let values: &mut [f32] = cast_slice_mut(&mut rays);
         match self.layout.order {
-            Order::C => self.read_values(first * COLUMNS as u64, values.iter_mut())?,
+            Order::C => {
+                let offsets = self.offsets;
+                let values = values.iter_mut().enumerate();
+                let values = values.map(|(at, value)| (value, offsets[at % COLUMNS]));
+                self.read_values(first * COLUMNS as u64, values)?;
+            }
             Order::Fortran => {
-                for column in 0..COLUMNS {
+                for (column, offset) in self.offsets.into_iter().enumerate() {
                     let index = column as u64 * self.layout.rays + first;
                     self.file.seek(SeekFrom::Start(self.layout.offset(index)))?;
-                    self.read_values(index, values[column..].iter_mut().step_by(COLUMNS))?;
+                    let values = values[column..].iter_mut().step_by(COLUMNS);
+                    self.read_values(index, values.map(|value| (value, offset)))?;
                 }
             }
         }
         Ok(rays)
     }
 
-    /// Fills `values` from the file, which stands at the array's value number `index`.
+    /// Fills `values`, each less its offset, from the file, which stands at the array's value number `index`.
     fn read_values<'v>(
         &mut self,
         index: u64,
-        values: impl ExactSizeIterator<Item = &'v mut f32>,
+        values: impl ExactSizeIterator<Item = (&'v mut f32, f64)>,
     ) -> Result<()> {
         let wanted = values.len() as u64 * self.layout.float.size();
         self.bytes.clear();
@@ -180,20 +195,22 @@ impl Float {
         }
     }
 
-    fn decode<'v>(self, bytes: &[u8], values: impl Iterator<Item = &'v mut f32>) {
+    fn decode<'v>(self, bytes: &[u8], values: impl Iterator<Item = (&'v mut f32, f64)>) {
         fn each<'v, const N: usize>(
             bytes: &[u8],
-            values: impl Iterator<Item = &'v mut f32>,
-            decode: impl Fn([u8; N]) -> f32,
+            values: impl Iterator<Item = (&'v mut f32, f64)>,
+            decode: impl Fn([u8; N]) -> f64,
         ) {
-            values.zip(bytes.as_chunks().0).for_each(|(value, bytes)| *value = decode(*bytes));
+            for ((value, offset), bytes) in values.zip(bytes.as_chunks().0) {
+                *value = (decode(*bytes) - offset) as f32;
+            }
         }
 
         match self {
-            Self::Little32 => each(bytes, values, f32::from_le_bytes),
-            Self::Big32 => each(bytes, values, f32::from_be_bytes),
-            Self::Little64 => each(bytes, values, |bytes| f64::from_le_bytes(bytes) as f32),
-            Self::Big64 => each(bytes, values, |bytes| f64::from_be_bytes(bytes) as f32),
+            Self::Little32 => each(bytes, values, |bytes| f32::from_le_bytes(bytes).into()),
+            Self::Big32 => each(bytes, values, |bytes| f32::from_be_bytes(bytes).into()),
+            Self::Little64 => each(bytes, values, f64::from_le_bytes),
+            Self::Big64 => each(bytes, values, f64::from_be_bytes),
         }
     }
 }

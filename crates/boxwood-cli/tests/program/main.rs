@@ -7,5 +7,6 @@ mod demo;
 mod devices;
 mod inspect;
 mod output;
+mod recenter;
 mod render;
 mod trace;

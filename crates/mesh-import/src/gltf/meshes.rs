@@ -8,6 +8,7 @@ use super::document::{Document, Primitive, Whole};
 use super::{unsupported_extension, within};
 use crate::builder::{MeshBuilder, NORMALS, UVS, check_vertex_count, warn, warn_of_attribute};
 use crate::error::{Result, malformed};
+use crate::vector::narrow;
 use crate::{Mesh, Warning};
 
 const DRACO: &str = "KHR_draco_mesh_compression";
@@ -91,9 +92,9 @@ impl<'a> Reader<'a> {
         if accessor.buffer_view.is_none() && primitive.extensions.contains_key(DRACO) {
             return Err(unsupported_extension(DRACO));
         }
-        let start = check_vertex_count(self.mesh.vertex_count())?;
-        self.mesh.vertices(self.buffers.vectors(position)?.into_iter());
-        let block = start..check_vertex_count(self.mesh.vertex_count())?;
+        let start = check_vertex_count(self.mesh.positions.len())?;
+        self.mesh.positions.extend_narrow(self.buffers.vectors(position)?.into_iter().map(narrow));
+        let block = start..check_vertex_count(self.mesh.positions.len())?;
         if let Some(normals) = self.attribute(primitive, "NORMAL", NORMALS, block.len()) {
             self.mesh.normals.vertices(start as usize, normals);
         }

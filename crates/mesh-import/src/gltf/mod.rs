@@ -7,17 +7,16 @@ mod glb;
 mod materials;
 mod meshes;
 mod nodes;
-mod transform;
 
 use std::path::Path;
 
 use crate::builder::warn;
 use crate::error::{Cause, Fault, Place, Result, malformed, quote, shorten, unsupported};
-use crate::{Scene, Warning, text};
+use crate::{Options, Scene, Warning, text};
 use buffers::Buffers;
 use document::{Asset, Document, Preamble};
 
-pub(crate) fn read(bytes: &[u8], folder: &Path) -> Result<Scene> {
+pub(crate) fn read(bytes: &[u8], folder: &Path, options: &Options) -> Result<Scene> {
     let mut scene = Scene::default();
     let (document, binary) = if glb::is_container(bytes) {
         let chunks = glb::split(bytes)?;
@@ -32,7 +31,7 @@ pub(crate) fn read(bytes: &[u8], folder: &Path) -> Result<Scene> {
     let buffers = Buffers::new(&document, binary, folder, bytes.len());
     scene.materials = document.materials.iter().map(materials::Source::material).collect();
     scene.meshes = meshes::read(&document, &buffers, &mut scene.warnings)?;
-    scene.objects = nodes::objects(&document, &buffers, &mut scene.warnings)?;
+    nodes::place(&buffers, options, &mut scene)?;
 
     let vertices = scene.meshes.iter().map(|mesh| mesh.positions.len()).sum();
     if vertices > 0 && scene.meshes.iter().all(|mesh| mesh.triangles.is_empty()) {

@@ -2,19 +2,17 @@
 
 use super::buffers::Buffers;
 use super::document::{Document, Instancing, Node};
-use super::transform::Transform;
 use super::within;
 use crate::builder::warn;
 use crate::error::{Place, Result, malformed};
-use crate::{Object, Warning};
+use crate::transform::Transform;
+use crate::{Object, Options, Scene, Warning, origin};
 
-/// The default scene's mesh nodes by ascending index, with a node's copies in a row.
-pub(super) fn objects(
-    document: &Document,
-    buffers: &Buffers<'_>,
-    warnings: &mut Vec<Warning>,
-) -> Result<Vec<Object>> {
-    let mut objects = Vec::new();
+/// Gives a scene that has its meshes its objects: the default scene's mesh nodes by ascending
+/// index, with a node's copies in a row.
+pub(super) fn place(buffers: &Buffers<'_>, options: &Options, scene: &mut Scene) -> Result<()> {
+    let document = buffers.document;
+    let (mut nodes, mut placements) = (Vec::new(), Vec::new());
     let mut placed = vec![false; document.meshes.len()];
     let mut undeformed = 0;
     for (index, world) in world_transforms(document)?.into_iter().enumerate() {
@@ -25,23 +23,32 @@ pub(super) fn objects(
         let weights = node.weights.as_ref().unwrap_or(&source.weights);
         undeformed += usize::from(node.skin.is_some() || weights.iter().any(|&it| it != 0.0));
 
-        let object = |transform: Transform| Object {
-            name: node.name.clone().unwrap_or_default(),
-            mesh: mesh.0,
-            transform: transform.narrowed(),
-            node: Some(index),
-        };
         match &node.extensions.instancing {
-            None => objects.push(object(world)),
+            None => placements.push((mesh.0, world)),
             Some(instancing) => {
                 let copies = copies(instancing, buffers).map_err(within("nodes", index))?;
-                objects.extend(copies.map(|copy| object(world * copy)));
+                placements.extend(copies.map(|copy| (mesh.0, world * copy)));
             }
         }
+        nodes.resize(placements.len(), index);
     }
-    warn(warnings, Warning::UnplacedMeshes, placed.iter().filter(|&&placed| !placed).count());
-    warn(warnings, Warning::Undeformed, undeformed);
-    Ok(objects)
+    warn(&mut scene.warnings, Warning::UnplacedMeshes, placed.iter().filter(|&&it| !it).count());
+    warn(&mut scene.warnings, Warning::Undeformed, undeformed);
+
+    if options.recenter {
+        scene.origin = origin::recenter(&mut scene.meshes, &mut placements);
+    }
+    let objects = placements.into_iter().zip(nodes).map(|((mesh, transform), node)| Object {
+        name: document.nodes[node].name.clone().unwrap_or_default(),
+        mesh,
+        transform: transform.narrowed(),
+        node: Some(node),
+    });
+    scene.objects = objects.collect();
+    if !options.recenter {
+        scene.warnings.extend(origin::warning(scene, 0.0));
+    }
+    Ok(())
 }
 
 /// For each node, its transform to the world if it is in the default scene.

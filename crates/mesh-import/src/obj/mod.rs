@@ -8,13 +8,13 @@ use std::path::Path;
 use crate::builder::{MeshBuilder, NORMALS, UVS, warn_of_attribute};
 use crate::error::{Fault, Place, Result, malformed, missing_vertex, quote};
 use crate::text::{self, Lexer};
-use crate::{Scene, Warning};
+use crate::{Options, Scene, Warning};
 use attributes::AttributeReader;
 use materials::Materials;
 
-pub(crate) fn read(bytes: &[u8], folder: &Path) -> Result<Scene> {
+pub(crate) fn read(bytes: &[u8], folder: &Path, options: &Options) -> Result<Scene> {
     let text = text::decode(bytes);
-    let mut reader = Reader::default();
+    let mut reader = Reader { mesh: MeshBuilder::new(options), ..Reader::default() };
     let mut lexer = Lexer::new(text.as_bytes());
     while lexer.seek_word() {
         reader.statement(&mut lexer).map_err(|fault| fault.at(lexer.place()))?;
@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
     }
 
     fn vertex(&mut self, lexer: &mut Lexer<'_>) -> Result<()> {
-        self.mesh.vertex(lexer.point()?);
+        self.mesh.positions.push(lexer.point()?);
         // A weight or a colour may follow.
         while lexer.has_word() {
             lexer.number()?;
@@ -107,7 +107,7 @@ impl<'a> Reader<'a> {
 
     /// The index of the vertex with this number.
     fn resolve(&mut self, number: i64, offset: usize) -> Result<u32> {
-        let count = self.mesh.vertex_count();
+        let count = self.mesh.positions.len();
         let Some(from_one) = from_one(number, count) else {
             return Err(malformed(match number {
                 0 => "face uses vertex 0, but OBJ counts from 1".to_owned(),
@@ -121,7 +121,7 @@ impl<'a> Reader<'a> {
     }
 
     fn finish(mut self, lexer: &Lexer<'_>, folder: &Path) -> Result<Scene> {
-        let vertices = self.mesh.vertex_count();
+        let vertices = self.mesh.positions.len();
         if let Some(&(number, offset)) = self.promised.iter().find(|at| at.0 as usize > vertices) {
             return Err(missing_vertex(number, vertices).at(Place::Line(lexer.line_at(offset))));
         }

@@ -90,7 +90,7 @@ impl<const BIG_ENDIAN: bool> Body for Binary<'_, BIG_ENDIAN> {
         if table.content == Content::Vertices {
             count = records.len();
             let read = |record: &[u8], (at, scalar)| Self::decode(scalar, &record[at..]);
-            let ([x, y, z], first) = (layout.coordinates, mesh.vertex_count());
+            let ([x, y, z], first) = (layout.coordinates, mesh.positions.len());
             if table.has_normals {
                 let normal = |record| layout.normal.map(|part| read(record, part));
                 mesh.normals.vertices(first, records.clone().map(normal));
@@ -99,7 +99,14 @@ impl<const BIG_ENDIAN: bool> Body for Binary<'_, BIG_ENDIAN> {
                 let uv = |record| layout.uv.map(|part| read(record, part));
                 mesh.uvs.vertices(first, records.clone().map(uv));
             }
-            mesh.vertices(records.map(|it| [read(it, x), read(it, y), read(it, z)]));
+            if [x.1, y.1, z.1] == [Scalar::F32; 3] {
+                let float = |bytes: &[u8]| f32::from_le_bytes(Self::ordered(bytes));
+                let position =
+                    |it: &[u8]| [float(&it[x.0..]), float(&it[y.0..]), float(&it[z.0..])];
+                mesh.positions.extend_narrow(records.map(position));
+            } else {
+                records.for_each(|it| mesh.positions.push([read(it, x), read(it, y), read(it, z)]));
+            }
         } else {
             // An index with the top bit set may be negative.
             let end = vertices.min(1 << 31);

@@ -8,12 +8,12 @@ mod records;
 use crate::builder::{MeshBuilder, check_vertex_count, warn};
 use crate::error::{Place, Result, malformed, quote};
 use crate::text::Lexer;
-use crate::{Scene, Warning};
+use crate::{Options, Scene, Warning};
 use binary::Binary;
 use header::{Element, Encoding, Header, Property};
 use records::{Body, Content, Role, Table};
 
-pub(crate) fn read(file: &[u8]) -> Result<Scene> {
+pub(crate) fn read(file: &[u8], options: &Options) -> Result<Scene> {
     // The body may be binary, so the file cannot be decoded as text.
     let bytes = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
     let mut lexer = Lexer::new(bytes);
@@ -25,9 +25,9 @@ pub(crate) fn read(file: &[u8]) -> Result<Scene> {
     let mut tables = plan(&header, body.len(), &lexer)?;
     prefer_corner_uvs(&mut tables);
     match header.encoding {
-        Encoding::Ascii => read_body(&tables, lexer),
-        Encoding::LittleEndian => read_body(&tables, Binary::<false>::new(file, body)),
-        Encoding::BigEndian => read_body(&tables, Binary::<true>::new(file, body)),
+        Encoding::Ascii => read_body(&tables, lexer, options),
+        Encoding::LittleEndian => read_body(&tables, Binary::<false>::new(file, body), options),
+        Encoding::BigEndian => read_body(&tables, Binary::<true>::new(file, body), options),
     }
 }
 
@@ -65,13 +65,13 @@ fn prefer_corner_uvs(tables: &mut [Table<'_>]) {
     }
 }
 
-fn read_body(tables: &[Table<'_>], mut body: impl Body) -> Result<Scene> {
+fn read_body(tables: &[Table<'_>], mut body: impl Body, options: &Options) -> Result<Scene> {
     let vertex_tables = tables.iter().filter(|table| table.content == Content::Vertices);
     let vertices = check_vertex_count(vertex_tables.map(|table| table.count).sum())?;
     if vertices == 0 && !tables.is_empty() {
         return Err(malformed("the file has data, but none in an element called `vertex`"));
     }
-    let mut mesh = MeshBuilder::default();
+    let mut mesh = MeshBuilder::new(options);
     let mut warnings = Vec::new();
     for table in tables {
         let read = table.read(&mut body, vertices, &mut mesh, &mut warnings);

@@ -121,7 +121,7 @@ impl<'a> Table<'a> {
         warnings: &mut Vec<Warning>,
     ) -> Result<()> {
         match self.content {
-            Content::Vertices => mesh.reserve_vertices(self.count),
+            Content::Vertices => mesh.positions.reserve(self.count),
             Content::Faces => mesh.reserve_triangles(self.count),
             Content::Edges => mesh.points_and_lines += self.count,
             Content::Strips | Content::Other => {}
@@ -189,12 +189,12 @@ impl<'a> Table<'a> {
         match self.content {
             Content::Vertices => {
                 if self.has_normals {
-                    mesh.normals.vertices(mesh.vertex_count(), [normal]);
+                    mesh.normals.vertices(mesh.positions.len(), [normal]);
                 }
                 if self.has_uvs {
-                    mesh.uvs.vertices(mesh.vertex_count(), [uv]);
+                    mesh.uvs.vertices(mesh.positions.len(), [uv]);
                 }
-                mesh.vertex(position);
+                mesh.positions.push(position);
             }
             Content::Faces => {
                 if let (pairs @ [_, _, _, ..], []) = uvs.as_chunks()

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use mesh_import::{Error, Mesh, Scene};
+use mesh_import::{Error, Mesh, Options, Scene};
 
 pub(crate) struct Folder(tempfile::TempDir);
 
@@ -22,9 +22,24 @@ impl Folder {
 
     /// Imports a file that exists only for this call. An error has the bare name as its path.
     pub(crate) fn import(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<Scene, Error> {
+        self.import_with(name, bytes, &Options::default())
+    }
+
+    pub(crate) fn recenter(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<Scene, Error> {
+        let mut options = Options::default();
+        options.recenter = true;
+        self.import_with(name, bytes, &options)
+    }
+
+    fn import_with(
+        &self,
+        name: &str,
+        bytes: impl AsRef<[u8]>,
+        options: &Options,
+    ) -> Result<Scene, Error> {
         self.write(name, bytes);
         let path = self.path().join(name);
-        let result = mesh_import::import(&path);
+        let result = mesh_import::import_with(&path, options);
         fs::remove_file(&path).unwrap();
         result.map_err(|mut error| {
             assert_eq!(error.path, path);
@@ -53,10 +68,10 @@ pub(crate) fn placed_triangles(scene: &Scene) -> Vec<[[f64; 3]; 3]> {
     let mut triangles = Vec::new();
     for object in &scene.objects {
         let mesh = &scene.meshes[object.mesh];
-        let [x, y, z, origin] = object.transform.map(|column| column.map(f64::from));
+        let [x, y, z, shift] = object.transform.map(|column| column.map(f64::from));
         let place = |vertex: u32| {
             let p = mesh.positions[vertex as usize].map(f64::from);
-            [0, 1, 2].map(|i| x[i] * p[0] + y[i] * p[1] + z[i] * p[2] + origin[i])
+            [0, 1, 2].map(|i| x[i] * p[0] + y[i] * p[1] + z[i] * p[2] + shift[i] + scene.origin[i])
         };
         triangles.extend(mesh.triangles.iter().map(|triangle| triangle.map(place)));
     }

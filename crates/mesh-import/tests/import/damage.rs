@@ -30,6 +30,7 @@ fn samples() -> impl Iterator<Item = (&'static str, Vec<u8>)> {
 }
 
 fn assert_sound(scene: &Scene) {
+    assert!(scene.origin.iter().all(|value| value.is_finite()));
     assert!(scene.objects.iter().all(|object| object.mesh < scene.meshes.len()));
     for mesh in &scene.meshes {
         assert!(
@@ -52,9 +53,11 @@ fn assert_indexed<const N: usize>(mesh: &Mesh, attribute: Option<&Attribute<N>>)
 }
 
 fn assert_refused_or_sound(folder: &Folder, name: &str, bytes: &[u8]) {
-    match folder.import(name, bytes).map_err(|error| error.to_string()) {
-        Ok(scene) => assert_sound(&scene),
-        Err(message) => assert!(message.len() < 300 && !message.contains(char::is_control)),
+    for result in [folder.import(name, bytes), folder.recenter(name, bytes)] {
+        match result.map_err(|error| error.to_string()) {
+            Ok(scene) => assert_sound(&scene),
+            Err(message) => assert!(message.len() < 300 && !message.contains(char::is_control)),
+        }
     }
 }
 

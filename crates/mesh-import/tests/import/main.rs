@@ -8,6 +8,7 @@ mod gltf_nodes;
 mod gltf_sample;
 mod materials;
 mod obj;
+mod origin;
 mod ply;
 mod polygons;
 mod stl;

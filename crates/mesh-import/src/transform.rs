@@ -1,14 +1,17 @@
 //! Affine transforms in `f64`. No product is fused, so every machine gets the same bits.
 
 use crate::error::{Result, malformed};
-use crate::vector::narrow;
+use crate::vector::{Vector, add, length, mix, narrow, sub, widen};
 
 /// By columns: the x, y and z axes, then the translation.
-#[derive(Clone, Copy)]
-pub(super) struct Transform([[f64; 3]; 4]);
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Transform([Vector; 4]);
 
 impl Transform {
-    pub(super) fn from_matrix(matrix: &[f64; 16]) -> Result<Self> {
+    pub(crate) const IDENTITY: Self =
+        Self([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3]]);
+
+    pub(crate) fn from_matrix(matrix: &[f64; 16]) -> Result<Self> {
         // Writers that invert matrices in `f32` leave some rounding in the last row.
         let last_row = [matrix[3], matrix[7], matrix[11], matrix[15] - 1.0];
         if last_row.iter().any(|value| value.abs() > 1e-5) {
@@ -18,7 +21,7 @@ impl Transform {
     }
 
     /// Scales, then rotates, then translates. A part that is missing changes nothing.
-    pub(super) fn from_parts(
+    pub(crate) fn from_parts(
         translation: Option<[f64; 3]>,
         rotation: Option<[f64; 4]>,
         scale: Option<[f64; 3]>,
@@ -37,8 +40,30 @@ impl Transform {
         Self([x, y, z, translation.unwrap_or_default()])
     }
 
-    pub(super) fn narrowed(self) -> [[f32; 3]; 4] {
+    pub(crate) fn narrowed(self) -> [[f32; 3]; 4] {
         self.0.map(narrow)
+    }
+
+    pub(crate) fn point(self, point: Vector) -> Vector {
+        let [x, y, z, translation] = self.0;
+        add(mix([x, y, z], point), translation)
+    }
+
+    /// The length of its longest axis.
+    pub(crate) fn stretch(self) -> f64 {
+        self.0[..3].iter().copied().map(length).fold(0.0, f64::max)
+    }
+
+    /// The same placement, for points that count from `pivot` in a world that counts from `origin`.
+    pub(crate) fn rebased(self, pivot: Vector, origin: Vector) -> Self {
+        let [x, y, z, _] = self.0;
+        Self([x, y, z, sub(self.point(pivot), origin)])
+    }
+}
+
+impl From<[[f32; 3]; 4]> for Transform {
+    fn from(columns: [[f32; 3]; 4]) -> Self {
+        Self(columns.map(widen))
     }
 }
 
@@ -47,9 +72,8 @@ impl std::ops::Mul for Transform {
 
     /// Applies `inner` first.
     fn mul(self, inner: Self) -> Self {
-        let [x, y, z, translation] = self.0;
-        let turned = |v: [f64; 3]| [0, 1, 2].map(|i| x[i] * v[0] + y[i] * v[1] + z[i] * v[2]);
-        let [x, y, z, offset] = inner.0.map(turned);
-        Self([x, y, z, [0, 1, 2].map(|i| offset[i] + translation[i])])
+        let ([x, y, z, _], [a, b, c, translation]) = (self.0, inner.0);
+        let [a, b, c] = [a, b, c].map(|axis| mix([x, y, z], axis));
+        Self([a, b, c, self.point(translation)])
     }
 }

@@ -1,0 +1,67 @@
+//! Scenes far from the origin: noticing the damage that `f32` does to them, and moving them.
+
+use crate::bounds::{Bounds, power_of_two_below};
+use crate::transform::Transform;
+use crate::vector::{Vector, length, narrow, sub, widen};
+use crate::{Mesh, Scene, Warning};
+
+/// A vertex has moved visibly once it is off by this much of a typical edge...
+const VISIBLE_OF_EDGE: f64 = 1.0 / 100.0;
+/// ...or of the whole scene, which is a pixel when that fills a screen.
+const VISIBLE_OF_SCENE: f64 = 1.0 / 2000.0;
+/// The triangles from which a mesh's typical edge is taken.
+const SAMPLES: usize = 256;
+
+/// Moves placed meshes to around the origin, and returns what it subtracted.
+///
+/// A mesh that is far from its own origin is moved too, and its objects make up for it. Otherwise
+/// two large numbers would have to cancel in `f32`.
+pub(crate) fn recenter(meshes: &mut [Mesh], placed: &mut [(usize, Transform)]) -> Vector {
+    let bounds: Vec<_> = meshes.iter().map(Bounds::of).collect();
+    let world = Bounds::of_scene(&bounds, placed.iter().copied());
+    let origin = world.map(Bounds::round_center).unwrap_or_default();
+    let pivot = |mesh: usize| bounds[mesh].filter(|it| it.is_far()).map(Bounds::round_center);
+    for (index, mesh) in meshes.iter_mut().enumerate() {
+        if let Some(pivot) = pivot(index) {
+            mesh.positions.iter_mut().for_each(|it| *it = narrow(sub(widen(*it), pivot)));
+        }
+    }
+    for (mesh, transform) in placed {
+        *transform = transform.rebased(pivot(*mesh).unwrap_or_default(), origin);
+    }
+    origin
+}
+
+/// Warns if `f32` visibly damages the scene and recentring would mend it. No vertex was rounded by
+/// more than `rounding` as it was read.
+pub(crate) fn warning(scene: &Scene, rounding: f64) -> Option<Warning> {
+    let placed = || scene.objects.iter().map(|it| (it.mesh, Transform::from(it.transform)));
+    // A transform rounds again when it is applied, however exact its own numbers are.
+    let is_transformed = placed().any(|(_, transform)| transform != Transform::IDENTITY);
+    if rounding == 0.0 && !is_transformed {
+        return None;
+    }
+    let bounds: Vec<_> = scene.meshes.iter().map(Bounds::of).collect();
+    let world = Bounds::of_scene(&bounds, placed()).filter(|world| world.is_far())?;
+    let half_step = power_of_two_below(world.reach()) * f64::from(f32::EPSILON) / 2.0;
+    let error = if is_transformed { half_step } else { rounding.min(half_step) };
+
+    let edges: Vec<_> = scene.meshes.iter().map(typical_edge).collect();
+    let edge = median(placed().filter_map(|(mesh, it)| Some(edges[mesh]? * it.stretch())))?;
+    let is_visible = error > (edge * VISIBLE_OF_EDGE).min(world.size() * VISIBLE_OF_SCENE);
+    is_visible.then_some(Warning::FarFromOrigin { distance: world.reach(), error })
+}
+
+fn typical_edge(mesh: &Mesh) -> Option<f64> {
+    let sampled = mesh.triangles.iter().step_by(mesh.triangles.len() / SAMPLES + 1);
+    median(sampled.map(|triangle| {
+        let [a, b, c] = triangle.map(|vertex| widen(mesh.positions[vertex as usize]));
+        (length(sub(a, b)) + length(sub(b, c)) + length(sub(c, a))) / 3.0
+    }))
+}
+
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<_> = values.filter(|value| value.is_finite()).collect();
+    let middle = values.len().checked_sub(1)? / 2;
+    Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
+}
