@@ -8,6 +8,7 @@ use data_url::DataUrl;
 use percent_encoding::percent_decode_str;
 
 use super::document::{Buffer, Document, Whole};
+use super::meshopt::Packed;
 use super::within;
 use crate::error::{Cause, Result, malformed, quote, unsupported};
 use crate::linked;
@@ -20,6 +21,8 @@ pub(super) struct Buffers<'a> {
     binary_chunk: Option<&'a [u8]>,
     folder: &'a Path,
     loaded: Vec<OnceCell<Vec<u8>>>,
+    /// The bytes of each compressed view.
+    unpacked: Vec<OnceCell<Vec<u8>>>,
 }
 
 impl<'a> Buffers<'a> {
@@ -30,21 +33,36 @@ impl<'a> Buffers<'a> {
         file_length: usize,
     ) -> Self {
         let loaded = vec![OnceCell::new(); document.buffers.len()];
-        Self { document, file_length, binary_chunk, folder, loaded }
+        let unpacked = vec![OnceCell::new(); document.buffer_views.len()];
+        Self { document, file_length, binary_chunk, folder, loaded, unpacked }
     }
 
     /// A view's bytes, and its stride unless it is packed.
     pub(super) fn view(&self, index: Whole) -> Result<(&[u8], Option<usize>)> {
         let view = index.find(&self.document.buffer_views, "bufferViews")?;
-        let (offset, length) = (view.byte_offset.0, view.byte_length.0);
-        let bytes = self.buffer(view.buffer).and_then(|buffer| {
-            buffer.get(offset..).and_then(|rest| rest.get(..length)).ok_or_else(|| {
-                let held = buffer.len();
-                malformed(format!("{length} bytes at {offset} do not fit a buffer of {held}"))
-            })
-        });
+        let bytes = match &view.extensions.meshopt {
+            None => self.slice(view.buffer, view.byte_offset, view.byte_length),
+            Some(packed) => self.unpack(packed, index.0),
+        };
         let stride = Some(view.byte_stride.0).filter(|&stride| stride > 0);
         Ok((bytes.map_err(within("bufferViews", index.0))?, stride))
+    }
+
+    fn unpack(&self, packed: &Packed, view: usize) -> Result<&[u8]> {
+        if let Some(bytes) = self.unpacked[view].get() {
+            return Ok(bytes);
+        }
+        let source = self.slice(packed.buffer, packed.byte_offset, packed.byte_length)?;
+        let bytes = packed.unpack(source)?;
+        Ok(self.unpacked[view].get_or_init(|| bytes))
+    }
+
+    fn slice(&self, buffer: Whole, Whole(offset): Whole, Whole(length): Whole) -> Result<&[u8]> {
+        let buffer = self.buffer(buffer)?;
+        buffer.get(offset..).and_then(|rest| rest.get(..length)).ok_or_else(|| {
+            let held = buffer.len();
+            malformed(format!("{length} bytes at {offset} do not fit a buffer of {held}"))
+        })
     }
 
     fn buffer(&self, index: Whole) -> Result<&[u8]> {

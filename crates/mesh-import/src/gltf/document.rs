@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
-use super::materials;
+use super::{draco, materials, meshopt};
 use crate::error::{Result, malformed};
 
 #[derive(Default, Deserialize)]
@@ -57,8 +56,6 @@ impl Whole {
     }
 }
 
-pub(super) type ExtensionNames = BTreeMap<String, IgnoredAny>;
-
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Scene {
@@ -106,7 +103,13 @@ pub(super) struct Primitive {
     pub(super) material: Option<Whole>,
     pub(super) mode: Option<Whole>,
     #[serde(default)]
-    pub(super) extensions: ExtensionNames,
+    pub(super) extensions: PrimitiveExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct PrimitiveExtensions {
+    #[serde(rename = "KHR_draco_mesh_compression")]
+    pub(super) draco: Option<draco::Packed>,
 }
 
 #[derive(Deserialize)]
@@ -158,6 +161,14 @@ pub(super) struct View {
     /// Zero if the elements are packed.
     #[serde(default)]
     pub(super) byte_stride: Whole,
+    #[serde(default)]
+    pub(super) extensions: ViewExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct ViewExtensions {
+    #[serde(rename = "KHR_meshopt_compression", alias = "EXT_meshopt_compression")]
+    pub(super) meshopt: Option<meshopt::Packed>,
 }
 
 #[derive(Deserialize)]

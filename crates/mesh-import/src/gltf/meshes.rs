@@ -5,13 +5,12 @@ use std::ops::Range;
 
 use super::buffers::Buffers;
 use super::document::{Document, Primitive, Whole};
-use super::{unsupported_extension, within};
+use super::draco::Unpacked;
+use super::within;
 use crate::builder::{MeshBuilder, NORMALS, UVS, check_vertex_count, warn, warn_of_attribute};
 use crate::error::{Result, malformed};
 use crate::vector::narrow;
 use crate::{Mesh, Warning};
-
-const DRACO: &str = "KHR_draco_mesh_compression";
 
 const POINTS: usize = 0;
 const LINES: usize = 1;
@@ -56,10 +55,12 @@ impl<'a> Reader<'a> {
             material.find(&self.buffers.document.materials, "materials")?;
         }
         self.mesh.group(String::new(), primitive.material.map(|material| material.0));
-        let vertices = self.vertices(primitive)?;
-        let corners = self.corners(primitive, vertices)?;
+        let draco = primitive.extensions.draco.as_ref().map(|it| it.unpack(self.buffers));
+        let source = Source { buffers: self.buffers, primitive, draco: draco.transpose()? };
+        let corners = source.corners(self.vertices(&source)?)?;
         let count = corners.len();
-        match primitive.mode.map_or(TRIANGLES, |mode| mode.0) {
+        // Draco gives a list of triangles, also for a strip.
+        match primitive.mode.filter(|_| source.draco.is_none()).map_or(TRIANGLES, |mode| mode.0) {
             POINTS | LINE_LOOP => self.mesh.points_and_lines += count,
             LINES => self.mesh.points_and_lines += count / 2,
             LINE_STRIP => self.mesh.points_and_lines += count.saturating_sub(1),
@@ -81,53 +82,67 @@ impl<'a> Reader<'a> {
     }
 
     /// Adds the primitive's vertices to the mesh, and returns their range.
-    fn vertices(&mut self, primitive: &'a Primitive) -> Result<Range<u32>> {
-        if let Some(block) = self.blocks.get(&primitive.attributes) {
+    fn vertices(&mut self, source: &Source<'a>) -> Result<Range<u32>> {
+        let key = source.draco.is_none().then_some(&source.primitive.attributes);
+        if let Some(block) = key.and_then(|key| self.blocks.get(key)) {
             return Ok(block.clone());
         }
-        let position = primitive.attributes.get("POSITION");
-        let position = *position.ok_or_else(|| malformed("the primitive has no POSITION"))?;
-        // Without this, a file that forgets to require Draco would be read as all zeros.
-        let accessor = position.find(&self.buffers.document.accessors, "accessors")?;
-        if accessor.buffer_view.is_none() && primitive.extensions.contains_key(DRACO) {
-            return Err(unsupported_extension(DRACO));
+        let positions = source.vectors("POSITION")?;
+        let positions = positions.ok_or_else(|| malformed("the primitive has no POSITION"))?;
+        let (start, count) = (self.mesh.positions.len(), positions.len());
+        let block = check_vertex_count(start)?..check_vertex_count(start + count)?;
+        self.mesh.positions.extend_narrow(positions.into_iter().map(narrow));
+        match source.attribute("NORMAL", count) {
+            Ok(normals) => normals.into_iter().for_each(|it| self.mesh.normals.vertices(start, it)),
+            Err(fault) => warn_of_attribute(self.warnings, NORMALS, &fault),
         }
-        let start = check_vertex_count(self.mesh.positions.len())?;
-        self.mesh.positions.extend_narrow(self.buffers.vectors(position)?.into_iter().map(narrow));
-        let block = start..check_vertex_count(self.mesh.positions.len())?;
-        if let Some(normals) = self.attribute(primitive, "NORMAL", NORMALS, block.len()) {
-            self.mesh.normals.vertices(start as usize, normals);
+        match source.attribute("TEXCOORD_0", count) {
+            Ok(uvs) => uvs.into_iter().for_each(|it| self.mesh.uvs.vertices(start, it)),
+            Err(fault) => warn_of_attribute(self.warnings, UVS, &fault),
         }
-        if let Some(uvs) = self.attribute(primitive, "TEXCOORD_0", UVS, block.len()) {
-            self.mesh.uvs.vertices(start as usize, uvs);
-        }
-        self.blocks.insert(&primitive.attributes, block.clone());
+        self.blocks.extend(key.map(|key| (key, block.clone())));
         Ok(block)
     }
+}
 
-    /// An attribute that the geometry can do without, so that a fault in it is only a warning.
-    fn attribute<const N: usize>(
-        &mut self,
-        primitive: &Primitive,
-        name: &str,
-        what: &'static str,
-        vertices: usize,
-    ) -> Option<Vec<[f64; N]>> {
-        let accessor = *primitive.attributes.get(name)?;
-        let values = self.buffers.vectors(accessor).and_then(|values| match values.len() {
-            count if count == vertices => Ok(values),
-            count => {
-                let fault = malformed(format!("count is {count}, but POSITION has {vertices}"));
-                Err(within("accessors", accessor.0)(fault))
-            }
-        });
-        values.inspect_err(|fault| warn_of_attribute(self.warnings, what, fault)).ok()
+/// A primitive's arrays, from its accessors or from its Draco data.
+struct Source<'a> {
+    buffers: &'a Buffers<'a>,
+    primitive: &'a Primitive,
+    draco: Option<Unpacked<'a>>,
+}
+
+impl Source<'_> {
+    fn vectors<const N: usize>(&self, name: &str) -> Result<Option<Vec<[f64; N]>>> {
+        let Some(&accessor) = self.primitive.attributes.get(name) else { return Ok(None) };
+        let normalized = accessor.find(&self.buffers.document.accessors, "accessors")?.normalized;
+        match &self.draco {
+            Some(draco) if draco.has(name) || name == "POSITION" => draco.vectors(name, normalized),
+            _ => self.buffers.vectors(accessor),
+        }
+        .map(Some)
     }
 
-    /// The primitive's indices, counted from the start of the mesh.
-    fn corners(&self, primitive: &Primitive, vertices: Range<u32>) -> Result<Vec<u32>> {
-        let Some(accessor) = primitive.indices else { return Ok(vertices.collect()) };
-        let mut corners = self.buffers.indices(accessor)?;
+    fn attribute<const N: usize>(
+        &self,
+        name: &str,
+        vertices: usize,
+    ) -> Result<Option<Vec<[f64; N]>>> {
+        let values = self.vectors(name)?;
+        if let Some(count) = values.as_ref().map(Vec::len).filter(|&count| count != vertices) {
+            let fault = malformed(format!("count is {count}, but POSITION has {vertices}"));
+            return Err(within("accessors", self.primitive.attributes[name].0)(fault));
+        }
+        Ok(values)
+    }
+
+    /// The indices, counted from the start of the mesh.
+    fn corners(&self, vertices: Range<u32>) -> Result<Vec<u32>> {
+        let mut corners = match (&self.draco, self.primitive.indices) {
+            (Some(draco), _) => draco.corners(),
+            (None, Some(accessor)) => self.buffers.indices(accessor)?,
+            (None, None) => return Ok(vertices.collect()),
+        };
         let count = vertices.end - vertices.start;
         for corner in &mut corners {
             if *corner >= count {

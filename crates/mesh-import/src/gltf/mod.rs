@@ -3,9 +3,11 @@
 mod accessor;
 mod buffers;
 mod document;
+mod draco;
 mod glb;
 mod materials;
 mod meshes;
+mod meshopt;
 mod nodes;
 
 use std::path::Path;
@@ -69,7 +71,13 @@ fn check_version(asset: &Asset) -> Result<()> {
 /// Whether a required extension is read, or leaves the geometry alone. One that is not known to do
 /// either is refused, since ignoring it could give the wrong triangles.
 fn can_honour(extension: &str) -> bool {
-    const READ: [&str; 2] = ["KHR_mesh_quantization", "EXT_mesh_gpu_instancing"];
+    const READ: [&str; 5] = [
+        "KHR_mesh_quantization",
+        "KHR_draco_mesh_compression",
+        "KHR_meshopt_compression",
+        "EXT_meshopt_compression",
+        "EXT_mesh_gpu_instancing",
+    ];
     const HARMLESS: [&str; 8] =
         ["material", "texture", "image", "light", "technique", "animation", "audio", "xmp"];
     let topic = extension.split_once('_').map_or("", |(_vendor, topic)| topic);

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use mesh_import::{Cause, import};
+use mesh_import::{Mesh, import};
 
 use crate::common::{Folder, area, placed_triangles};
 
@@ -19,19 +19,11 @@ fn rows(table: &str) -> Vec<Vec<String>> {
     rows
 }
 
-const COMPRESSED: [(&str, &str); 2] = [
-    ("Box_Draco.glb", "KHR_draco_mesh_compression"),
-    ("firetruck_meshopt.glb", "EXT_meshopt_compression"),
-];
-
 #[test]
 #[ignore = "needs BOXWOOD_DATA"]
 fn every_exporter_gives_the_agreed_triangles_and_bounds() {
     for row in rows("formats/expected.tsv") {
         let name = &row[0];
-        if COMPRESSED.iter().any(|(file, _)| file == name) {
-            continue;
-        }
         let triangles = placed_triangles(&import(data("formats").join(name)).unwrap());
         assert_eq!(triangles.len().to_string(), row[1], "{name}");
         let bounds: Vec<f64> = row[2..].iter().map(|cell| cell.parse().unwrap()).collect();
@@ -47,10 +39,21 @@ fn every_exporter_gives_the_agreed_triangles_and_bounds() {
 
 #[test]
 #[ignore = "needs BOXWOOD_DATA"]
-fn compressed_files_are_refused_by_the_name_of_their_extension() {
-    for (name, extension) in COMPRESSED {
-        let error = import(data("formats").join(name)).unwrap_err();
-        assert!(matches!(&error.cause, Cause::Unsupported(why) if why.contains(extension)));
+fn normals_are_read_from_every_exporter_and_face_their_triangles() {
+    for name in [
+        "spider.obj",
+        "suzanne.ply",
+        "BoxInterleaved.glb",
+        "three_negative_scale.gltf",
+        "Box_Draco.glb",
+    ] {
+        for mesh in import(data("formats").join(name)).unwrap().meshes {
+            assert!(mesh.normals.is_some(), "{name}");
+            let flat = Mesh::new(mesh.positions.clone(), mesh.triangles.clone());
+            let pairs = mesh.corner_normals().zip(flat.corner_normals());
+            let cosines = pairs.map(|([a, ..], [b, ..])| a[0] * b[0] + a[1] * b[1] + a[2] * b[2]);
+            assert!(cosines.sum::<f32>() > 0.7 * mesh.triangles.len() as f32, "{name}");
+        }
     }
 }
 

@@ -52,7 +52,7 @@ fn assert_indexed<const N: usize>(mesh: &Mesh, attribute: Option<&Attribute<N>>)
     assert!(indices.as_flattened().iter().all(|&at| (at as usize) < values.len()));
 }
 
-fn assert_refused_or_sound(folder: &Folder, name: &str, bytes: &[u8]) {
+pub(crate) fn assert_refused_or_sound(folder: &Folder, name: &str, bytes: &[u8]) {
     for result in [folder.import(name, bytes), folder.recenter(name, bytes)] {
         match result.map_err(|error| error.to_string()) {
             Ok(scene) => assert_sound(&scene),

@@ -106,19 +106,9 @@ fn only_extensions_that_may_change_geometry_are_obstacles() {
     sample.json["extensionsRequired"] =
         json!(["KHR_materials_unlit", "KHR_texture_basisu", "KHR_lights_punctual"]);
     assert_eq!(mesh("a.glb", sample.glb()).triangles.len(), 1);
-    for name in ["KHR_draco_mesh_compression", "EXT_meshopt_compression", "ACME_bend"] {
-        sample.json["extensionsRequired"][1] = name.into();
-        let error = Folder::new().import("a.glb", sample.glb()).unwrap_err();
-        assert!(matches!(error.cause, Cause::Unsupported(why) if why.contains(name)));
-    }
-}
-
-#[test]
-fn draco_data_that_is_not_declared_is_not_read_as_zeros() {
-    let mut sample = Sample::triangle();
-    sample.primitive()["extensions"] = json!({ "KHR_draco_mesh_compression": {} });
-    sample.json["accessors"][0]["bufferView"].take();
-    assert!(refusal("a.glb", sample.glb()).contains("KHR_draco_mesh_compression"));
+    sample.json["extensionsRequired"][1] = "ACME_bend".into();
+    let error = Folder::new().import("a.glb", sample.glb()).unwrap_err();
+    assert!(matches!(error.cause, Cause::Unsupported(why) if why.contains("ACME_bend")));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod collected;
 mod common;
+mod compressed;
 mod damage;
 mod gltf;
 mod gltf_nodes;

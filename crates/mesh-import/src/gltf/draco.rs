@@ -1,0 +1,86 @@
+//! Primitives packed with `KHR_draco_mesh_compression`.
+
+use std::collections::BTreeMap;
+
+use draco_core::{DataType, DecodeLimits, DecoderBuffer, MeshDecoder};
+use serde::Deserialize;
+
+use super::buffers::Buffers;
+use super::document::Whole;
+use super::within;
+use crate::error::{Result, malformed, shorten};
+
+/// Scans take about a byte a triangle, and flat grids a few hundred times less.
+const MOST_TRIANGLES_PER_BYTE: u64 = 1024;
+const MOST_ATTRIBUTE_BYTES_PER_TRIANGLE: u64 = 64;
+
+/// The extension's object on a primitive.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Packed {
+    buffer_view: Whole,
+    /// The id in the Draco data of each attribute that is there.
+    attributes: BTreeMap<String, Whole>,
+}
+
+pub(super) struct Unpacked<'a> {
+    packed: &'a Packed,
+    mesh: draco_core::Mesh,
+}
+
+impl Packed {
+    pub(super) fn unpack(&self, buffers: &Buffers<'_>) -> Result<Unpacked<'_>> {
+        let (bytes, _) = buffers.view(self.buffer_view)?;
+        let triangles = bytes.len() as u64 * MOST_TRIANGLES_PER_BYTE;
+        let usual = DecodeLimits::default();
+        let attribute_bytes = triangles * MOST_ATTRIBUTE_BYTES_PER_TRIANGLE;
+        let limits = usual
+            .with_max_faces(usual.max_faces.min(triangles))
+            .with_max_points(usual.max_points.min(triangles))
+            .with_max_decoded_bytes(usual.max_decoded_bytes.min(attribute_bytes));
+        let mut mesh = draco_core::Mesh::new();
+        let mut source = DecoderBuffer::new(bytes).with_limits(limits);
+        MeshDecoder::new().decode(&mut source, &mut mesh).map_err(|error| {
+            let message = format!("invalid Draco data: {}", shorten(&error.to_string(), 160));
+            within("bufferViews", self.buffer_view.0)(malformed(message))
+        })?;
+        if mesh.num_points() as u64 > limits.max_points {
+            let count = mesh.num_points();
+            return Err(malformed(format!("the Draco data is too short for {count} vertices")));
+        }
+        Ok(Unpacked { packed: self, mesh })
+    }
+}
+
+impl Unpacked<'_> {
+    pub(super) fn corners(&self) -> Vec<u32> {
+        self.mesh.faces().as_flattened().iter().map(|point| point.0).collect()
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.packed.attributes.contains_key(name)
+    }
+
+    pub(super) fn vectors<const N: usize>(
+        &self,
+        name: &str,
+        normalized: bool,
+    ) -> Result<Vec<[f64; N]>> {
+        let id = self.packed.attributes.get(name).and_then(|id| u32::try_from(id.0).ok());
+        let attribute = id.and_then(|id| self.mesh.attribute_by_unique_id(id));
+        let attribute = attribute.filter(|it| usize::from(it.num_components()) == N);
+        let attribute = attribute
+            .ok_or_else(|| malformed(format!("the Draco data has no {name} of {N} numbers")))?;
+        let largest: Option<f64> = match attribute.data_type() {
+            _ if !normalized => None,
+            DataType::Int8 => Some(i8::MAX.into()),
+            DataType::Uint8 => Some(u8::MAX.into()),
+            DataType::Int16 => Some(i16::MAX.into()),
+            DataType::Uint16 => Some(u16::MAX.into()),
+            _ => None,
+        };
+        let number = |value: f64| largest.map_or(value, |largest| (value / largest).max(-1.0));
+        let values = attribute.read_f32s(self.mesh.num_points(), N);
+        Ok(values.as_chunks().0.iter().map(|vector| vector.map(f64::from).map(number)).collect())
+    }
+}
