@@ -2,6 +2,7 @@
 
 pub mod generated;
 pub mod gpu;
+pub mod memory;
 pub mod peers;
 pub mod rays;
 pub mod report;

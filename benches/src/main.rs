@@ -15,6 +15,9 @@ struct Arguments {
     /// A folder of meshes with a cameras.tsv [default: generated scenes]
     #[arg(long, value_name = "DIR")]
     scenes: Option<PathBuf>,
+    /// Of the `trace` and `build` suites, measure only these workloads
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    workloads: Vec<String>,
     /// Also write every figure to this file
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
@@ -24,10 +27,10 @@ struct Arguments {
 }
 
 fn main() -> anyhow::Result<()> {
-    let Arguments { suite, scenes, json, quick } = Arguments::parse();
+    let Arguments { suite, scenes, workloads, json, quick } = Arguments::parse();
     let scenes =
         scenes.map_or_else(|| Ok(generated::scenes(quick)), |folder| scenes::load(&folder))?;
-    let run = Run { scenes, quick };
+    let run = Run { scenes, workloads, quick };
     let mut report = Report::default();
     for suite in
         Suite::value_variants().iter().filter(|each| suite.is_none_or(|only| only == **each))

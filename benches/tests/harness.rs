@@ -19,6 +19,8 @@ fn a_quick_run_has_every_row() {
     for (suite, scene, workloads, contenders, unit) in [
         ("trace", "straw", "primary bounce shadow", tracers, "Mrays/s"),
         ("load", "straw", "open upload rebuild copy", "boxwood", "ms"),
+        ("build", "straw", "fast balanced best fast-1t balanced-1t best-1t", "boxwood obvhs", "ms"),
+        ("import", "straw", "ply obj", "boxwood", "ms"),
         ("draw", "2000", "scratch changed drift", "boxwood std voracious radsort", "us"),
         ("draw", "scree", "encode", "boxwood unsorted", "us"),
     ] {

@@ -1,3 +1,30 @@
 //! Other people's tracers and builders, each with its best settings.
 
 pub mod driver;
+pub mod embree;
+pub mod obvhs;
+
+use boxwood::Aabb;
+
+/// How good a binary tree is.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    /// As `Tree::sah_cost`.
+    pub cost: f64,
+    /// The depth of its deepest leaf.
+    pub depth: u32,
+}
+
+impl Shape {
+    /// Measures any binary tree. `open` gives a node's box, and its children or a leaf's count.
+    fn of<N: Copy>(root: N, open: &impl Fn(N) -> (Aabb, Result<[N; 2], u32>)) -> Self {
+        let (mut shape, mut pending) = (Self { cost: 0.0, depth: 0 }, vec![(root, 0)]);
+        while let Some((node, depth)) = pending.pop() {
+            let (bounds, below) = open(node);
+            shape.cost += bounds.area() * f64::from(below.err().unwrap_or(1));
+            shape.depth = shape.depth.max(depth);
+            pending.extend(below.into_iter().flatten().map(|child| (child, depth + 1)));
+        }
+        Self { cost: shape.cost / open(root).0.area(), ..shape }
+    }
+}

@@ -1,7 +1,9 @@
 //! The suites, one to a file.
 
+mod build;
 mod draw;
 mod encode;
+mod import;
 mod load;
 mod trace;
 
@@ -13,11 +15,17 @@ use crate::scenes::Scene;
 pub struct Run {
     /// The scenes.
     pub scenes: Vec<Scene>,
+    /// The workloads to measure, or none for all.
+    pub workloads: Vec<String>,
     /// Whether to do only enough to check the harness.
     pub quick: bool,
 }
 
 impl Run {
+    fn wants(&self, workload: &str) -> bool {
+        self.workloads.is_empty() || self.workloads.iter().any(|wanted| wanted == workload)
+    }
+
     fn rounds(&self, full: usize) -> usize {
         if self.quick { 1 } else { full }
     }
@@ -32,8 +40,12 @@ impl Run {
 pub enum Suite {
     /// Rays a second on the GPU
     Trace,
+    /// Building trees: time, memory, cost and depth
+    Build,
     /// Opening and uploading a blob, against building it again
     Load,
+    /// Reading PLY and OBJ files, against loader crates
+    Import,
     /// Sorting draws, and recording them
     Draw,
 }
@@ -43,7 +55,9 @@ impl Suite {
     pub fn run(self, run: &Run, report: &mut Report) -> anyhow::Result<()> {
         match self {
             Self::Trace => trace::run(run, report),
+            Self::Build => build::run(run, report),
             Self::Load => load::run(run, report),
+            Self::Import => import::run(run, report),
             Self::Draw => draw::run(run, report).and_then(|()| encode::run(run, report)),
         }
     }

@@ -42,6 +42,9 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
         let balanced = scene.flattened(Quality::Balanced)?;
         let contenders = contenders(&gpu, scene, &balanced)?;
         for workload in rays::workloads(&balanced, scene.camera, run.image_size())? {
+            if !run.wants(workload.name) {
+                continue;
+            }
             let times = measure(&gpu, &contenders, &balanced, &workload, run.rounds(21));
             let times = times.with_context(|| format!("{}, {} rays", scene.name, workload.name))?;
             for ((name, _), time) in contenders.iter().zip(times) {

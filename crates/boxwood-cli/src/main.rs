@@ -5,6 +5,7 @@ mod console;
 mod device;
 mod garden;
 mod gpu;
+mod histogram;
 mod input;
 #[cfg(unix)]
 mod interrupt;

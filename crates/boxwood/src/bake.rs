@@ -32,6 +32,8 @@ fn describe(settings: &Settings) -> Vec<(&'static str, String)> {
         ("intersection_cost", text(&settings.intersection_cost)),
         ("max_leaf", text(&settings.max_leaf)),
         ("max_depth", text(&settings.max_depth)),
+        ("split_budget", text(&settings.split_budget)),
+        ("reinsertion_rounds", text(&settings.reinsertion_rounds)),
         ("merge", text(&settings.merge)),
     ]
 }

@@ -35,7 +35,8 @@ impl<'p> Builder<'p> {
     /// Builds one mesh, as instance 0. The blob borrows whatever `geometry` does.
     pub fn build<'a>(&self, geometry: Geometry<'a>) -> Result<Blob<'a>, Error> {
         self.settings.check()?;
-        let progress = Progress::new(self.on_progress.as_deref(), geometry.len());
+        let progress =
+            Progress::new(self.on_progress.as_deref(), self.settings.work(geometry.len()));
         scene::build_one(geometry, &self.settings, &progress)
     }
 

@@ -34,7 +34,7 @@ pub enum Error {
 
 impl Error {
     /// The most primitives, vertices or objects in one build. Their nodes still count in `u32`.
-    const LIMIT: u64 = 1 << 30;
+    pub(crate) const LIMIT: u64 = 1 << 30;
 
     pub(crate) fn check_count(what: &'static str, count: u64) -> Result<(), Self> {
         match count <= Self::LIMIT {

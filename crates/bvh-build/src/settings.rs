@@ -24,6 +24,8 @@ pub enum Method {
     Sah,
     /// Into equal halves, along the longest axis of the centroids' box.
     Median,
+    /// Along a Morton curve within small clusters, which are then joined as by `Sah`.
+    Morton,
 }
 
 /// Which axes [`Method::Sah`] tries.
@@ -68,6 +70,11 @@ pub struct Settings {
     pub max_leaf: u32,
     /// The greatest depth of any one tree, up to 64. The root has depth 0.
     pub max_depth: u32,
+    /// How many more slots than triangles a tree may have, as a share of them, from 0 to 4. Above 0,
+    /// [`Method::Sah`] also cuts triangles, and the tree cannot be refitted.
+    pub split_budget: f32,
+    /// The rounds, up to 64, in which subtrees are moved to better places.
+    pub reinsertion_rounds: u32,
     /// Which objects of a scene share one tree.
     pub merge: Merge,
 }
@@ -82,9 +89,24 @@ impl Settings {
         require((2..=Self::MAX_BINS as u32).contains(&self.bins), "bins", "from 2 to 64")?;
         require((1..=Tree::MAX_LEAF).contains(&self.max_leaf), "max_leaf", "from 1 to 255")?;
         require(self.max_depth <= Tree::MAX_DEPTH, "max_depth", "at most 64")?;
+        require((0.0..=4.0).contains(&self.split_budget), "split_budget", "from 0 to 4")?;
+        require(self.reinsertion_rounds <= 64, "reinsertion_rounds", "at most 64")?;
         let (visit, test) = (self.traversal_cost, self.intersection_cost);
         require(visit.is_finite() && visit >= 0.0, "traversal_cost", "finite and not negative")?;
         require(test.is_finite() && test > 0.0, "intersection_cost", "finite and above 0")
+    }
+
+    /// Whether `count` primitives stay together, given the cost of the best way to divide them.
+    #[inline]
+    pub(crate) fn prefers_leaf(&self, count: usize, divided: Option<f32>) -> bool {
+        let (visit, test) = (self.traversal_cost, self.intersection_cost);
+        count <= self.max_leaf as usize
+            && !divided.is_some_and(|cost| visit + cost * test < count as f32 * test)
+    }
+
+    /// The steps of progress that this many primitives make. Reinsertion is the second half.
+    pub(crate) fn work(&self, primitives: usize) -> usize {
+        primitives << u32::from(self.reinsertion_rounds > 0)
     }
 
     /// The most primitives that fit under a node at `depth`.
@@ -120,12 +142,16 @@ impl From<Quality> for Settings {
             intersection_cost: 1.0,
             max_leaf: 8,
             max_depth: 30,
+            split_budget: 0.0,
+            reinsertion_rounds: 0,
             merge: Merge::Unrepeated,
         };
         match quality {
-            Quality::Fast => Self { bins: 4, traversal_cost: 3.0, ..balanced },
+            Quality::Fast => Self { method: Method::Morton, ..balanced },
             Quality::Balanced => balanced,
-            Quality::Best => Self { bins: 64, ..balanced },
+            Quality::Best => {
+                Self { bins: 32, split_budget: 1.0, reinsertion_rounds: 8, ..balanced }
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! `boxwood inspect`
 
 use crate::console;
+use crate::histogram::Leaves;
 use crate::input::BlobFile;
 use anyhow::{Context, Result};
 use boxwood::format::Description;
@@ -35,6 +36,7 @@ impl Inspect {
         }
         let report = Report {
             blob: &blob,
+            leaves: Leaves::of(&blob),
             description: blob.description().with_context(in_file)?,
             bytes: file.bytes.len() as u64,
             verified: self.verify,
@@ -48,6 +50,7 @@ impl Inspect {
 
 struct Report<'a> {
     blob: &'a Blob<'a>,
+    leaves: Leaves,
     description: Description<'a>,
     bytes: u64,
     verified: bool,
@@ -70,6 +73,9 @@ impl Report<'_> {
             "max_depth": blob.max_depth(),
             "max_leaf": blob.max_leaf(),
             "sah_cost": blob.sah_cost(),
+            "leaves_by_depth": self.leaves.by_depth.counts(),
+            "leaves_by_size": self.leaves.by_size.counts(),
+            "sections": Value::from_iter(blob.section_bytes().map(|(tag, bytes)| (tag, bytes.len()))),
             "geometry": blob.has_geometry(),
             "settings": Value::from_iter(self.description.settings.iter().copied()),
             "names": self.description.names,
@@ -96,6 +102,10 @@ impl Report<'_> {
             ("SAH cost", format!("{:.2}", blob.sah_cost())),
             ("geometry", if blob.has_geometry() { "included" } else { "left out" }.into()),
         ]);
+        rows.extend(list("leaves by depth", self.leaves.by_depth.bars()));
+        rows.extend(list("leaves by size", self.leaves.by_size.bars()));
+        let section = |(tag, bytes): (_, &[u8])| format!("{tag} {:>13} bytes", count(bytes.len()));
+        rows.extend(list("sections", blob.section_bytes().map(section)));
         let settings = self.description.settings.iter();
         rows.extend(list("settings", settings.map(|(key, value)| format!("{key} = {value}"))));
         rows.extend(list("names", self.names()));

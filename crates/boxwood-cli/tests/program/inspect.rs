@@ -47,3 +47,16 @@ fn verify_finds_a_triangle_outside_its_box() {
     folder.run("inspect moved.bxw").succeeds();
     folder.run("inspect moved.bxw --verify").exits(1).saying("moved.bxw").saying("box");
 }
+
+#[test]
+fn leaves_and_sections_are_counted() {
+    let folder = Folder::with_square();
+    folder.run("bake square.obj -o apart.bxw --max-leaf 1").succeeds();
+    let report = folder.inspect("apart.bxw");
+    assert_eq!(report["leaves_by_depth"], json!([0, 2]));
+    assert_eq!(report["leaves_by_size"], json!([0, 2]));
+    assert_eq!(report["sections"]["NODE"], 3 * 32);
+    assert_eq!(folder.inspect("square.bxw")["leaves_by_size"], json!([0, 0, 1]));
+    let text = folder.run("inspect apart.bxw").succeeds().stdout;
+    assert!(text.contains("2 ####") && text.contains("96 bytes"), "{text}");
+}

@@ -126,7 +126,7 @@ fn boxes_build_with_their_numbers_and_the_stated_cost() {
     let cube = |x: f32| Aabb::new([x, 0.0, 0.0], [x + 1.0, 1.0, 1.0]);
     let boxes = [cube(9.0), Aabb::EMPTY, cube(0.0), cube(f32::NAN), cube(0.0)];
     let blob = Builder::default().build(Geometry::boxes(&boxes).unwrap()).unwrap();
-    assert_eq!(blob.mesh(0).unwrap().tree().order(), [2, 4, 0]);
+    assert_eq!(blob.mesh(0).unwrap().tree().order(), [0, 2, 4]);
     assert_eq!((blob.triangle_count(), blob.unhittable_count()), (5, 2));
     assert_eq!(blob.bounds(), Some(Aabb::new([0.0; 3], [10.0, 1.0, 1.0])));
     assert_eq!(blob.sah_cost(), (42.0 + 2.0 * 6.0 + 6.0) / 42.0);
@@ -171,6 +171,8 @@ fn bad_input_is_named() {
         ("max_leaf", |s| s.max_leaf = 256),
         ("max_depth", |s| s.max_depth = 65),
         ("traversal_cost", |s| s.traversal_cost = f32::NAN),
+        ("split_budget", |s| s.split_budget = f32::NAN),
+        ("reinsertion_rounds", |s| s.reinsertion_rounds = 65),
         ("intersection_cost", |s| s.intersection_cost = 0.0),
     ];
     for (setting, spoil) in spoilers {

@@ -12,5 +12,6 @@ mod layouts;
 mod own_shader;
 mod random;
 mod ray_rules;
+mod splits;
 mod support;
 mod watertight;

@@ -10,7 +10,10 @@ pub(crate) fn settings(rng: &mut Rng) -> Settings {
     let mut settings =
         Settings::from([Quality::Fast, Quality::Balanced, Quality::Best][rng.usize(..3)]);
     if rng.bool() {
-        settings.method = if rng.u8(..3) == 0 { Method::Median } else { Method::Sah };
+        settings.method =
+            [Method::Median, Method::Morton, Method::Sah, Method::Sah][rng.usize(..4)];
+        settings.split_budget = [0.0, 0.05, 1.0, 4.0][rng.usize(..4)];
+        settings.reinsertion_rounds = [0, 1, 12][rng.usize(..3)];
         settings.axes = if rng.bool() { Axes::All } else { Axes::Longest };
         settings.bins = rng.u32(2..=64);
         settings.traversal_cost = [0.0, 0.125, 1.0, 300.0][rng.usize(..4)];

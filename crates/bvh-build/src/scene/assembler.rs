@@ -28,7 +28,8 @@ impl<'a> Assembler<'a> {
         let record = MeshRecord {
             primitives: geometry.len() as u32,
             unhittable: unhittable.len() as u32,
-            flags: if custom { MeshRecord::CUSTOM } else { 0 },
+            flags: u32::from(custom) * MeshRecord::CUSTOM
+                + u32::from(tree.split) * MeshRecord::SPLIT,
             reserved: 0,
             tree: self.add_tree(tree)?,
             parts: append(&mut self.sections.parts, parts.to_vec().into())?,

@@ -48,6 +48,7 @@ struct Mesh<'a> {
     order: &'a [u32],
     positions: &'a [[f32; 3]],
     triangles: &'a [[u32; 3]],
+    split: bool,
     left_out: &'a [u32],
     left_out_bounds: Aabb,
 }
@@ -59,6 +60,7 @@ impl<'a> Mesh<'a> {
             order: &sections.order[record.tree.order.range()],
             positions: &sections.positions[record.positions.range()],
             triangles: &sections.triangles[record.triangles.range()],
+            split: record.flags & MeshRecord::SPLIT != 0,
             left_out,
             left_out_bounds: Aabb::EMPTY,
         };
@@ -74,9 +76,9 @@ impl<'a> Mesh<'a> {
         if bounds.contains(&placed) {
             return;
         }
-        // With no turn, a box stays as tight as it was.
+        // With no turn, a box stays as tight as it was. But those of a split tree have margins.
         let upright = (0..3).all(|row| (0..3).filter(|&k| to_world.0[k][row] != 0.0).count() == 1);
-        if upright || node.is_leaf() && self.triangles.is_empty() {
+        if upright && !self.split || node.is_leaf() && self.triangles.is_empty() {
             grow(bounds, &placed);
         } else if node.is_leaf() {
             self.grow_by_triangles(bounds, &self.order[node.slots()], to_world);

@@ -112,7 +112,8 @@ pub(crate) fn build(
         assembler.place(object.placement(*index, instance));
     }
 
-    let progress = Progress::new(on_progress, stored.iter().map(|(mesh, _)| mesh.len()).sum());
+    let progress =
+        Progress::new(on_progress, stored.iter().map(|(mesh, _)| settings.work(mesh.len())).sum());
     let trees = parallel::map(&stored, |(mesh, _)| tree::build(mesh, settings, &progress));
     let errors = trees.iter().filter_map(|tree| tree.as_ref().err().cloned());
     if let Some(error) = most_demanding(errors.chain(assembler.check_fit(settings).err())) {

@@ -21,7 +21,7 @@ impl Grid {
     #[inline(always)]
     pub(super) fn new(centroids: &Span, items: usize, settings: &Settings) -> Self {
         // A few items gain nothing from many bins, and most nodes have few.
-        let bins = (settings.bins as usize).min(2 + items);
+        let bins = (settings.bins as usize).min(4 + items / 4);
         let (extent, longest) = (centroids.extent(), centroids.longest_axis());
         let (mut origin, mut scale) = ([0.0; 4], [0.0; 4]);
         for axis in 0..3 {
@@ -34,10 +34,12 @@ impl Grid {
         Self { origin, scale, bins }
     }
 
-    /// Whether `item` falls before `plane`, by the very sums that binned it.
+    /// Tells whether an item falls before `plane`, by the very sums that binned it.
     #[inline(always)]
-    pub(super) fn is_before(&self, item: &Item, axis: usize, plane: f32) -> bool {
-        (item.centroid_on(axis) - self.origin[axis % 4]) * self.scale[axis % 4] < plane
+    pub(super) fn test(&self, plane: &Plane) -> impl Fn(&Item) -> bool + use<> {
+        let (axis, bin) = (plane.axis % 4, plane.bin as f32);
+        let (origin, scale) = (self.origin[axis], self.scale[axis]);
+        move |item| (item.centroid_on(axis) - origin) * scale < bin
     }
 }
 
@@ -96,8 +98,7 @@ impl Bins {
     /// The cheapest plane with items on both sides. The three axes are swept at once, a lane each.
     #[inline(always)]
     pub(super) fn best_plane<S: Simd>(&self, simd: S, grid: &Grid, node: &Span) -> Option<Plane> {
-        // Areas are measured in units of the node's size, so that they neither overflow nor vanish.
-        let unit = 1.0 / node.extent()[node.longest_axis()].clamp(1e-37, 1e37);
+        let unit = node.unit();
         let mut right_costs = [[0.0; 4]; MAX];
         let mut right = Side::new(simd);
         for bin in (1..grid.bins).rev() {
@@ -119,8 +120,7 @@ impl Bins {
         }
 
         let axis = (1..3).fold(0, |best, axis| if least[axis] < least[best] { axis } else { best });
-        let [x, y, z] = node.extent().map(|extent| extent * unit);
-        let cost = least[axis] / (x * (y + z) + y * z).max(f32::MIN_POSITIVE);
+        let cost = least[axis] / node.area(unit).max(f32::MIN_POSITIVE);
         let (bin, left) = (bins[axis] as usize, counts[axis] as usize);
         (bin != 0).then_some(Plane { axis, bin, left, cost })
     }

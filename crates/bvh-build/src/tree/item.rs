@@ -6,7 +6,9 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x4, f32x8, prelude::*};
 
 /// The items that one thread takes at a time in a pass over a large node.
-pub(super) const CHUNK: usize = 8192;
+pub(super) const CHUNK: usize = 4096;
+/// All threads share the passes over a node of more items than this.
+pub(super) const SHARED: usize = 4 * CHUNK;
 
 /// A box as its negated least corner and its greatest corner, so that a union is one `max`.
 /// Lanes 3 and 7 are spare.
@@ -62,7 +64,24 @@ impl Span {
 
     #[inline(always)]
     pub(super) fn extent(&self) -> [f32; 3] {
-        [0, 1, 2].map(|axis| (self.0[axis] + self.0[4 + axis]).min(f32::MAX))
+        let along = |axis: usize| self.0[axis] + self.0[4 + axis];
+        [along(0), along(1), along(2)]
+            .map(|extent| if extent < f32::MAX { extent } else { f32::MAX })
+    }
+
+    /// The inverse of the longest side. Areas within this box are measured in that unit, so that
+    /// they neither overflow nor vanish.
+    #[inline(always)]
+    pub(super) fn unit(&self) -> f32 {
+        1.0 / self.extent()[self.longest_axis()].clamp(1e-33, 1e37)
+    }
+
+    /// Half the area.
+    #[inline(always)]
+    pub(super) fn area(&self, unit: f32) -> f32 {
+        let [x, y, z] = self.extent();
+        let (x, y, z) = (x * unit, y * unit, z * unit);
+        x * (y + z) + y * z
     }
 
     #[inline(always)]
@@ -149,15 +168,12 @@ fn fill<S: Simd>(
 ) -> (Extents, Vec<u32>) {
     let mut unhittable = Vec::new();
     for (number, item) in (first..).zip(items.iter_mut()) {
-        let bounds = match geometry.boxes {
-            Some(boxes) => Some(boxes[number]).filter(Aabb::is_valid),
-            None => {
-                let corners = geometry.corners(number);
-                is_hittable(corners).then(|| Aabb::around(corners))
-            }
+        let span = match geometry.boxes {
+            Some(boxes) => boxes[number].is_valid().then(|| Span::new(boxes[number])),
+            None => triangle_span(simd, geometry.corners(number)),
         };
-        match bounds {
-            Some(bounds) => *item = Span::new(bounds).numbered(number as u32),
+        match span {
+            Some(span) => *item = span.numbered(number as u32),
             None => unhittable.push(number as u32),
         }
     }
@@ -167,4 +183,23 @@ fn fill<S: Simd>(
         from = gap + 1;
     }
     (extents, unhittable)
+}
+
+/// The box of a triangle that can be hit.
+#[inline(always)]
+fn triangle_span<S: Simd>(simd: S, corners: [[f32; 3]; 3]) -> Option<Span> {
+    let [[ax, ay, az], [bx, by, bz], [cx, cy, cz]] = corners;
+    let a = f32x4::load_array(simd, [ax, ay, az, ax]);
+    let b = f32x4::load_array(simd, [bx, by, bz, bx]);
+    let c = f32x4::load_array(simd, [cx, cy, cz, cx]);
+    // Nearly every triangle has an area far beyond rounding, and needs no exact test.
+    let (left, right) = (
+        (b - a) * (c - a).rotate_elements_left::<1>(),
+        (c - a) * (b - a).rotate_elements_left::<1>(),
+    );
+    let noise = (left.abs() + right.abs()) * (8.0 * f32::EPSILON) + 1e-36;
+    let is_plain =
+        (left - right).abs().simd_gt(noise).any_true() & noise.simd_lt(f32::INFINITY).all_true();
+    let span = (-a.min(b).min(c)).combine(a.max(b).max(c)) + 0.0;
+    (is_plain || is_hittable(corners)).then(|| Span(span.to_array()))
 }

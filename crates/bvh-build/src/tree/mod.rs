@@ -1,15 +1,22 @@
 //! Builds one tree.
 
 mod bins;
+mod clip;
+mod few;
 mod item;
+mod morton;
 mod partition;
 mod pieces;
+mod reinsert;
+mod slabs;
+mod spatial;
 mod top_down;
 
 use crate::progress::Progress;
-use crate::{Error, Geometry, Settings};
+use crate::{Error, Geometry, Method, Settings};
 use bvh_format::Node;
 use fearless_simd::{Level, Simd, dispatch};
+use spatial::Spatial;
 use top_down::TopDown;
 
 /// A tree before it takes its place in a blob.
@@ -19,6 +26,8 @@ pub(crate) struct Built {
     pub(crate) order: Vec<u32>,
     pub(crate) depth: u32,
     pub(crate) max_leaf: u32,
+    /// Whether a primitive may be in several leaves.
+    pub(crate) split: bool,
     /// The primitives that were left out.
     pub(crate) unhittable: Vec<u32>,
 }
@@ -40,13 +49,29 @@ fn build_with<S: Simd>(
     let item::Gathered { mut items, extents, unhittable } = item::gather(simd, geometry);
     settings
         .check_fit(items.len(), if geometry.boxes.is_some() { "primitive" } else { "triangle" })?;
-    progress.advance(unhittable.len())?;
+    progress.advance(settings.work(unhittable.len()))?;
     if items.is_empty() {
         return Ok(Built { unhittable, ..Built::default() });
     }
-    let root = TopDown { simd, settings, progress }.build(&mut items, extents)?;
+    let (top_down, count) = (TopDown { simd, settings, progress }, items.len());
+    let split =
+        settings.method == Method::Sah && settings.split_budget > 0.0 && geometry.boxes.is_none();
+    let clustered = if settings.method == Method::Morton {
+        morton::build(top_down, &items, &extents)?
+    } else {
+        None
+    };
+    let root = match clustered {
+        Some(root) => root,
+        None if split => Spatial::build(top_down, geometry, std::mem::take(&mut items), extents)?,
+        None => top_down.build(&mut items, extents)?,
+    };
     drop(items);
-    Ok(Built { unhittable, ..root.join() })
+    let mut tree = Built { unhittable, split, ..root.join() };
+    if split || settings.reinsertion_rounds > 0 {
+        reinsert::improve(simd, &mut tree, settings, progress, settings.work(count) - count)?;
+    }
+    Ok(tree)
 }
 
 #[cfg(test)]

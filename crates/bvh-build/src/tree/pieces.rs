@@ -16,16 +16,28 @@ impl Subtree {
     }
 
     #[inline]
-    pub(super) fn push_leaf(
+    pub(super) fn push_leaf(&mut self, bounds: Aabb, numbers: impl Iterator<Item = u32>) {
+        let first = self.order.len();
+        self.push_leaf_unsorted(bounds, numbers);
+        self.order[first..].sort_unstable();
+    }
+
+    /// For numbers whose order does not depend on how work was shared out.
+    #[inline(always)]
+    pub(super) fn push_leaf_unsorted(
         &mut self,
         Aabb { min, max }: Aabb,
         numbers: impl Iterator<Item = u32>,
     ) {
         let first = self.order.len();
         self.order.extend(numbers);
-        self.order[first..].sort_unstable();
         let count = (self.order.len() - first) as u32;
         self.nodes.push(Node { min, index: first as u32, max, count });
+    }
+
+    #[inline]
+    pub(super) fn set_bounds(&mut self, node: usize, Aabb { min, max }: Aabb) {
+        (self.nodes[node].min, self.nodes[node].max) = (min, max);
     }
 
     /// Adds an inner node, whose left child is to follow, and returns its index.
@@ -69,7 +81,7 @@ impl Piece {
     pub(super) fn join(self) -> Built {
         let (mut nodes, mut order) = (bytemuck::zeroed_vec(self.nodes), vec![0; self.slots]);
         let (depth, max_leaf) = self.write(&mut nodes, &mut order, 0, 0);
-        Built { nodes, order, depth, max_leaf, unhittable: Vec::new() }
+        Built { nodes, order, depth, max_leaf, ..Built::default() }
     }
 
     /// Fills `nodes` and `order`, which start at `node` and `slot` in the whole tree.

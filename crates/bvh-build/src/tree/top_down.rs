@@ -3,18 +3,17 @@
 //! Every choice depends on the set of items and not on their order, and leaves are sorted. So the
 //! tree is the same however the work is shared out.
 
-use super::bins::{Bins, Grid};
-use super::item::{CHUNK, Extents, Item};
+use super::bins::{Bins, Grid, Plane};
+use super::few::{FEW, Few};
+use super::item::{CHUNK, Extents, Item, SHARED};
 use super::partition;
 use super::pieces::{Piece, Subtree};
 use crate::progress::Progress;
-use crate::{Error, Method, Settings, parallel};
+use crate::{Axes, Error, Method, Settings, parallel};
 use fearless_simd::Simd;
 
 /// One thread builds a subtree of up to this many items.
-const SUBTREE: usize = 2048;
-/// All threads share the passes over a node of more than this many.
-const SHARED: usize = 4 * CHUNK;
+pub(super) const SUBTREE: usize = 2048;
 
 /// A node that is yet to be built.
 struct Task<'a> {
@@ -39,7 +38,7 @@ impl<S: Simd> TopDown<'_, S> {
         let (count, bounds) = (task.items.len(), task.extents.bounds.aabb());
         if count <= SUBTREE {
             let mut subtree = Subtree::with_capacity(count);
-            self.grow(task, &mut Box::new(Bins::EMPTY), &mut subtree);
+            self.grow(task, &mut Box::new((Bins::EMPTY, Few::EMPTY)), &mut subtree);
             self.progress.advance(count)?;
             return Ok(subtree.finish());
         }
@@ -54,16 +53,30 @@ impl<S: Simd> TopDown<'_, S> {
     }
 
     /// Appends the subtree for `task`, in preorder.
-    fn grow(self, mut task: Task<'_>, bins: &mut Bins, subtree: &mut Subtree) {
+    fn grow(self, mut task: Task<'_>, memory: &mut (Bins, Few), subtree: &mut Subtree) {
+        let Settings { method, axes, max_depth, .. } = *self.settings;
         self.simd.vectorize(
             #[inline(always)]
             || loop {
-                let bounds = task.extents.bounds.aabb();
-                match self.divide(task, bins) {
+                let (count, bounds) = (task.items.len(), task.extents.bounds.aabb());
+                let has_room = task.depth + count as u32 <= max_depth + 1;
+                if (2..=FEW).contains(&count)
+                    && has_room
+                    && (method, axes) == (Method::Sah, Axes::All)
+                {
+                    return memory.1.grow(
+                        self.simd,
+                        task.items,
+                        &task.extents.bounds,
+                        self.settings,
+                        subtree,
+                    );
+                }
+                match self.divide(task, &mut memory.0) {
                     Err(items) => return subtree.push_leaf(bounds, items.iter().map(Item::number)),
                     Ok([left, right]) => {
                         let parent = subtree.push_inner(bounds);
-                        self.grow(left, bins, subtree);
+                        self.grow(left, memory, subtree);
                         subtree.start_right_child(parent);
                         task = right;
                     }
@@ -77,55 +90,46 @@ impl<S: Simd> TopDown<'_, S> {
     fn divide<'t>(self, task: Task<'t>, bins: &mut Bins) -> Result<[Task<'t>; 2], &'t [Item]> {
         let (Self { simd, settings, .. }, Task { items, extents, depth }) = (self, task);
         let count = items.len();
-        let may_be_leaf = count <= settings.max_leaf as usize;
         if count == 1 {
             return Err(items);
         }
         let grid = Grid::new(&extents.centroids, count, settings);
-        let mut plane = None;
-        if settings.method == Method::Sah {
-            self.bin(items, &grid, bins);
-            plane = bins.best_plane(simd, &grid, &extents.bounds);
-        }
-        // A plane must leave both sides room to finish under the depth cap. Halving always does.
-        let plane = plane.filter(|plane| {
-            plane.left.max(count - plane.left) as u64 <= settings.capacity(depth + 1)
-        });
-        let (visit, test) = (settings.traversal_cost, settings.intersection_cost);
-        if may_be_leaf
-            && !plane.is_some_and(|plane| visit + plane.cost * test < count as f32 * test)
-        {
+        let plane = self.best_plane(items, &extents, depth, &grid, bins);
+        if settings.prefers_leaf(count, plane.map(|plane| plane.cost)) {
             return Err(items);
         }
-
-        let (middle, sides) = match plane {
-            None => partition::by_median(simd, items, extents.centroids.longest_axis()),
-            Some(plane) => {
-                let bounds = bins.sides(simd, &grid, &plane);
-                let centroids = match count > SHARED {
-                    true => partition::by_plane_in_parallel(simd, items, &grid, &plane),
-                    false => partition::by_plane(simd, items, &grid, &plane).1,
-                };
-                (
-                    plane.left,
-                    [0, 1].map(|side| Extents { bounds: bounds[side], centroids: centroids[side] }),
-                )
-            }
+        let middle = match plane {
+            Some(plane) => partition::by_plane(items, &grid, &plane),
+            None => partition::by_median(items, extents.centroids.longest_axis()),
         };
-        let (left, right) = items.split_at_mut(middle);
-        let depth = depth + 1;
+        let ((left, right), depth) = (items.split_at_mut(middle), depth + 1);
         Ok([
-            Task { items: left, extents: sides[0], depth },
-            Task { items: right, extents: sides[1], depth },
+            Task { extents: measure(simd, left), items: left, depth },
+            Task { extents: measure(simd, right), items: right, depth },
         ])
     }
 
+    /// The best plane between bins, if it leaves both sides room to finish under the depth cap.
+    /// Halving always does.
     #[inline(always)]
-    fn bin(self, items: &[Item], grid: &Grid, bins: &mut Bins) {
+    pub(super) fn best_plane(
+        self,
+        items: &[Item],
+        extents: &Extents,
+        depth: u32,
+        grid: &Grid,
+        bins: &mut Bins,
+    ) -> Option<Plane> {
+        if self.settings.method == Method::Median || extents.centroids.extent() == [0.0; 3] {
+            return None;
+        }
         match items.len() > SHARED {
             true => self.bin_in_parallel(items, grid, bins),
             false => bins.fill(self.simd, grid, items),
         }
+        let plane = bins.best_plane(self.simd, grid, &extents.bounds)?;
+        (plane.left.max(items.len() - plane.left) as u64 <= self.settings.capacity(depth + 1))
+            .then_some(plane)
     }
 
     fn bin_in_parallel(self, items: &[Item], grid: &Grid, bins: &mut Bins) {
@@ -143,4 +147,18 @@ impl<S: Simd> TopDown<'_, S> {
         );
         bins.add(simd, grid, &other);
     }
+}
+
+#[inline(always)]
+pub(super) fn measure<S: Simd>(simd: S, items: &[Item]) -> Extents {
+    if items.len() <= SHARED {
+        return Extents::of(simd, items);
+    }
+    let chunks = parallel::map(items.chunks(CHUNK), |chunk| {
+        simd.vectorize(
+            #[inline(always)]
+            || Extents::of(simd, chunk),
+        )
+    });
+    chunks.iter().fold(Extents::EMPTY, |all, chunk| all.union(simd, chunk))
 }
