@@ -8,10 +8,13 @@ use std::process::Command;
 /// Names the folder of real scenes, mesh files and hard cases.
 const DATA: &str = "BOXWOOD_DATA";
 
+/// wgpu's OpenGL backend gives up when several threads share an adapter, as the tests do.
+const BACKENDS: &str = "vulkan,metal,dx12";
+
 /// Runs every test. `arguments` go to the test programs, as a filter for instance.
 pub(crate) fn all(arguments: &[OsString]) -> Result {
     if !has_adapter()? {
-        eprintln!("wgpu finds no adapter, and the GPU tests need one.");
+        eprintln!("wgpu finds no Vulkan, Metal or Direct3D adapter, and the GPU tests need one.");
         mesa::install()?;
         if !has_adapter()? {
             return fail("wgpu still finds no adapter; check WGPU_BACKEND and VK_DRIVER_FILES");
@@ -25,12 +28,16 @@ pub(crate) fn all(arguments: &[OsString]) -> Result {
             Err(cause) => return fail(&format!("{DATA} names {}: {cause}", folder.display())),
         };
     }
-    run(test.args(arguments))
+    run(on_backends(test.args(arguments)))
 }
 
 fn has_adapter() -> Result<bool> {
     // Building the tests also builds the program, into the folder that this one runs from.
     run(&mut cargo("test --workspace --all-features --no-run"))?;
     let program = std::env::current_exe().unwrap_or_default().with_file_name("boxwood");
-    Ok(run(Command::new(program).arg("devices")).is_ok())
+    Ok(run(on_backends(Command::new(program).arg("devices"))).is_ok())
+}
+
+fn on_backends(command: &mut Command) -> &mut Command {
+    command.env("WGPU_BACKEND", std::env::var_os("WGPU_BACKEND").unwrap_or(BACKENDS.into()))
 }
