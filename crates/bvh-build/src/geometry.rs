@@ -1,6 +1,6 @@
 //! What a tree is built over.
 
-use crate::Error;
+use crate::{Error, parallel};
 use bvh_format::Aabb;
 use std::borrow::Cow;
 
@@ -55,7 +55,8 @@ impl<'a> Geometry<'a> {
         let indices = triangles.as_flattened();
         let outside = |index: &u32| *index >= vertices as u32;
         // Looking with no early exit first lets the compiler use vector instructions.
-        if indices.iter().fold(false, |any, index| any | outside(index))
+        let any_outside = |run: &[u32]| run.iter().fold(false, |any, index| any | outside(index));
+        if parallel::map(indices.chunks(1 << 17), any_outside).contains(&true)
             && let Some(at) = indices.iter().position(outside)
         {
             return Err(Error::VertexOutOfRange {

@@ -1,4 +1,4 @@
-//! The two forms of parallelism used here, on rayon or in turn.
+//! The forms of parallelism used here, on rayon or in turn.
 
 /// Runs both closures.
 pub(crate) fn join<A: Send, B: Send>(
@@ -23,4 +23,16 @@ pub(crate) fn map<T: Send, R: Send>(
     }
     #[cfg(not(feature = "rayon"))]
     jobs.into_iter().map(work).collect()
+}
+
+/// Makes `items` this long, with `value` in each new place.
+pub(crate) fn resize<T: Copy + Send>(items: &mut Vec<T>, length: usize, value: T) {
+    items.truncate(length);
+    items.reserve_exact(length - items.len());
+    #[cfg(feature = "rayon")]
+    {
+        use rayon::prelude::*;
+        items.par_extend(rayon::iter::repeat_n(value, length - items.len()).with_min_len(4096));
+    }
+    items.resize(length, value);
 }

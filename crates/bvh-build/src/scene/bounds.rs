@@ -1,5 +1,6 @@
 //! Boxes in the world, around one placement and around them all.
 
+use crate::parallel;
 use bvh_format::records::{MeshRecord, Sections};
 use bvh_format::{Aabb, Node, Transform};
 
@@ -37,7 +38,7 @@ pub(super) fn of_scene(sections: &Sections<'_>, unhittable: &[Vec<u32>]) -> Aabb
         if mesh.left_out_bounds.is_valid()
             && !bounds.contains(&to_world.bounds(&mesh.left_out_bounds))
         {
-            mesh.grow_by_triangles(&mut bounds, mesh.left_out, to_world);
+            grow(&mut bounds, &mesh.around_left_out(to_world));
         }
     }
     bounds
@@ -64,9 +65,16 @@ impl<'a> Mesh<'a> {
             left_out,
             left_out_bounds: Aabb::EMPTY,
         };
-        let mut left_out_bounds = Aabb::EMPTY;
-        mesh.grow_by_triangles(&mut left_out_bounds, left_out, &Transform::IDENTITY);
-        Self { left_out_bounds, ..mesh }
+        Self { left_out_bounds: mesh.around_left_out(&Transform::IDENTITY), ..mesh }
+    }
+
+    fn around_left_out(&self, to_world: &Transform) -> Aabb {
+        let boxes = parallel::map(self.left_out.chunks(4096), |triangles| {
+            let mut bounds = Aabb::EMPTY;
+            self.grow_by_triangles(&mut bounds, triangles, to_world);
+            bounds
+        });
+        boxes.iter().fold(Aabb::EMPTY, |all, each| all.union(each))
     }
 
     /// Descends only where a box reaches past what is known, which is soon almost nowhere.

@@ -135,6 +135,21 @@ impl Extents {
     }
 }
 
+/// [`Extents::of`], on all threads if there are many items.
+#[inline(always)]
+pub(super) fn measure<S: Simd>(simd: S, items: &[Item]) -> Extents {
+    if items.len() <= SHARED {
+        return Extents::of(simd, items);
+    }
+    let chunks = parallel::map(items.chunks(CHUNK), |chunk| {
+        simd.vectorize(
+            #[inline(always)]
+            || Extents::of(simd, chunk),
+        )
+    });
+    chunks.iter().fold(Extents::EMPTY, |all, chunk| all.union(simd, chunk))
+}
+
 /// The primitives of a mesh, sorted into those that go in the tree and those that do not.
 pub(super) struct Gathered {
     pub(super) items: Vec<Item>,
@@ -143,7 +158,9 @@ pub(super) struct Gathered {
 }
 
 pub(super) fn gather<S: Simd>(simd: S, geometry: &Geometry<'_>) -> Gathered {
-    let mut items: Vec<Item> = bytemuck::zeroed_vec(geometry.len());
+    // The nodes take this memory over, and usually number a little more than the items.
+    let mut items = Vec::with_capacity(geometry.len() + geometry.len() / 4);
+    parallel::resize(&mut items, geometry.len(), Item::zeroed());
     let chunks = parallel::map(items.chunks_mut(CHUNK).enumerate(), |(chunk, items)| {
         simd.vectorize(
             #[inline(always)]

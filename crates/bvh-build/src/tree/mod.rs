@@ -66,8 +66,7 @@ fn build_with<S: Simd>(
         None if split => Spatial::build(top_down, geometry, std::mem::take(&mut items), extents)?,
         None => top_down.build(&mut items, extents)?,
     };
-    drop(items);
-    let mut tree = Built { unhittable, split, ..root.join() };
+    let mut tree = Built { unhittable, split, ..root.join(items) };
     if split || settings.reinsertion_rounds > 0 {
         reinsert::improve(simd, &mut tree, settings, progress, settings.work(count) - count)?;
     }

@@ -55,10 +55,9 @@ pub(super) fn build<S: Simd>(
     });
     let jobs = parallel::map(jobs(&chunks), |buckets| {
         progress.advance(0)?;
-        let (mut keys, mut clusters) =
-            (Vec::from_iter(chunks.iter().map(|chunk| chunk.run(&buckets))).concat(), Vec::new());
+        let mut keys = Vec::from_iter(chunks.iter().map(|chunk| chunk.run(&buckets))).concat();
         sort(&mut keys);
-        morton.cut(&mut keys, &mut clusters);
+        let clusters = morton.clusters(&mut keys);
         progress.advance(keys.len()).map(|()| clusters)
     });
     drop(chunks);
@@ -76,7 +75,7 @@ pub(super) fn build<S: Simd>(
     let extents = Extents::of(simd, &boxes);
     let top = TopDown { simd, settings, progress: &Progress::new(None, 0) }
         .build(&mut boxes, extents)?
-        .join();
+        .join(boxes);
     Ok(graft(&top.nodes, 0, &mut |slot| pieces[top.order[slot] as usize].take()))
 }
 
@@ -204,22 +203,35 @@ impl<S: Simd> Morton<'_, S> {
     }
 
     /// Cuts sorted keys into clusters, and builds each.
-    fn cut(self, keys: &mut [Key], clusters: &mut Vec<(Span, Piece)>) {
+    fn clusters(self, keys: &mut [Key]) -> Vec<(Span, Piece)> {
+        if keys.len() > 2 * CHUNK {
+            let (left, right) = self.divide(keys);
+            let (mut all, later) = parallel::join(|| self.clusters(left), || self.clusters(right));
+            all.extend(later);
+            return all;
+        }
+        let (mut subtrees, mut ends) = (Subtree::with_capacity(keys.len()), Vec::new());
+        self.cut(keys, &mut subtrees, &mut ends);
+        let (subtrees, mut from) = (subtrees.share(), [0, 0]);
+        let piece =
+            |(span, to)| (span, Piece::run(&subtrees, std::mem::replace(&mut from, to), to));
+        ends.into_iter().map(piece).collect()
+    }
+
+    /// Appends a subtree for each cluster, and notes its box and its end.
+    fn cut(self, keys: &mut [Key], subtrees: &mut Subtree, ends: &mut Vec<(Span, [usize; 2])>) {
         let class = keys[0] >> 62;
         if keys.len() <= CLASSES[class as usize].1 && keys[keys.len() - 1] >> 62 == class {
-            let mut subtree = Subtree::with_capacity(keys.len());
-            let span = self.grow(keys, 0, &mut subtree);
-            return clusters.push((span, subtree.finish()));
+            return ends.push((self.grow(keys, 0, subtrees), subtrees.end()));
         }
+        let (left, right) = self.divide(keys);
+        self.cut(left, subtrees, ends);
+        self.cut(right, subtrees, ends);
+    }
+
+    fn divide(self, keys: &mut [Key]) -> (&mut [Key], &mut [Key]) {
         let middle = first_difference(keys).or_else(|| self.refine(keys)).unwrap_or(keys.len() / 2);
-        let (left, right) = keys.split_at_mut(middle);
-        if left.len().min(right.len()) < CHUNK {
-            self.cut(left, clusters);
-            return self.cut(right, clusters);
-        }
-        let mut later = Vec::new();
-        parallel::join(|| self.cut(left, clusters), || self.cut(right, &mut later));
-        clusters.append(&mut later);
+        keys.split_at_mut(middle)
     }
 
     /// Gives keys that all fell in one cell new codes within it, if their centroids differ at all.

@@ -1,10 +1,14 @@
 //! Subtrees built apart, and their joining into one array in preorder.
 
 use super::Built;
+use super::item::{CHUNK, Item};
 use crate::parallel;
-use bvh_format::{Aabb, Node};
+use bvh_format::{Aabb, Node, Tree};
+use bytemuck::Zeroable;
+use std::ops::Range;
+use std::sync::Arc;
 
-/// Nodes and slots that count from their own start.
+/// Nodes and slots that count from their own start: one subtree, or several in a row.
 pub(super) struct Subtree {
     nodes: Vec<Node>,
     order: Vec<u32>,
@@ -53,9 +57,38 @@ impl Subtree {
         self.nodes[parent].index = self.nodes.len() as u32;
     }
 
-    pub(super) fn finish(mut self) -> Piece {
+    /// The numbers of nodes and of slots so far.
+    pub(super) fn end(&self) -> [usize; 2] {
+        [self.nodes.len(), self.order.len()]
+    }
+
+    pub(super) fn finish(self) -> Piece {
+        let end = self.end();
+        Piece::run(&self.share(), [0, 0], end)
+    }
+
+    /// Copies a subtree, adding `shift` to the indices of inner nodes and of leaves.
+    /// Returns its depth and largest leaf.
+    fn copy_nodes(&self, run: Range<usize>, to: &mut [Node], shift: [u32; 2]) -> (u32, u32) {
+        // The depths of the right children still to come. No branch depends on the data.
+        let (mut pending, mut top) = ([0; Tree::MAX_DEPTH as usize + 2], 1);
+        let (mut depth, mut deepest, mut largest) = (0, 0, 0);
+        for (to, from) in to.iter_mut().zip(&self.nodes[run]) {
+            let leaf = usize::from(from.is_leaf());
+            *to = Node { index: from.index.wrapping_add(shift[leaf]), ..*from };
+            (deepest, largest) = (deepest.max(depth), largest.max(from.count));
+            pending[top] = depth + 1;
+            depth = pending[top - leaf];
+            top = top + 1 - 2 * leaf;
+        }
+        (deepest, largest)
+    }
+
+    /// Makes it ready for [`Piece::run`]. Small subtrees share one allocation, since threads that
+    /// free many at once queue for the allocator.
+    pub(super) fn share(mut self) -> Arc<Self> {
         self.nodes.shrink_to_fit();
-        Piece { nodes: self.nodes.len(), slots: self.order.len(), kind: Kind::Subtree(self) }
+        Arc::new(self)
     }
 }
 
@@ -67,54 +100,60 @@ pub(super) struct Piece {
 }
 
 enum Kind {
-    Subtree(Subtree),
+    /// A subtree, by its first node and slot among others.
+    Run(Arc<Subtree>, [usize; 2]),
     Fork(Aabb, Box<[Piece; 2]>),
 }
 
 impl Piece {
+    /// The subtree between two of [`Subtree::end`].
+    pub(super) fn run(source: &Arc<Subtree>, from: [usize; 2], to: [usize; 2]) -> Self {
+        let kind = Kind::Run(source.clone(), from);
+        Self { nodes: to[0] - from[0], slots: to[1] - from[1], kind }
+    }
+
     pub(super) fn fork(bounds: Aabb, left: Self, right: Self) -> Self {
         let (nodes, slots) = (1 + left.nodes + right.nodes, left.slots + right.slots);
         Self { nodes, slots, kind: Kind::Fork(bounds, Box::new([left, right])) }
     }
 
     /// Joins the pieces. The result lists no unhittable primitives.
-    pub(super) fn join(self) -> Built {
-        let (mut nodes, mut order) = (bytemuck::zeroed_vec(self.nodes), vec![0; self.slots]);
-        let (depth, max_leaf) = self.write(&mut nodes, &mut order, 0, 0);
+    ///
+    /// The nodes take over the memory of `spent` items, since touching fresh pages is slow.
+    pub(super) fn join(self, spent: Vec<Item>) -> Built {
+        let (mut nodes, mut order) = (bytemuck::cast_vec(spent), Vec::new());
+        if nodes.capacity() < self.nodes {
+            nodes = Vec::new();
+        }
+        parallel::resize(&mut nodes, self.nodes, Node::zeroed());
+        parallel::resize(&mut order, self.slots, 0);
+        let (depth, max_leaf) = self.write(&mut nodes, &mut order, [0, 0]);
+        nodes.shrink_to_fit();
         Built { nodes, order, depth, max_leaf, ..Built::default() }
     }
 
-    /// Fills `nodes` and `order`, which start at `node` and `slot` in the whole tree.
+    /// Fills `nodes` and `order`, which start `at` a node and a slot of the whole tree.
     /// Returns the piece's depth and largest leaf.
-    fn write(self, nodes: &mut [Node], order: &mut [u32], node: u32, slot: u32) -> (u32, u32) {
-        match self.kind {
-            Kind::Subtree(subtree) => {
-                order.copy_from_slice(&subtree.order);
-                let mut depths = vec![0u8; nodes.len() + 1];
-                for (at, (to, from)) in nodes.iter_mut().zip(&subtree.nodes).enumerate() {
-                    *to = Node {
-                        index: from.index + if from.is_leaf() { slot } else { node },
-                        ..*from
-                    };
-                    // A leaf writes to the spare last entry, which saves a branch.
-                    let (spare, below) = (subtree.nodes.len(), depths[at] + 1);
-                    depths[if from.is_leaf() { spare } else { at + 1 }] = below;
-                    depths[if from.is_leaf() { spare } else { from.index as usize }] = below;
-                }
-                let depth = depths[..nodes.len()].iter().max().copied().unwrap_or(0);
-                (depth.into(), nodes.iter().map(|node| node.count).max().unwrap_or(0))
+    fn write(&self, nodes: &mut [Node], order: &mut [u32], at: [usize; 2]) -> (u32, u32) {
+        match &self.kind {
+            Kind::Run(source, from) => {
+                order.copy_from_slice(&source.order[from[1]..][..self.slots]);
+                let shift = [0, 1].map(|k| at[k].wrapping_sub(from[k]) as u32);
+                source.copy_nodes(from[0]..from[0] + self.nodes, nodes, shift)
             }
             Kind::Fork(Aabb { min, max }, children) => {
-                let [left, right] = *children;
-                let (right_node, right_slot) =
-                    (node + 1 + left.nodes as u32, slot + left.slots as u32);
-                nodes[0] = Node { min, index: right_node, max, count: 0 };
+                let [left, right] = &**children;
+                let right_at = [at[0] + 1 + left.nodes, at[1] + left.slots];
+                nodes[0] = Node { min: *min, index: right_at[0] as u32, max: *max, count: 0 };
                 let (left_nodes, right_nodes) = nodes[1..].split_at_mut(left.nodes);
                 let (left_order, right_order) = order.split_at_mut(left.slots);
-                let (a, b) = parallel::join(
-                    || left.write(left_nodes, left_order, node + 1, slot),
-                    || right.write(right_nodes, right_order, right_node, right_slot),
-                );
+                let mut left = || left.write(left_nodes, left_order, [at[0] + 1, at[1]]);
+                let mut right = || right.write(right_nodes, right_order, right_at);
+                let (a, b) = if self.nodes > CHUNK {
+                    parallel::join(left, right)
+                } else {
+                    (left(), right())
+                };
                 (1 + a.0.max(b.0), a.1.max(b.1))
             }
         }

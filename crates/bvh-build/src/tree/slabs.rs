@@ -119,22 +119,20 @@ impl<const N: usize> Slabs<N> {
                 rights[slab] = rights[slab].union(simd, &rights[slab + 1]);
             }
             let (mut left, mut entered, mut remaining) = (Span::EMPTY, 0, count as u32);
-            for slab in 1..N {
+            for (slab, &right) in rights.iter().enumerate().skip(1) {
                 left = left.union(simd, &self.bounds[axis][slab - 1]);
                 (entered, remaining) = (
                     entered + self.entries[axis][slab - 1],
                     remaining - self.exits[axis][slab - 1],
                 );
                 let counts = [entered as f32, remaining as f32];
-                let cost =
-                    (left.area(unit) * counts[0] + rights[slab].area(unit) * counts[1]) * per_area;
+                let cost = (left.area(unit) * counts[0] + right.area(unit) * counts[1]) * per_area;
                 if entered > 0
                     && remaining > 0
                     && cost < best.map_or(f32::INFINITY, |best| best.cost)
                 {
                     let plane = node.extent()[axis] / N as f32 * slab as f32 - node.0[axis];
-                    best =
-                        Some(Cut { axis, plane, cost, sides: [left, rights[slab]], counts, unit });
+                    best = Some(Cut { axis, plane, cost, sides: [left, right], counts, unit });
                 }
             }
         }

@@ -5,11 +5,11 @@
 
 use super::bins::{Bins, Grid, Plane};
 use super::clip;
-use super::item::{CHUNK, Extents, Item, Span};
+use super::item::{CHUNK, Extents, Item, Span, measure};
 use super::partition;
 use super::pieces::{Piece, Subtree};
 use super::slabs::{self, Cut};
-use super::top_down::{SUBTREE, TopDown, measure};
+use super::top_down::{SUBTREE, TopDown};
 use crate::{Error, Geometry, parallel};
 use bvh_format::Aabb;
 use fearless_simd::Simd;
@@ -128,7 +128,7 @@ impl<'a, S: Simd> Spatial<'a, S> {
             None if settings.prefers_leaf(count, plane.map(|plane| plane.cost)) => {
                 return Err(task);
             }
-            None => divide_items(&mut task, &grid, plane),
+            None => divide_items(simd, &mut task, &grid, plane),
         };
         let budget = task.budget - (sides[0].len() + sides[1].len() - count);
         let [left, right] = sides;
@@ -208,12 +208,14 @@ impl<'a, S: Simd> Spatial<'a, S> {
 
 /// Divides the items whole: at `plane`, or else in half.
 #[inline(always)]
-fn divide_items(task: &mut Task, grid: &Grid, plane: Option<Plane>) -> [Vec<Item>; 2] {
+fn divide_items<S: Simd>(
+    simd: S,
+    task: &mut Task,
+    grid: &Grid,
+    plane: Option<Plane>,
+) -> [Vec<Item>; 2] {
     let mut items = std::mem::take(&mut task.items);
-    let middle = match plane {
-        Some(plane) => partition::by_plane(&mut items, grid, &plane),
-        None => partition::by_median(&mut items, task.extents.centroids.longest_axis()),
-    };
+    let (middle, _) = partition::divide(simd, &mut items, &task.extents, grid, plane);
     let right = items.split_off(middle);
     [items, right]
 }

@@ -98,14 +98,11 @@ impl<S: Simd> TopDown<'_, S> {
         if settings.prefers_leaf(count, plane.map(|plane| plane.cost)) {
             return Err(items);
         }
-        let middle = match plane {
-            Some(plane) => partition::by_plane(items, &grid, &plane),
-            None => partition::by_median(items, extents.centroids.longest_axis()),
-        };
+        let (middle, sides) = partition::divide(simd, items, &extents, &grid, plane);
         let ((left, right), depth) = (items.split_at_mut(middle), depth + 1);
         Ok([
-            Task { extents: measure(simd, left), items: left, depth },
-            Task { extents: measure(simd, right), items: right, depth },
+            Task { items: left, extents: sides[0], depth },
+            Task { items: right, extents: sides[1], depth },
         ])
     }
 
@@ -147,18 +144,4 @@ impl<S: Simd> TopDown<'_, S> {
         );
         bins.add(simd, grid, &other);
     }
-}
-
-#[inline(always)]
-pub(super) fn measure<S: Simd>(simd: S, items: &[Item]) -> Extents {
-    if items.len() <= SHARED {
-        return Extents::of(simd, items);
-    }
-    let chunks = parallel::map(items.chunks(CHUNK), |chunk| {
-        simd.vectorize(
-            #[inline(always)]
-            || Extents::of(simd, chunk),
-        )
-    });
-    chunks.iter().fold(Extents::EMPTY, |all, chunk| all.union(simd, chunk))
 }

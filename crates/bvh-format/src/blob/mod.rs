@@ -6,6 +6,7 @@ mod file;
 #[cfg(feature = "std")]
 mod surface;
 mod validate;
+mod validate_tree;
 mod verify;
 mod views;
 

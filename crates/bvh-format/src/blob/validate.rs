@@ -1,8 +1,9 @@
 //! The checks that make a blob safe to trace. They take linear time and allocate nothing.
 
+use super::validate_tree::{check_tree, first_not_below};
 use crate::error::Item;
 use crate::records::*;
-use crate::{Error, Fault, Node, Tree};
+use crate::{Error, Fault};
 
 pub(super) fn validate(sections: &Sections<'_>) -> Result<(), Error> {
     check_spans(sections)?;
@@ -77,58 +78,6 @@ fn check_mesh(sections: &Sections<'_>, item: Item, mesh: &MeshRecord) -> Result<
     check_tree(sections, item, &mesh.tree, mesh.primitives.into())
 }
 
-fn check_tree(
-    sections: &Sections<'_>,
-    owner: Item,
-    tree: &TreeRecord,
-    primitives: u64,
-) -> Result<(), Error> {
-    if let Some((at, number)) = first_not_below(&sections.order[tree.order.range()], primitives) {
-        Item("slot", tree.order.first as usize + at).below("primitive", number, primitives)?;
-    }
-    let found = measure(&sections.nodes[tree.nodes.range()], tree.nodes.first as usize)?;
-    owner.equals("number of slots", tree.order.count, found.slots)?;
-    owner.equals("recorded depth", tree.depth, found.depth)?;
-    owner.equals("recorded largest leaf", tree.max_leaf, found.max_leaf)
-}
-
-#[derive(Default)]
-struct Measures {
-    slots: u64,
-    depth: u32,
-    max_leaf: u32,
-}
-
-/// Checks that `nodes` are one tree in preorder whose leaves take the slots in turn.
-fn measure(nodes: &[Node], first: usize) -> Result<Measures, Error> {
-    let mut found = Measures::default();
-    // For each left turn on the way down: where the right child starts, and its depth.
-    // The bottom entry is the end of the tree.
-    let mut pending = [(nodes.len() as u32, 0); Tree::MAX_DEPTH as usize + 1];
-    let (mut top, mut depth) = (0, 0);
-    for (index, node) in nodes.iter().enumerate() {
-        let (item, next) = (Item("node", first + index), index as u32 + 1);
-        let (end, right_depth) = pending[top];
-        item.require(node.bounds().is_valid(), Fault::BadBox)?;
-        if node.is_leaf() {
-            item.equals("subtree's end", next, end)?;
-            item.equals("first slot", node.index, found.slots)?;
-            item.below("count", node.count, u64::from(Tree::MAX_LEAF) + 1)?;
-            found.slots += u64::from(node.count);
-            found.depth = found.depth.max(depth);
-            found.max_leaf = found.max_leaf.max(node.count);
-            (top, depth) = (top.saturating_sub(1), right_depth);
-        } else {
-            let child = node.index;
-            item.require(next < child && child < end, Fault::NotPreorder { child })?;
-            item.below("depth", depth, Tree::MAX_DEPTH.into())?;
-            (top, depth) = (top + 1, depth + 1);
-            pending[top] = (child, depth);
-        }
-    }
-    Ok(found)
-}
-
 fn check_placements(sections: &Sections<'_>) -> Result<(), Error> {
     let mut instances = 0;
     for (index, placement) in sections.placements.iter().enumerate() {
@@ -156,12 +105,4 @@ fn check_instances(sections: &Sections<'_>) -> Result<(), Error> {
         item.equals("number", instance.number, u64::from(placement.instance) + offset)?;
     }
     Ok(())
-}
-
-/// The place and value of the first index that is out of range.
-fn first_not_below(indices: &[u32], limit: u64) -> Option<(usize, u32)> {
-    let limit = u32::try_from(limit).ok()?;
-    // Looking with no early exit first lets the compiler use vector instructions.
-    let any = indices.iter().fold(false, |any, &index| any | (index >= limit));
-    any.then(|| indices.iter().copied().enumerate().find(|&(_, index)| index >= limit))?
 }

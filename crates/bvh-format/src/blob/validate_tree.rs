@@ -1,0 +1,135 @@
+//! The checks on a tree's nodes and indices, which are most of a blob, and so share the cores.
+
+use crate::error::Item;
+use crate::records::{Sections, TreeRecord};
+use crate::{Error, Fault, Node, Tree};
+use core::ops::Range;
+
+/// One thread checks up to this many bytes at a time.
+const JOB: usize = 1 << 17;
+
+pub(super) fn check_tree(
+    sections: &Sections<'_>,
+    owner: Item,
+    tree: &TreeRecord,
+    primitives: u64,
+) -> Result<(), Error> {
+    let nodes = Nodes { all: &sections.nodes[tree.nodes.range()], first: tree.nodes.first };
+    let (stray, found) = join(
+        nodes.all.len() > JOB / size_of::<Node>(),
+        || first_not_below(&sections.order[tree.order.range()], primitives),
+        || nodes.measure(0..tree.nodes.count, Measures::default()),
+    );
+    if let Some((at, number)) = stray {
+        Item("slot", tree.order.first as usize + at).below("primitive", number, primitives)?;
+    }
+    let found = found?;
+    owner.equals("number of slots", tree.order.count, found.slots)?;
+    owner.equals("recorded depth", tree.depth, found.depth)?;
+    owner.equals("recorded largest leaf", tree.max_leaf, found.max_leaf)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Measures {
+    slots: u64,
+    depth: u32,
+    max_leaf: u32,
+}
+
+/// A tree's nodes, and where they start in their section.
+#[derive(Clone, Copy)]
+struct Nodes<'a> {
+    all: &'a [Node],
+    first: u32,
+}
+
+impl Nodes<'_> {
+    fn item(self, index: u32) -> Item {
+        Item("node", self.first as usize + index as usize)
+    }
+
+    /// Checks that `run` is one subtree in preorder, whose leaves take the slots in turn.
+    /// `root` has its depth and its first slot.
+    fn measure(self, run: Range<u32>, root: Measures) -> Result<Measures, Error> {
+        if run.len() <= JOB / size_of::<Node>() || self.all[run.start as usize].is_leaf() {
+            return self.measure_in_turn(run, root);
+        }
+        let child = self.check_inner(run.start, run.end, root.depth)?;
+        // The right half starts where it says, and the left must then end there.
+        let leaf = (child..run.end).find(|&index| self.all[index as usize].is_leaf());
+        let (leaf, depth) = (leaf.unwrap_or(child), root.depth + 1);
+        let slots = self.all[leaf as usize].index.into();
+        let (left, right) = join(
+            true,
+            || self.measure(run.start + 1..child, Measures { depth, ..root }),
+            || self.measure(child..run.end, Measures { depth, slots, ..root }),
+        );
+        let (left, right) = (left?, right?);
+        self.item(leaf).equals("first slot", slots, left.slots)?;
+        let (depth, max_leaf) = (left.depth.max(right.depth), left.max_leaf.max(right.max_leaf));
+        Ok(Measures { slots: right.slots, depth, max_leaf })
+    }
+
+    fn measure_in_turn(self, run: Range<u32>, mut found: Measures) -> Result<Measures, Error> {
+        // For each left turn on the way down: where the right child starts, and its depth.
+        // The bottom entry is the end of the subtree.
+        let mut pending = [(run.end, 0); Tree::MAX_DEPTH as usize + 1];
+        let (mut top, mut depth) = (0, found.depth);
+        for index in run {
+            let (item, node) = (self.item(index), &self.all[index as usize]);
+            let (end, right_depth) = pending[top];
+            if node.is_leaf() {
+                item.require(node.bounds().is_valid(), Fault::BadBox)?;
+                item.equals("subtree's end", index + 1, end)?;
+                item.equals("first slot", node.index, found.slots)?;
+                item.below("count", node.count, u64::from(Tree::MAX_LEAF) + 1)?;
+                found.slots += u64::from(node.count);
+                found.depth = found.depth.max(depth);
+                found.max_leaf = found.max_leaf.max(node.count);
+                (top, depth) = (top.saturating_sub(1), right_depth);
+            } else {
+                let child = self.check_inner(index, end, depth)?;
+                (top, depth) = (top + 1, depth + 1);
+                pending[top] = (child, depth);
+            }
+        }
+        Ok(found)
+    }
+
+    /// Returns the right child of an inner node whose subtree must stop at `end`.
+    #[inline]
+    fn check_inner(self, index: u32, end: u32, depth: u32) -> Result<u32, Error> {
+        let (item, node) = (self.item(index), &self.all[index as usize]);
+        let child = node.index;
+        item.require(node.bounds().is_valid(), Fault::BadBox)?;
+        item.require(index + 1 < child && child < end, Fault::NotPreorder { child })?;
+        item.below("depth", depth, Tree::MAX_DEPTH.into())?;
+        Ok(child)
+    }
+}
+
+/// The place and value of the first index that is out of range.
+pub(super) fn first_not_below(indices: &[u32], limit: u64) -> Option<(usize, u32)> {
+    if size_of_val(indices) > 4 * JOB {
+        let (left, right) = indices.split_at(indices.len() / 2);
+        let found = join(true, || first_not_below(left, limit), || first_not_below(right, limit));
+        return found.0.or(found.1.map(|(at, index)| (left.len() + at, index)));
+    }
+    let limit = u32::try_from(limit).ok()?;
+    // Looking with no early exit first lets the compiler use vector instructions.
+    let any = indices.iter().fold(false, |any, &index| any | (index >= limit));
+    any.then(|| indices.iter().copied().enumerate().find(|&(_, index)| index >= limit))?
+}
+
+/// Runs both closures, on two threads if they are `large` and there are threads.
+fn join<A: Send, B: Send>(
+    large: bool,
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    match large {
+        #[cfg(feature = "rayon")]
+        true => rayon::join(a, b),
+        _ => (a(), b()),
+    }
+}
