@@ -1,5 +1,6 @@
 //! Boxwood measured against its peers. `docs/benchmarks.md` gives the method and the figures.
 
+pub mod chart;
 pub mod generated;
 pub mod gpu;
 pub mod memory;

@@ -3,7 +3,7 @@
 use anyhow::Context;
 use boxwood_benches::report::Report;
 use boxwood_benches::suites::{Run, Suite};
-use boxwood_benches::{generated, scenes};
+use boxwood_benches::{chart, generated, scenes};
 use clap::{Parser, ValueEnum};
 use std::path::PathBuf;
 
@@ -21,13 +21,24 @@ struct Arguments {
     /// Also write every figure to this file
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Measure nothing, and draw the `trace` ratios of the --json file as this SVG
+    #[arg(long, value_name = "OUT.svg", requires = "json", conflicts_with = "suite")]
+    chart: Option<PathBuf>,
+    /// Words for the chart, after the name of the GPU
+    #[arg(long, value_name = "TEXT", requires = "chart")]
+    note: Option<String>,
     /// Use few rays, few runs and small generated scenes: a check of the harness, not a measurement
     #[arg(long)]
     quick: bool,
 }
 
 fn main() -> anyhow::Result<()> {
-    let Arguments { suite, scenes, workloads, json, quick } = Arguments::parse();
+    let Arguments { suite, scenes, workloads, json, chart, note, quick } = Arguments::parse();
+    if let (Some(picture), Some(json)) = (chart, &json) {
+        let draw = || chart::draw(&std::fs::read_to_string(json)?, &note.unwrap_or_default());
+        let svg = draw().with_context(|| json.display().to_string())?;
+        return std::fs::write(&picture, svg).with_context(|| picture.display().to_string());
+    }
     let scenes =
         scenes.map_or_else(|| Ok(generated::scenes(quick)), |folder| scenes::load(&folder))?;
     let run = Run { scenes, workloads, quick };

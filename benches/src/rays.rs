@@ -10,7 +10,7 @@ use std::f32::consts::TAU;
 /// A named set of rays.
 #[derive(Debug)]
 pub struct Workload {
-    /// `primary`, `bounce` or `shadow`.
+    /// Such as `primary`, `bounce` or `shadow`.
     pub name: &'static str,
     /// The rays.
     pub rays: Vec<Ray>,
@@ -46,6 +46,34 @@ pub fn workloads(blob: &Blob<'_>, camera: Camera, size: [u32; 2]) -> Result<[Wor
         Workload { name: "bounce", rays: bounce, query: RayQuery::CLOSEST },
         Workload { name: "shadow", rays: shadow, query: RayQuery::ANY },
     ])
+}
+
+/// Rays that a kernel might find hard, made from the bounces: in no order, along the axes and
+/// nearly so, and with something wrong with each.
+pub fn awkward(bounce: &[Ray]) -> [Workload; 4] {
+    let mut shuffled = bounce.to_vec();
+    Rng::with_seed(2).shuffle(&mut shuffled);
+    let along_axes = |tilt: f32| {
+        let turn = |ray: &Ray| {
+            let direction = Vec3::from(ray.direction);
+            let axis = Vec3::AXES[direction.abs().max_position()];
+            Ray::new(ray.origin, (axis + tilt) * direction.signum())
+        };
+        bounce.iter().map(turn).collect()
+    };
+    let spoil = |(index, ray): (usize, &Ray)| match index % 4 {
+        0 => Ray::new(ray.origin, [0.0; 3]),
+        1 => Ray::new(ray.origin, [f32::NAN, 1.0, 0.0]),
+        2 => Ray::new([f32::INFINITY, 0.0, 0.0], ray.direction),
+        _ => ray.within(1.0, 0.0),
+    };
+    [
+        ("shuffled", shuffled),
+        ("aligned", along_axes(0.0)),
+        ("tilted", along_axes(1e-3)),
+        ("invalid", bounce.iter().enumerate().map(spoil).collect()),
+    ]
+    .map(|(name, rays)| Workload { name, rays, query: RayQuery::CLOSEST })
 }
 
 /// The length of the scene's diagonal.

@@ -1,6 +1,7 @@
 //! The figures of a run, as tables and as JSON.
 
-use serde_json::json;
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
 
 /// One figure.
 #[derive(Clone, Debug)]
@@ -16,13 +17,34 @@ struct Row {
 pub struct Table {
     suite: &'static str,
     unit: &'static str,
+    device: Option<String>,
     rows: Vec<Row>,
 }
 
 impl Table {
     /// An empty table.
     pub fn new(suite: &'static str, unit: &'static str) -> Self {
-        Self { suite, unit, rows: Vec::new() }
+        Self { suite, unit, device: None, rows: Vec::new() }
+    }
+
+    /// Names the GPU that is measured.
+    #[must_use]
+    pub fn on(self, device: &str) -> Self {
+        Self { device: Some(device.into()), ..self }
+    }
+
+    /// One suite's figures from the text of [`Report::to_json`], and the device that they name.
+    pub fn from_json(text: &str, suite: &'static str) -> Result<(Self, String)> {
+        let (mut table, mut device) = (Self::new(suite, ""), "an unnamed device".into());
+        for row in
+            serde_json::from_str::<Vec<Value>>(text)?.iter().filter(|row| row["suite"] == suite)
+        {
+            let field = |name| row[name].as_str().with_context(|| format!("a row has no {name}"));
+            let value = row["value"].as_f64().context("a row has no value")?;
+            table.add(field("scene")?, field("workload")?, field("contender")?, value);
+            device = field("device").map_or(device, String::from);
+        }
+        Ok((table, device))
     }
 
     /// Adds a figure.
@@ -31,11 +53,17 @@ impl Table {
         self.rows.push(Row { scene, workload, contender, value });
     }
 
-    fn get(&self, scene: &str, (workload, contender): (&str, &str)) -> Option<f64> {
+    /// The figure of a workload and a contender on a scene.
+    pub fn get(&self, scene: &str, (workload, contender): (&str, &str)) -> Option<f64> {
         let is_it = |row: &&Row| {
             row.scene == scene && row.workload == workload && row.contender == contender
         };
         self.rows.iter().find(is_it).map(|row| row.value)
+    }
+
+    /// Every scene that has a figure.
+    pub fn scenes(&self) -> Vec<&str> {
+        self.distinct(|row| row.scene.as_str())
     }
 
     /// Every contender that has a figure.
@@ -104,14 +132,18 @@ impl Report {
 
     /// A list with an object for each figure.
     pub fn to_json(&self) -> String {
-        let rows = self.0.iter().flat_map(|Table { suite, unit, rows }| {
+        let rows = self.0.iter().flat_map(|Table { suite, unit, device, rows }| {
             rows.iter().map(move |Row { scene, workload, contender, value }| {
-                json!({
+                let mut row = json!({
                     "suite": suite, "scene": scene, "workload": workload,
                     "contender": contender, "value": value, "unit": unit,
-                })
+                });
+                if let Some(device) = device {
+                    row["device"] = json!(device);
+                }
+                row
             })
         });
-        format!("{:#}\n", serde_json::Value::from_iter(rows))
+        format!("{:#}\n", Value::from_iter(rows))
     }
 }

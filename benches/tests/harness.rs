@@ -18,6 +18,13 @@ fn a_quick_run_has_every_row() {
     let tracers = "boxwood boxwood-balanced wide ordered workgroup stackless textbook";
     for (suite, scene, workloads, contenders, unit) in [
         ("trace", "straw", "primary bounce shadow", tracers, "Mrays/s"),
+        (
+            "trace-awkward",
+            "straw",
+            "shuffled aligned tilted invalid",
+            "boxwood boxwood-grouped",
+            "Mrays/s",
+        ),
         ("load", "straw", "open upload rebuild copy", "boxwood", "ms"),
         ("build", "straw", "fast balanced best fast-1t balanced-1t best-1t", "boxwood obvhs", "ms"),
         ("import", "straw", "ply obj", "boxwood", "ms"),

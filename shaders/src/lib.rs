@@ -17,6 +17,13 @@ pub use shader::Shader;
 /// The version of the packed bytes that these kernels read.
 pub const VERSION: u32 = 1;
 
+/// The passes that only `gpu-trace` of the same release knows how to run.
+#[doc(hidden)]
+pub mod passes {
+    pub const GROUPING: &str = include_str!("../wgsl/grouping.wgsl");
+    pub const BATCH_GROUPED: &str = include_str!("../wgsl/batch_grouped.wgsl");
+}
+
 /// Why there is no shader for a request.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -74,8 +74,8 @@ impl Shader {
         Self { intersector: true, ..self }
     }
 
-    /// Counts each ray's tests. [`Self::batch`] then writes the boxes and the triangles tested,
-    /// as `u32`, in place of each hit's `u` and `v`.
+    /// Counts each ray's tests. [`Self::batch`] then writes four `u32` after each hit's `t`: the
+    /// boxes and the triangles tested, the rounds of the kernel's loop, and the invocation's index.
     #[must_use]
     pub fn with_counters(self) -> Self {
         Self { count: true, ..self }
@@ -112,7 +112,7 @@ impl Shader {
             _ => wgsl!("storage"),
         };
         text += match self.kernel {
-            Kernel::Wide => wgsl!("wide", "stack_private"),
+            Kernel::Wide => wgsl!("wide", "leaves", "stack_private"),
             Kernel::Ordered => wgsl!("binary", "ordered", "stack_private"),
             Kernel::Workgroup => wgsl!("binary", "ordered", "stack_workgroup"),
             Kernel::Stackless => wgsl!("binary", "stackless"),
@@ -125,7 +125,8 @@ impl Shader {
     /// The library, with the entry points `bxw_closest_hits` and `bxw_any_hits`.
     ///
     /// The group after the scene's holds a uniform of two `u32` (the flags and the mask), the
-    /// rays and the hits, at bindings 0, 1 and 2. Every bound ray is traced.
+    /// rays and the hits, at bindings 0, 1 and 2. Every bound ray is traced. If the flags will
+    /// always be 0, overriding `bxw_may_cull` with false saves a little time.
     pub fn batch(&self) -> String {
         self.library() + wgsl!("batch")
     }

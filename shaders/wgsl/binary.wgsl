@@ -1,5 +1,8 @@
 // The 32-byte node and indexed triangles, for the kernels that walk a binary tree.
 
+// The entry distance of a box that is missed. It is above every scaled `t_max`.
+const BXW_MISSED = BXW_FAR;
+
 struct BxwNode {
     least: vec3f,
     index: u32,
@@ -16,13 +19,14 @@ fn bxw_node(index: u32) -> BxwNode {
 // The triangle test can misplace an edge by a few bits of the triangle's size,
 // so each box grows by as much of its own.
 fn bxw_node_entry(node: BxwNode) -> f32 {
-    bxw_count(1u, 0u);
+    bxw_count(1u, 0u, 0u);
     let extent = node.greatest - node.least;
     let margin = max(extent.x, max(extent.y, extent.z)) * 0x1p-21f;
     let least = node.least - margin;
     let greatest = node.greatest + margin;
     let backwards = bxw_walk.frame.inverse < vec3f();
-    return bxw_box_entry(select(least, greatest, backwards), select(greatest, least, backwards));
+    let span = bxw_box_span(select(least, greatest, backwards), select(greatest, least, backwards));
+    return select(BXW_MISSED, span.x, span.x <= span.y);
 }
 
 // The first node and the node count of the tree that the ray is in.
@@ -58,7 +62,6 @@ fn bxw_corners(mesh: BxwMesh, triangle: u32, axes: vec3u) -> mat3x3f {
     return bxw_gather(3u * (mesh.positions + vertices), axes);
 }
 
-// The primitive that an item stands for, and its part.
-fn bxw_identify(mesh: BxwMesh, item: u32) -> vec2u {
-    return vec2u(item, bxw_find_part(mesh, item));
+fn bxw_identify(mesh: BxwMesh, found: BxwFound) -> BxwPrimitive {
+    return BxwPrimitive(found.item, bxw_find_part(mesh, found.item), found.uv);
 }

@@ -6,6 +6,7 @@ fn bxw_traverse() {
     var mesh_level = BXW_NONE;
     var at = bxw_root();
     loop {
+        bxw_count(0u, 0u, 1u);
         if at != BXW_NONE {
             let node = bxw_node(at);
             if node.count == 0u {

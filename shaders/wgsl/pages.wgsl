@@ -16,6 +16,10 @@ fn bxw_node_quad(address: u32) -> vec4u {
     }
 }
 
+fn bxw_node_lane(address: u32, lane: u32) -> u32 {
+    return bxw_node_quad(address)[lane];
+}
+
 fn bxw_quad(address: u32) -> vec4u {
     return bxw_node_quad(bxw_scene.data_start + address);
 }

@@ -44,8 +44,8 @@ struct BxwWalk {
 
 var<private> bxw_walk: BxwWalk;
 var<private> bxw_lane: u32;
-// The boxes and primitives tested, if BXW_COUNT is set.
-var<private> bxw_work: vec2u;
+// The boxes and primitives tested, and the rounds of the loop, if BXW_COUNT is set.
+var<private> bxw_work: vec3u;
 
 const BXW_SIGN = 0x80000000u;
 const BXW_INFINITY = 0x7f800000u;
@@ -135,8 +135,8 @@ fn bxw_to_mesh(placement: u32) -> BxwRay {
     return BxwRay(offset * linear, bxw_walk.t_min, bxw_walk.direction * linear, bxw_walk.found.t);
 }
 
-fn bxw_count(boxes: u32, primitives: u32) {
+fn bxw_count(boxes: u32, primitives: u32, steps: u32) {
     if BXW_COUNT {
-        bxw_work += vec2u(boxes, primitives);
+        bxw_work += vec3u(boxes, primitives, steps);
     }
 }

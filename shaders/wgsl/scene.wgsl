@@ -16,12 +16,12 @@ struct BxwScene {
     instance_count: u32,
     // The longest side of the box around the scene.
     size: f32,
-    // The wide layout's primitives. With it, `order` holds each triangle's slot.
-    primitives: u32,
+    // The wide layout's primitives. With it, `order` holds each triangle's item.
+    entries: u32,
+    pairs: u32,
     // For a scene in pages: the bits of an address within one, and where the data follow the nodes.
     page_bits: u32,
     data_start: u32,
-    unused: u32,
 }
 
 @group(BXW_GROUP) @binding(0) var<uniform> bxw_scene: BxwScene;
@@ -49,6 +49,13 @@ struct BxwPart {
     first: u32,
     instance: u32,
     flags: u32,
+}
+
+// What a layout's item stands for.
+struct BxwPrimitive {
+    number: u32,
+    part: u32,
+    uv: vec2f,
 }
 
 // A hit as the caller sees it, with the flags of its placement and part.
@@ -96,11 +103,11 @@ fn bxw_find_part(mesh: BxwMesh, primitive: u32) -> u32 {
 
 fn bxw_name(found: BxwFound) -> BxwNamed {
     let placement = bxw_placement(select(0u, found.placement, BXW_INSTANCED));
-    let primitive_and_part = bxw_identify(bxw_mesh(placement.mesh), found.item);
-    let part = bxw_part(primitive_and_part.y);
-    let triangle = primitive_and_part.x - part.first;
+    let primitive = bxw_identify(bxw_mesh(placement.mesh), found);
+    let part = bxw_part(primitive.part);
+    let triangle = primitive.number - part.first;
     let instance = placement.instance + part.instance;
-    let hit = BxwHit(found.t * bxw_walk.unit, found.uv.x, found.uv.y, triangle, instance);
+    let hit = BxwHit(found.t * bxw_walk.unit, primitive.uv.x, primitive.uv.y, triangle, instance);
     return BxwNamed(hit, placement.flags | part.flags);
 }
 

@@ -5,6 +5,7 @@ fn bxw_traverse() {
     // Where the top level goes on when the ray leaves the mesh that it is in.
     var resume = 0u;
     while !bxw_is_done() {
+        bxw_count(0u, 0u, 1u);
         if at == bxw_tree().y {
             if !BXW_INSTANCED || bxw_is_at_top() {
                 break;

@@ -7,6 +7,10 @@ fn bxw_node_quad(address: u32) -> vec4u {
     return bxw_nodes[address];
 }
 
+fn bxw_node_lane(address: u32, lane: u32) -> u32 {
+    return bxw_nodes[address][lane];
+}
+
 fn bxw_quad(address: u32) -> vec4u {
     return bxw_data[address];
 }

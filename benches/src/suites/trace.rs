@@ -37,15 +37,14 @@ impl Contender {
 pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     let gpu = Gpu::new()?;
     println!("trace, on {}", gpu.name);
-    let mut table = Table::new("trace", "Mrays/s");
+    let [mut table, mut awkward] =
+        ["trace", "trace-awkward"].map(|suite| Table::new(suite, "Mrays/s").on(&gpu.name));
     for scene in &run.scenes {
         let balanced = scene.flattened(Quality::Balanced)?;
         let contenders = contenders(&gpu, scene, &balanced)?;
-        for workload in rays::workloads(&balanced, scene.camera, run.image_size())? {
-            if !run.wants(workload.name) {
-                continue;
-            }
-            let times = measure(&gpu, &contenders, &balanced, &workload, run.rounds(21));
+        let usual = rays::workloads(&balanced, scene.camera, run.image_size())?;
+        let add = |table: &mut Table, workload: &Workload, contenders: &[(&str, Contender)]| {
+            let times = measure(&gpu, contenders, &balanced, workload, run.rounds(21));
             let times = times.with_context(|| format!("{}, {} rays", scene.name, workload.name))?;
             for ((name, _), time) in contenders.iter().zip(times) {
                 table.add(
@@ -54,6 +53,16 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
                     name,
                     workload.rays.len() as f64 / time / 1e6,
                 );
+            }
+            anyhow::Ok(())
+        };
+        for workload in usual.iter().filter(|workload| run.wants(workload.name)) {
+            add(&mut table, workload, &contenders)?;
+        }
+        if run.wants("awkward") {
+            // Only our own two, since a driver may do anything with an invalid ray.
+            for workload in [&usual[1]].into_iter().chain(&rays::awkward(&usual[1].rays)) {
+                add(&mut awkward, workload, &contenders[..2])?;
             }
         }
     }
@@ -72,7 +81,15 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
             ["primary", "bounce"].map(|rays| table.ratio((rays, name), (rays, base)));
         println!("{name:<20}{} x {base}", figure(primary.zip(bounce).map(|(a, b)| (a * b).sqrt())));
     }
+    awkward.print("x boxwood", |workload| (workload, "boxwood"));
+    for (rays, base) in [("aligned", "tilted"), ("invalid", "bounce")] {
+        println!(
+            "{rays:<20}{} x {base}",
+            figure(awkward.ratio((rays, "boxwood"), (base, "boxwood")))
+        );
+    }
     report.add(table);
+    report.add(awkward);
     Ok(())
 }
 
@@ -85,8 +102,10 @@ fn contenders(
         Tracer::with_options(&gpu.device, &gpu.queue, blob, kernel).map(Contender::Boxwood)
     };
     let best = scene.flattened(Quality::Best)?;
+    let default = Tracer::new(&gpu.device, &gpu.queue, &best)?;
     let mut all = vec![
-        ("boxwood", ours(&best, Kernel::default())?),
+        ("boxwood", Contender::Boxwood(default.clone())),
+        ("boxwood-grouped", Contender::Boxwood(default.with_grouping(true)?)),
         ("boxwood-balanced", ours(balanced, Kernel::default())?),
     ];
     for &kernel in Kernel::ALL {

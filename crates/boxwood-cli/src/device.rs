@@ -5,6 +5,7 @@ use crate::gpu::{self, Gpu};
 use crate::text::counted;
 use anyhow::{Context, Result};
 use boxwood::format::Work;
+use boxwood::gpu::Choice;
 use boxwood::{Blob, CpuTracer, Hit, Kernel, Ray, RayQuery};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pollster::block_on;
@@ -13,15 +14,18 @@ use std::fmt;
 #[derive(clap::Args)]
 pub(crate) struct DeviceArgs {
     /// Where to trace
-    #[arg(long, value_enum, default_value_t = Choice::Auto)]
-    device: Choice,
+    #[arg(long, value_enum, default_value_t = Place::Auto)]
+    device: Place,
     /// How the GPU walks the tree [default: wide]
     #[arg(long, value_name = "NAME", value_parser = kernel_parser())]
     kernel: Option<Kernel>,
+    /// Have the GPU sort rays by origin and direction first; `bench` tells if that pays
+    #[arg(long)]
+    group_rays: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Choice {
+enum Place {
     /// A hardware GPU, or else the CPU
     Auto,
     /// Any wgpu adapter, a software one too
@@ -37,24 +41,34 @@ fn kernel_parser() -> impl TypedValueParser<Value = Kernel> {
 
 impl DeviceArgs {
     pub(crate) fn check(&self) -> Result<()> {
-        if self.device == Choice::Cpu && self.kernel.is_some() {
-            return Err(console::usage_error("--kernel is for a GPU, and not for --device cpu"));
+        if self.device == Place::Cpu
+            && let Some(flag) = self.gpu_flag()
+        {
+            return Err(console::usage_error(&format!(
+                "{flag} is for a GPU, and not for --device cpu"
+            )));
         }
         Ok(())
     }
 
+    /// A flag that was given, and that only a GPU heeds.
+    fn gpu_flag(&self) -> Option<&'static str> {
+        self.kernel.map(|_| "--kernel").or(self.group_rays.then_some("--group-rays"))
+    }
+
     /// Readies `blob` on the chosen device, and says which that is.
     pub(crate) fn tracer<'a>(&self, blob: &'a Blob<'a>) -> Result<Tracer<'a>> {
-        let kernel = self.kernel.unwrap_or_default();
+        let mut choice = Choice::default();
+        (choice.kernel, choice.group_rays) = (self.kernel.unwrap_or_default(), self.group_rays);
         let tracer = match self.device {
-            Choice::Cpu => Tracer::Cpu(CpuTracer::new(blob)?),
-            Choice::Gpu => {
-                Tracer::on_gpu(gpu::adapters().first().context(gpu::NO_ADAPTER)?, blob, kernel)?
+            Place::Cpu => Tracer::Cpu(CpuTracer::new(blob)?),
+            Place::Gpu => {
+                Tracer::on_gpu(gpu::adapters().first().context(gpu::NO_ADAPTER)?, blob, choice)?
             }
-            Choice::Auto => {
+            Place::Auto => {
                 let adapter = gpu::adapters().into_iter().find(gpu::is_hardware);
                 let adapter = adapter.context("no hardware GPU was found");
-                match adapter.and_then(|adapter| Tracer::on_gpu(&adapter, blob, kernel)) {
+                match adapter.and_then(|adapter| Tracer::on_gpu(&adapter, blob, choice)) {
                     Ok(tracer) => tracer,
                     Err(reason) => self.fall_back(blob, &reason)?,
                 }
@@ -66,8 +80,10 @@ impl DeviceArgs {
 
     fn fall_back<'a>(&self, blob: &'a Blob<'a>, reason: &anyhow::Error) -> Result<Tracer<'a>> {
         console::note(format!("{reason:#}"));
-        if self.kernel.is_some() {
-            console::warning("--kernel has no effect on the CPU; --device gpu insists on a GPU");
+        if let Some(flag) = self.gpu_flag() {
+            console::warning(format!(
+                "{flag} has no effect on the CPU; --device gpu insists on a GPU"
+            ));
         }
         Ok(Tracer::Cpu(CpuTracer::new(blob)?))
     }
@@ -76,14 +92,14 @@ impl DeviceArgs {
 /// A blob that is ready for rays.
 pub(crate) enum Tracer<'a> {
     Cpu(CpuTracer<'a>),
-    Gpu { gpu: Gpu, tracer: Box<boxwood::Tracer>, kernel: Kernel },
+    Gpu { gpu: Gpu, tracer: Box<boxwood::Tracer>, choice: Choice },
 }
 
 impl Tracer<'_> {
-    fn on_gpu(adapter: &wgpu::Adapter, blob: &Blob<'_>, kernel: Kernel) -> Result<Self> {
+    fn on_gpu(adapter: &wgpu::Adapter, blob: &Blob<'_>, choice: Choice) -> Result<Self> {
         let gpu = Gpu::open(adapter)?;
-        let upload = || boxwood::Tracer::with_options(&gpu.device, &gpu.queue, blob, kernel);
-        Ok(Self::Gpu { tracer: Box::new(gpu.guard(upload)?), gpu, kernel })
+        let upload = || boxwood::Tracer::with_options(&gpu.device, &gpu.queue, blob, choice);
+        Ok(Self::Gpu { tracer: Box::new(gpu.guard(upload)?), gpu, choice })
     }
 
     pub(crate) fn trace(&self, rays: &[Ray], query: RayQuery) -> Result<Vec<Hit>> {
@@ -109,7 +125,7 @@ impl fmt::Display for Tracer<'_> {
             Self::Cpu(_) => {
                 write!(f, "the CPU, {}", counted(rayon::current_num_threads() as u64, "thread"))
             }
-            Self::Gpu { gpu, kernel, .. } => write!(f, "the GPU, {}, {kernel} kernel", gpu.name),
+            Self::Gpu { gpu, choice, .. } => write!(f, "the GPU, {}, {choice} kernel", gpu.name),
         }
     }
 }
@@ -123,7 +139,8 @@ mod tests {
     fn a_lost_device_is_an_error_and_no_panic() -> Result<()> {
         let corners = [[-1.0, -1.0, 2.0], [1.0, -1.0, 2.0], [0.0, 1.0, 2.0]];
         let blob = Builder::default().build(Geometry::unindexed(&corners)?)?;
-        let tracer = DeviceArgs { device: Choice::Gpu, kernel: None }.tracer(&blob)?;
+        let tracer =
+            DeviceArgs { device: Place::Gpu, kernel: None, group_rays: false }.tracer(&blob)?;
         let rays = [Ray::new([0.0; 3], [0.0, 0.0, 1.0])];
         assert!(tracer.trace(&rays, RayQuery::CLOSEST)?[0].is_hit());
 

@@ -14,6 +14,7 @@ mod output;
 mod picture;
 mod progress;
 mod text;
+mod view_args;
 
 use clap::Parser;
 use std::process::ExitCode;

@@ -41,6 +41,20 @@ impl Aabb {
         }
     }
 
+    /// What lies in both, which is inside out if they are apart.
+    pub(crate) fn intersection(&self, other: &Self) -> Self {
+        let min = from_fn(|k| self.min[k].max(other.min[k]));
+        Self { min, max: from_fn(|k| self.max[k].min(other.max[k])) }
+    }
+
+    /// The box grown by what `bxw_node_entry` adds to a binary node's on each visit.
+    pub(crate) fn with_margin(&self) -> Self {
+        let extent = (0..3).map(|k| self.max[k] - self.min[k]).fold(0.0, f32::max);
+        let margin = extent * (4.0 * f32::EPSILON);
+        let min = self.min.map(|value| (value - margin).max(f32::MIN));
+        Self { min, max: self.max.map(|value| (value + margin).min(f32::MAX)) }
+    }
+
     /// Whether `other` lies wholly inside.
     #[inline]
     pub fn contains(&self, other: &Self) -> bool {

@@ -120,6 +120,19 @@ pub struct Work {
     pub boxes: u32,
     /// The triangles and custom primitives tested.
     pub triangles: u32,
+    /// On a GPU, the rounds of the kernel's loop that the ray took.
+    pub steps: u32,
+    /// On a GPU, the rounds for which its lane then waited for the others of its subgroup.
+    pub idle_steps: u32,
+}
+
+impl Work {
+    /// The share of a GPU's lanes that were busy, from 0 to 1, over a whole batch of rays.
+    pub fn lane_use(batch: &[Self]) -> f64 {
+        let busy: f64 = batch.iter().map(|ray| f64::from(ray.steps)).sum();
+        let idle: f64 = batch.iter().map(|ray| f64::from(ray.idle_steps)).sum();
+        if idle > 0.0 { busy / (busy + idle) } else { 1.0 }
+    }
 }
 
 const _: () = assert!(size_of::<Ray>() == 32 && size_of::<Hit>() == 20);

@@ -1,6 +1,8 @@
 //! Records the dispatches for a buffer of rays.
 
-use crate::resources::{group, largest_binding, uniform};
+use crate::grouping::Grouping;
+use crate::pipelines::Variant;
+use crate::resources::{group, largest_binding, prefix, uniform};
 use crate::{Error, Hooks, Tracer};
 use boxwood_shaders::Shader;
 use bvh_format::{Face, Hit, Ray, RayQuery};
@@ -17,6 +19,14 @@ impl Tracer {
         }
     }
 
+    /// The most rays in one dispatch. In multiples of 64, rays and hits both keep to 256 bytes.
+    pub(crate) fn rays_a_dispatch(&self) -> u64 {
+        let limits = self.device.limits();
+        let lanes = u64::from(self.scene.shader.lanes());
+        let most = u64::from(limits.max_compute_workgroups_per_dimension.min(65_535)) * lanes;
+        (most.min(largest_binding(&limits) / RAY) / 64).max(1) * 64
+    }
+
     pub(crate) fn record_batch(
         &self,
         shader: Shader,
@@ -25,8 +35,7 @@ impl Tracer {
         hits: BufferSlice<'_>,
         query: RayQuery,
     ) -> Result<(), Error> {
-        let limits = self.device.limits();
-        let count = count_rays(rays, hits, &limits)?;
+        let count = count_rays(rays, hits, &self.device.limits())?;
         self.check_intersector()?;
         if count == 0 {
             return Ok(());
@@ -36,19 +45,11 @@ impl Tracer {
         let query_buffer =
             uniform(&self.device, &self.queue, bytemuck::bytes_of(&[cull, query.mask, 0, 0]));
 
-        let label = Some("boxwood trace");
-        let mut pass = encoder
-            .begin_compute_pass(&wgpu::ComputePassDescriptor { label, timestamp_writes: None });
-        pass.set_pipeline(&self.pipelines.get(&self.device, &self.scene, shader, query.any_hit));
-        pass.set_bind_group(0, &self.scene.group, &[]);
-        if let Some((_, group)) = &self.pipelines.hooks.bindings {
-            pass.set_bind_group(Hooks::GROUP, group, &[]);
-        }
+        let (Self { device, pipelines, .. }, grouped) = (self, self.options.group_rays);
+        let variant = Variant { shader, any_hit: query.any_hit, cull: cull != 0, grouped };
+        let pipeline = pipelines.get(device, &self.scene, variant);
 
-        // In multiples of 64, both rays and hits start at multiples of 256 bytes.
-        let lanes = u64::from(shader.lanes());
-        let most = u64::from(limits.max_compute_workgroups_per_dimension) * lanes;
-        let step = (most.min(largest_binding(&limits) / RAY) / 64).max(1) * 64;
+        let (lanes, step) = (u64::from(shader.lanes()), self.rays_a_dispatch());
         for first in (0..count).step_by(step as usize) {
             let count = step.min(count - first);
             let [rays, hits] =
@@ -57,12 +58,26 @@ impl Tracer {
                     offset: slice.offset() + first * stride,
                     size: wgpu::BufferSize::new(count * stride),
                 });
+            let order = grouped.then(|| {
+                let grouping = pipelines.grouping.get_or_init(|| Grouping::new(device));
+                grouping.record(device, encoder, rays.clone(), count)
+            });
             let buffers = [query_buffer.as_entire_buffer_binding(), rays, hits];
+            let buffers = buffers.into_iter().chain(order.iter().map(|all| prefix(all, 4 * count)));
+
+            let label = Some("boxwood trace");
+            let mut pass = encoder
+                .begin_compute_pass(&wgpu::ComputePassDescriptor { label, timestamp_writes: None });
+            pass.set_pipeline(&pipeline);
+            pass.set_bind_group(0, &self.scene.group, &[]);
             pass.set_bind_group(
                 1,
-                &group(&self.device, &self.pipelines.batch_layout, buffers),
+                &group(device, pipelines.batch_layout(device, grouped), buffers),
                 &[],
             );
+            if let Some((_, group)) = &pipelines.hooks.bindings {
+                pass.set_bind_group(Hooks::GROUP, group, &[]);
+            }
             pass.dispatch_workgroups(count.div_ceil(lanes) as u32, 1, 1);
         }
         Ok(())

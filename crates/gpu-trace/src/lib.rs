@@ -15,6 +15,7 @@
 
 mod batch;
 mod error;
+mod grouping;
 mod hooks;
 mod options;
 mod pipelines;
@@ -22,11 +23,14 @@ mod readback;
 mod resources;
 mod scene;
 mod tracer;
+mod tune;
+mod work;
 
 pub use boxwood_shaders::{Kernel, Shader};
 pub use bvh_format::{Blob, Face, Hit, Ray, RayQuery, Work};
 pub use error::Error;
 pub use hooks::Hooks;
-pub use options::Options;
+pub use options::{Choice, Options};
 pub use tracer::Tracer;
+pub use tune::Tuning;
 pub use wgpu;

@@ -1,62 +1,70 @@
 //! Compute pipelines, compiled on first use and shared by scenes of one shape.
 
 use crate::Hooks;
-use crate::resources::group_layout;
+use crate::grouping::Grouping;
+use crate::resources::{compute_pipeline, group_layout, module};
 use crate::scene::Scene;
-use boxwood_shaders::Shader;
+use boxwood_shaders::{Shader, passes};
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use wgpu::BufferBindingType::{Storage, Uniform};
+
+/// All that tells one pipeline from another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Variant {
+    pub(crate) shader: Shader,
+    pub(crate) any_hit: bool,
+    pub(crate) cull: bool,
+    pub(crate) grouped: bool,
+}
 
 #[derive(Debug)]
 pub(crate) struct Pipelines {
-    /// The layout of the group that holds the query, the rays and the hits.
-    pub(crate) batch_layout: wgpu::BindGroupLayout,
+    /// The layouts of the group that holds the query, the rays and the hits: without their order,
+    /// and with it.
+    batch_layouts: [OnceLock<wgpu::BindGroupLayout>; 2],
     pub(crate) hooks: Hooks,
-    compiled: Mutex<HashMap<(Shader, bool), wgpu::ComputePipeline>>,
+    pub(crate) grouping: OnceLock<Grouping>,
+    compiled: Mutex<HashMap<Variant, wgpu::ComputePipeline>>,
 }
 
 impl Pipelines {
-    pub(crate) fn new(device: &wgpu::Device, hooks: Hooks) -> Self {
-        let types = [Uniform, Storage { read_only: true }, Storage { read_only: false }];
-        let batch_layout = group_layout(device, wgpu::ShaderStages::COMPUTE, &types);
-        Self { batch_layout, hooks, compiled: Mutex::default() }
+    pub(crate) fn new(hooks: Hooks) -> Self {
+        let (batch_layouts, grouping, compiled) = Default::default();
+        Self { batch_layouts, hooks, grouping, compiled }
+    }
+
+    pub(crate) fn batch_layout(
+        &self,
+        device: &wgpu::Device,
+        grouped: bool,
+    ) -> &wgpu::BindGroupLayout {
+        let [read, write] = [true, false].map(|read_only| Storage { read_only });
+        let types = &[Uniform, read, write, read][..3 + usize::from(grouped)];
+        self.batch_layouts[usize::from(grouped)]
+            .get_or_init(|| group_layout(device, wgpu::ShaderStages::COMPUTE, types))
     }
 
     pub(crate) fn module(&self, device: &wgpu::Device, shader: Shader) -> wgpu::ShaderModule {
-        let source = wgpu::ShaderSource::Wgsl(self.hooks.module(shader).into());
-        device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("boxwood"), source })
+        module(device, &(self.hooks.module(shader) + passes::BATCH_GROUPED))
     }
 
     pub(crate) fn get(
         &self,
         device: &wgpu::Device,
         scene: &Scene,
-        shader: Shader,
-        any_hit: bool,
+        variant: Variant,
     ) -> wgpu::ComputePipeline {
+        let Variant { shader, any_hit, cull, grouped } = variant;
         let compile = || {
-            let label = Some("boxwood trace");
             let own = self.hooks.bindings.as_ref().map(|(layout, _)| layout);
-            let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-                label,
-                bind_group_layouts: &[Some(&scene.layout), Some(&self.batch_layout), own],
-                immediate_size: 0,
-            });
-            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label,
-                layout: Some(&layout),
-                module: &self.module(device, shader),
-                entry_point: Some(if any_hit { "bxw_any_hits" } else { "bxw_closest_hits" }),
-                // A stack entry is always written before it is read.
-                compilation_options: wgpu::PipelineCompilationOptions {
-                    zero_initialize_workgroup_memory: false,
-                    ..Default::default()
-                },
-                cache: None,
-            })
+            let layouts = [Some(&scene.layout), Some(self.batch_layout(device, grouped)), own];
+            let entry = if any_hit { "bxw_any_hits" } else { "bxw_closest_hits" };
+            let entry = [entry, if grouped { "_grouped" } else { "" }].concat();
+            let constants = [("bxw_may_cull", cull.into())];
+            compute_pipeline(device, &layouts, &self.module(device, shader), &entry, &constants)
         };
         let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        compiled.entry((shader, any_hit)).or_insert_with(compile).clone()
+        compiled.entry(variant).or_insert_with(compile).clone()
     }
 }

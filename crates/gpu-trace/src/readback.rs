@@ -11,7 +11,7 @@ use wgpu::BufferUsages as Usage;
 
 /// The rays in one submission: enough to fill a large GPU, and too few for a small one to be
 /// reset for taking too long.
-const SUBMISSION: usize = 1 << 18;
+const SUBMISSION: u64 = 1 << 18;
 /// Two submissions are in flight, so that the GPU traces one while the other is copied.
 const IN_FLIGHT: usize = 2;
 
@@ -24,15 +24,30 @@ struct Flight {
 }
 
 impl Tracer {
+    pub(crate) fn rays_a_submission(&self) -> usize {
+        (self.device.limits().max_buffer_size / RAY).min(SUBMISSION) as usize
+    }
+
+    /// Submits `encoder`, and waits until the GPU has done it.
+    pub(crate) async fn finish(&self, encoder: wgpu::CommandEncoder) -> Result<(), Error> {
+        let (sender, done) = oneshot::channel();
+        encoder.on_submitted_work_done(|| _ = sender.send(()));
+        self.wait(self.queue.submit([encoder.finish()]))?;
+        done.await.map_err(failed)
+    }
+
+    fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<(), Error> {
+        let until = wgpu::PollType::Wait { submission_index, timeout: None };
+        self.device.poll(until).map(drop).map_err(failed)
+    }
+
     pub(crate) async fn round_trip(
         &self,
         shader: Shader,
         rays: &[Ray],
         query: RayQuery,
     ) -> Result<Vec<Hit>, Error> {
-        let most =
-            usize::try_from(self.device.limits().max_buffer_size / RAY).unwrap_or(usize::MAX);
-        let step = rays.len().clamp(1, SUBMISSION.min(most));
+        let step = rays.len().clamp(1, self.rays_a_submission());
         let make =
             |label, stride: u64, usage| buffer(&self.device, label, step as u64 * stride, usage);
         let ray_buffer = make("boxwood rays", RAY, Usage::STORAGE | Usage::COPY_DST);
@@ -76,16 +91,10 @@ impl Tracer {
         flights: &mut VecDeque<Flight>,
         hits: &mut Vec<Hit>,
     ) -> Result<Option<wgpu::Buffer>, Error> {
-        fn failed(cause: impl ToString) -> Error {
-            Error::Readback(cause.to_string())
-        }
-
         let Some(Flight { buffer, bytes, submission, mapped }) = flights.pop_front() else {
             return Ok(None);
         };
-        self.device
-            .poll(wgpu::PollType::Wait { submission_index: submission, timeout: None })
-            .map_err(failed)?;
+        self.wait(submission)?;
         mapped.await.map_err(failed)?.map_err(failed)?;
         hits.extend_from_slice(bytemuck::cast_slice(
             &buffer.get_mapped_range(..bytes).map_err(failed)?,
@@ -93,4 +102,8 @@ impl Tracer {
         buffer.unmap();
         Ok(Some(buffer))
     }
+}
+
+fn failed(cause: impl ToString) -> Error {
+    Error::Readback(cause.to_string())
 }

@@ -1,5 +1,6 @@
-//! Short ways to make wgpu's buffers and bind groups.
+//! Short ways to make wgpu's buffers, bind groups and pipelines.
 
+use crate::Error;
 use wgpu::{BufferBindingType, BufferUsages, ShaderStages};
 
 pub(crate) fn largest_binding(limits: &wgpu::Limits) -> u64 {
@@ -62,4 +63,43 @@ pub(crate) fn group<'a>(
         layout,
         entries: &entries,
     })
+}
+
+/// The first `size` bytes of a buffer.
+pub(crate) fn prefix(buffer: &wgpu::Buffer, size: u64) -> wgpu::BufferBinding<'_> {
+    wgpu::BufferBinding { buffer, offset: 0, size: wgpu::BufferSize::new(size) }
+}
+
+pub(crate) fn module(device: &wgpu::Device, wgsl: &str) -> wgpu::ShaderModule {
+    let source = wgpu::ShaderSource::Wgsl(wgsl.into());
+    device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("boxwood"), source })
+}
+
+pub(crate) fn compute_pipeline(
+    device: &wgpu::Device,
+    bind_group_layouts: &[Option<&wgpu::BindGroupLayout>],
+    module: &wgpu::ShaderModule,
+    entry: &str,
+    constants: &[(&str, f64)],
+) -> wgpu::ComputePipeline {
+    let label = Some(entry);
+    let layout = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts, immediate_size: 0 };
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label,
+        layout: Some(&device.create_pipeline_layout(&layout)),
+        module,
+        entry_point: Some(entry),
+        // Every kernel writes its workgroup's memory before reading it.
+        compilation_options: wgpu::PipelineCompilationOptions {
+            constants,
+            zero_initialize_workgroup_memory: false,
+        },
+        cache: None,
+    })
+}
+
+/// Refuses a device that falls short of a limit, each given as its name, its value and the need.
+pub(crate) fn require(needs: &[(&'static str, u64, u64)]) -> Result<(), Error> {
+    let unmet = needs.iter().find(|(_, actual, needed)| actual < needed);
+    unmet.map_or(Ok(()), |&(name, actual, needed)| Err(Error::Limit { name, actual, needed }))
 }

@@ -1,7 +1,7 @@
 //! A blob on the device.
 
-use crate::resources::{buffer, group, group_layout, largest_binding, uniform};
-use crate::{Error, Options};
+use crate::resources::{buffer, group, group_layout, largest_binding, require, uniform};
+use crate::{Error, Options, grouping};
 use boxwood_shaders::{Kernel, Shader};
 use bvh_format::Blob;
 use bvh_format::gpu::{Layout, Limits, Packed};
@@ -14,6 +14,7 @@ pub(crate) struct Scene {
     pub(crate) layout: wgpu::BindGroupLayout,
     pub(crate) group: wgpu::BindGroup,
     pub(crate) bytes: u64,
+    pub(crate) storage_buffers: u32,
 }
 
 impl Scene {
@@ -28,8 +29,7 @@ impl Scene {
             Kernel::Stackless => Layout::Escape,
             _ => Layout::Binary,
         };
-        let packed =
-            Packed::new(blob, layout, limits(&device.limits(), options.spare_storage_buffers)?)?;
+        let packed = Packed::new(blob, layout, limits(&device.limits(), options)?)?;
         let shader = Shader::new(options.kernel, packed.shape())?;
 
         let mut buffers = vec![uniform(device, queue, packed.uniform())];
@@ -46,24 +46,25 @@ impl Scene {
         let layout = group_layout(device, ShaderStages::COMPUTE | ShaderStages::FRAGMENT, &types);
         let group =
             group(device, &layout, buffers.iter().map(wgpu::Buffer::as_entire_buffer_binding));
-        Ok(Self { shader, layout, group, bytes: buffers.iter().map(wgpu::Buffer::size).sum() })
+        let bytes = buffers.iter().map(wgpu::Buffer::size).sum();
+        Ok(Self { shader, layout, group, bytes, storage_buffers: buffers.len() as u32 - 1 })
     }
 }
 
-/// What the scene may take of the device, once the rays and hits have a buffer each.
-fn limits(device: &wgpu::Limits, spare: u32) -> Result<Limits, Error> {
-    let buffers = device.max_storage_buffers_per_shader_stage;
-    let needs = [
-        ("max_storage_buffers_per_shader_stage", buffers.into(), 4 + u64::from(spare)),
-        ("max_compute_workgroup_size_x", device.max_compute_workgroup_size_x.into(), 64),
-        ("max_storage_buffer_binding_size", largest_binding(device), 4096),
-    ];
-    if let Some((name, actual, needed)) =
-        needs.into_iter().find(|(_, actual, needed)| actual < needed)
-    {
-        return Err(Error::Limit { name, actual, needed });
-    }
+/// What the scene may take of the device, once the rays, the hits and any order have a buffer each.
+pub(crate) fn limits(device: &wgpu::Limits, options: &Options) -> Result<Limits, Error> {
+    let buffers = u64::from(device.max_storage_buffers_per_shader_stage);
+    let taken = 2 + u64::from(options.group_rays) + u64::from(options.spare_storage_buffers);
+    let lanes = if options.group_rays { grouping::LANES.into() } else { 64 };
+    let invocations = device.max_compute_invocations_per_workgroup;
+    require(&[
+        ("max_storage_buffers_per_shader_stage", buffers, taken + 2),
+        ("max_compute_workgroup_size_x", device.max_compute_workgroup_size_x.into(), lanes),
+        ("max_compute_invocations_per_workgroup", invocations.into(), lanes),
+        ("max_storage_buffer_binding_size", largest_binding(device), 64 * lanes),
+    ])?;
     let mut limits = Limits::default();
-    (limits.binding_bytes, limits.storage_buffers) = (largest_binding(device), buffers - 2 - spare);
+    limits.binding_bytes = largest_binding(device);
+    limits.storage_buffers = (buffers - taken) as u32;
     Ok(limits)
 }

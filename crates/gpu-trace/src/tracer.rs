@@ -1,9 +1,10 @@
 //! The way in.
 
-use crate::pipelines::Pipelines;
-use crate::scene::Scene;
+use crate::pipelines::{Pipelines, Variant};
+use crate::resources::require;
+use crate::scene::{self, Scene};
 use crate::{Error, Hooks, Options, Shader};
-use bvh_format::{Blob, Hit, Ray, RayQuery, Work};
+use bvh_format::{Blob, Hit, Ray, RayQuery};
 use std::sync::Arc;
 use wgpu::{Buffer, BufferSlice, CommandEncoder};
 
@@ -16,7 +17,7 @@ pub struct Tracer {
     pub(crate) queue: wgpu::Queue,
     pub(crate) pipelines: Arc<Pipelines>,
     pub(crate) scene: Scene,
-    options: Options,
+    pub(crate) options: Options,
 }
 
 impl Tracer {
@@ -34,7 +35,7 @@ impl Tracer {
     ) -> Result<Self, Error> {
         let options = options.into();
         let scene = Scene::upload(device, queue, blob, &options)?;
-        let pipelines = Arc::new(Pipelines::new(device, Hooks::new()));
+        let pipelines = Arc::new(Pipelines::new(Hooks::new()));
         Ok(Self { device: device.clone(), queue: queue.clone(), pipelines, scene, options })
     }
 
@@ -44,15 +45,27 @@ impl Tracer {
         Ok(Self { scene, ..self.clone() })
     }
 
+    /// A tracer for the same upload, with [`Options::group_rays`] on or off: say, on for bounces only.
+    pub fn with_grouping(&self, group_rays: bool) -> Result<Self, Error> {
+        let (options, device) =
+            (Options { group_rays, ..self.options.clone() }, self.device.limits());
+        let room = scene::limits(&device, &options)?.storage_buffers;
+        let actual = u64::from(device.max_storage_buffers_per_shader_stage);
+        let needed = actual - u64::from(room) + u64::from(self.scene.storage_buffers);
+        require(&[("max_storage_buffers_per_shader_stage", actual, needed)])?;
+        Ok(Self { options, ..self.clone() })
+    }
+
     /// A tracer for the same upload, whose passes call your WGSL. It is compiled here.
     pub async fn with_hooks(&self, hooks: Hooks) -> Result<Self, Error> {
-        let hooked =
-            Self { pipelines: Arc::new(Pipelines::new(&self.device, hooks)), ..self.clone() };
+        let hooked = Self { pipelines: Arc::new(Pipelines::new(hooks)), ..self.clone() };
         hooked.check_intersector()?;
         let (module, error) = {
             let scope = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
             let module = hooked.pipelines.module(&self.device, self.scene.shader);
-            hooked.pipelines.get(&self.device, &self.scene, self.scene.shader, false);
+            let (shader, grouped) = (self.scene.shader, self.options.group_rays);
+            let variant = Variant { shader, any_hit: false, cull: false, grouped };
+            hooked.pipelines.get(&self.device, &self.scene, variant);
             (module, scope.pop())
         };
         let Some(error) = error.await else { return Ok(hooked) };
@@ -125,16 +138,5 @@ impl Tracer {
     /// Outside a browser, wgpu makes progress only when polled, so the future waits on the device.
     pub async fn trace(&self, rays: &[Ray], query: RayQuery) -> Result<Vec<Hit>, Error> {
         self.round_trip(self.scene.shader, rays, query).await
-    }
-
-    /// As [`Self::trace`], but returns what each ray cost.
-    pub async fn work(&self, rays: &[Ray], query: RayQuery) -> Result<Vec<Work>, Error> {
-        let counts = self.round_trip(self.scene.shader.with_counters(), rays, query).await?;
-        let work = |counts: Hit| {
-            let mut work = Work::default();
-            (work.boxes, work.triangles) = (counts.u.to_bits(), counts.v.to_bits());
-            work
-        };
-        Ok(counts.into_iter().map(work).collect())
     }
 }

@@ -1,6 +1,7 @@
 //! One file a command: its flags, and what it does with them.
 
 mod bake;
+mod bench;
 mod demo;
 mod devices;
 mod inspect;
@@ -19,6 +20,8 @@ pub(crate) enum Command {
     Trace(trace::Trace),
     /// Draw a picture of a blob or a mesh file
     Render(render::Render),
+    /// Time every kernel on a scene, with and without grouping rays
+    Bench(bench::Bench),
     /// List the GPUs that wgpu finds; fail if there is none
     Devices,
     /// Grow a garden, bake it, and draw it
@@ -32,6 +35,7 @@ impl Command {
             Self::Inspect(inspect) => inspect.run(),
             Self::Trace(trace) => trace.run(),
             Self::Render(render) => render.run(),
+            Self::Bench(bench) => bench.run(),
             Self::Devices => devices::run(),
             Self::Demo(demo) => demo.run(),
         }

@@ -4,8 +4,9 @@ use crate::console;
 use crate::device::DeviceArgs;
 use crate::input::{self, BlobFile};
 use crate::output::Output;
-use crate::picture::{Camera, Mode, Palette, Picture, Size, View};
+use crate::picture::{Mode, Palette, Picture, Size};
 use crate::text::throughput;
+use crate::view_args::{ViewArgs, direction};
 use anyhow::Result;
 use boxwood::{Blob, Settings};
 use clap::value_parser;
@@ -21,19 +22,8 @@ pub(crate) struct Render {
     /// The picture to write
     #[arg(short, long, value_name = "OUT.png")]
     output: PathBuf,
-    /// Where the camera is [default: far enough to see the whole scene]
-    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
-    eye: Option<DVec3>,
-    /// What it looks at [default: the middle of the scene]
-    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
-    target: Option<DVec3>,
-    /// Which way is up
-    #[arg(long, value_name = "X,Y,Z", value_parser = direction, allow_hyphen_values = true)]
-    #[arg(default_value = "0,1,0")]
-    up: DVec3,
-    /// The vertical field of view
-    #[arg(long, value_name = "DEG", value_parser = field_of_view, default_value_t = 40.0)]
-    fov: f64,
+    #[command(flatten)]
+    view: ViewArgs,
     /// The width and height in pixels
     #[arg(long, value_name = "WxH", default_value = "1280x720")]
     size: Size,
@@ -56,9 +46,7 @@ pub(crate) struct Render {
 impl Render {
     pub(super) fn run(self) -> Result<()> {
         self.device.check()?;
-        if self.eye.is_some() && self.eye == self.target {
-            return Err(console::usage_error("--eye and --target are the same point"));
-        }
+        self.view.check()?;
         let is_blob = BlobFile::is_at(&self.scene);
         if is_blob && self.recenter {
             return Err(console::usage_error(
@@ -75,15 +63,8 @@ impl Render {
     }
 
     fn draw(&self, blob: &Blob<'_>, palette: Palette, mut output: Output) -> Result<()> {
-        let in_blob = |point: Option<DVec3>| Some(point? - DVec3::from(blob.origin()));
-        let view = View {
-            eye: in_blob(self.eye),
-            target: in_blob(self.target),
-            up: self.up,
-            fov: self.fov,
-        };
         let picture = Picture {
-            camera: Camera::new(&view, self.size, blob.bounds()),
+            camera: self.view.camera(blob, self.size),
             mode: self.mode,
             samples: self.samples.unwrap_or(if self.mode == Mode::Shaded { 16 } else { 1 }),
             sun: self.sun.map(DVec3::as_vec3),
@@ -95,21 +76,4 @@ impl Render {
         let traced = throughput(rays, start.elapsed());
         output.finish_and_report(&format!("{} pixels, {traced}", self.size))
     }
-}
-
-fn point(text: &str) -> Result<DVec3, &'static str> {
-    let number = |text: &str| text.trim().parse().ok().filter(|x: &f64| (*x as f32).is_finite());
-    match text.split(',').map(number).collect::<Vec<_>>()[..] {
-        [Some(x), Some(y), Some(z)] => Ok(DVec3::new(x, y, z)),
-        _ => Err("it must be three finite numbers, such as -1,2.5,3"),
-    }
-}
-
-fn direction(text: &str) -> Result<DVec3, &'static str> {
-    point(text)?.try_normalize().ok_or("a direction cannot be zero")
-}
-
-fn field_of_view(text: &str) -> Result<f64, &'static str> {
-    let degrees = text.parse().ok().filter(|&degrees| 0.0 < degrees && degrees < 180.0);
-    degrees.ok_or("it must be above 0 and below 180 degrees")
 }

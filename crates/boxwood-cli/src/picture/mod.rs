@@ -10,10 +10,12 @@ mod shaded;
 mod size;
 mod stage;
 mod surface_maps;
+mod workloads;
 
 pub(crate) use camera::{Camera, View};
 pub(crate) use palette::Palette;
 pub(crate) use size::Size;
+pub(crate) use workloads::workloads;
 
 use crate::console;
 use crate::device::Tracer;

@@ -1,6 +1,7 @@
 //! The program, run as its users run it.
 
 mod bake;
+mod bench;
 mod collected;
 mod common;
 mod demo;

@@ -60,8 +60,8 @@ pub(super) enum Binding {
 impl Binding {
     /// The numbers of pages that there are shaders for.
     const PAGES: [u32; 2] = [4, 6];
-    /// Kernels count words in 32 bits.
-    const MAX_BYTES: u64 = 1 << 34;
+    /// The wide layout counts halves of quads in 30 bits.
+    const MAX_BYTES: u64 = 1 << 33;
 
     /// The binding with the fewest buffers for heaps of these sizes.
     pub(super) fn choose(nodes: u64, data: u64, limits: Limits) -> Result<Self, Error> {

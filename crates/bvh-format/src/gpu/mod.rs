@@ -14,8 +14,9 @@ pub use escape::escape_nodes;
 use crate::{Blob, Error};
 use alloc::vec::Vec;
 use bytemuck::{Pod, Zeroable};
-use heap::{Binding, Heap};
-use leaves::Form;
+use heap::{Binding, Heap, padded};
+use leaves::{Form, Leaves};
+use wide::{Wide, WideNode};
 
 /// The version of the packed bytes, the wide layout's included. The shaders must have the same.
 pub const VERSION: u32 = 1;
@@ -27,7 +28,7 @@ type Quad = [u32; 4];
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Layout {
-    /// Four children a node, and triangles copied into leaf order. For the `wide` kernel.
+    /// Four children a node, and triangles copied in pairs. For the `wide` kernel.
     Wide = 0,
     /// The blob's sections as they are. For the `ordered` and `workgroup` kernels.
     Binary = 1,
@@ -68,10 +69,10 @@ struct Uniform {
     instances: u32,
     instance_count: u32,
     size: f32,
-    primitives: u32,
+    entries: u32,
+    pairs: u32,
     page_bits: u32,
     data_start: u32,
-    unused: u32,
 }
 
 /// A scene ready to upload. Binding 0 is [`Self::uniform`], and [`Self::buffers`] follow it.
@@ -120,10 +121,10 @@ impl<'a> Packed<'a> {
         packed.uniform.data_start = (packed.nodes.bytes / size_of::<Quad>() as u64) as u32;
 
         // Rounded up, so that more scenes share a pipeline.
-        let stack = stack.max(1).next_multiple_of(8);
+        let stack = stack.max(1).next_multiple_of(4);
         let custom = blob.meshes().any(|mesh| mesh.is_custom());
         let [instanced, custom, indexed] =
-            [!sections.is_flat(), custom, form == Form::Indexed].map(u32::from);
+            [!sections.is_flat(), custom, form != Form::Paired].map(u32::from);
         let shape = [VERSION, layout as u32, stack, binding.count(), instanced, custom, indexed, 0];
         Ok(Self { binding, shape, ..packed })
     }
@@ -146,31 +147,21 @@ impl<'a> Packed<'a> {
         Ok(top.depth + blob.meshes().map(|mesh| mesh.tree().depth()).max().unwrap_or(0))
     }
 
-    /// Takes the form that needs the fewest buffers, and as a last resort larger leaves.
+    /// Returns the stack that a ray needs, and the form of the triangles.
     fn add_wide(&mut self, blob: &'a Blob<'_>, limits: Limits) -> Result<(u32, Form), Error> {
         let Self { uniform, nodes, data, .. } = self;
-        let tables = data.bytes + heap::padded(&blob.sections().meshes);
-        let attempt = |small| {
-            let wide = wide::convert(blob, small);
-            let bind = |form: Form| {
-                Binding::choose(heap::padded(&wide.nodes), tables + form.bytes(blob), limits)
-            };
-            let smallest =
-                core::cmp::min_by_key(Form::Copied, Form::Indexed, |form| form.bytes(blob));
-            let fewest = bind(smallest)?;
-            Ok((if bind(Form::Copied) == Ok(fewest) { Form::Copied } else { smallest }, wide))
-        };
-        let (form, wide) = attempt(1).or_else(|_: Error| attempt(8))?;
-
-        uniform.top_nodes = wide.top;
-        nodes.own(wide.nodes);
-        uniform.meshes = data.own(wide.meshes);
-        uniform.primitives = data.own(form.primitives(blob, &wide.last_slots));
-        uniform.order = data.own(leaves::slots_by_triangle(blob));
-        if form == Form::Indexed {
+        let Wide { nodes: wide_nodes, leaves, meshes, top, stack } =
+            fit_wide(blob, data.bytes, limits)?;
+        nodes.own(wide_nodes);
+        uniform.top_nodes = top;
+        uniform.meshes = data.own(meshes);
+        uniform.entries = data.own(leaves.entries);
+        uniform.pairs = data.own(leaves.pairs);
+        uniform.order = data.own(leaves.items);
+        if leaves.form != Form::Paired {
             uniform.positions = data.borrow(&blob.sections().positions);
         }
-        Ok((wide.stack, form))
+        Ok((stack, leaves.form))
     }
 
     /// All that a shader must know of the scene. Scenes of equal shape can share pipelines.
@@ -188,6 +179,28 @@ impl<'a> Packed<'a> {
     /// The contents of the storage buffers.
     pub fn buffers(&self) -> Vec<Buffer<'_>> {
         self.binding.buffers(&self.nodes, &self.data)
+    }
+}
+
+/// The fastest wide layout that fits beside `taken` bytes of other data. Pairs are not worth pages.
+fn fit_wide(blob: &Blob<'_>, taken: u64, limits: Limits) -> Result<Wide, Error> {
+    let sections = blob.sections();
+    let attempt = |form: Form, limits: Limits| {
+        let wide = wide::convert(blob, form);
+        let Leaves { entries, pairs, items, .. } = &wide.leaves;
+        let positions = if form == Form::Paired { 0 } else { padded(&sections.positions) };
+        let data = padded(&wide.meshes) + padded(entries) + padded(pairs) + padded(items);
+        let needed = padded(&wide.nodes);
+        Binding::choose(needed, taken + data + positions, limits)?;
+        let limit = (WideNode::MAX_COUNT * size_of::<WideNode>()) as u64;
+        if needed <= limit { Ok(wide) } else { Err(Error::TooLarge { needed, limit }) }
+    };
+    // Even if every triangle found a partner, each would take 32 bytes.
+    let may_pair = 32 * sections.order.len() as u64 <= limits.binding_bytes;
+    let paired = may_pair.then(|| attempt(Form::Paired, Limits { storage_buffers: 2, ..limits }));
+    match paired {
+        Some(Ok(wide)) => Ok(wide),
+        _ => attempt(Form::Indexed, limits).or_else(|_| attempt(Form::Merged, limits)),
     }
 }
 

@@ -1,0 +1,66 @@
+//! Puts like rays next to each other, with the passes of `grouping.wgsl`.
+
+use crate::resources::{buffer, compute_pipeline, group, group_layout, module, prefix};
+use boxwood_shaders::passes;
+use std::sync::{Mutex, PoisonError};
+use wgpu::BufferBindingType::Storage;
+use wgpu::{Buffer, BufferBinding, BufferUsages as Usage};
+
+pub(crate) const LANES: u32 = 256;
+/// One workgroup scans this many bins.
+const FEWEST_BINS: u64 = 4 * LANES as u64;
+const MOST_BINS: u64 = 1 << 21;
+
+#[derive(Debug)]
+pub(crate) struct Grouping {
+    layout: wgpu::BindGroupLayout,
+    passes: [wgpu::ComputePipeline; 4],
+    /// The bins, the order and the origins' box, which grow to fit the largest batch so far.
+    scratch: Mutex<[Option<Buffer>; 3]>,
+}
+
+impl Grouping {
+    pub(crate) fn new(device: &wgpu::Device) -> Self {
+        let types = [true, false, false, false].map(|read_only| Storage { read_only });
+        let layout = group_layout(device, wgpu::ShaderStages::COMPUTE, &types);
+        let module = module(device, passes::GROUPING);
+        let passes = ["measure", "count", "scan", "scatter"]
+            .map(|entry| compute_pipeline(device, &[Some(&layout)], &module, entry, &[]));
+        Self { layout, passes, scratch: Mutex::default() }
+    }
+
+    /// Records the passes for `count` rays, and returns the buffer that will start with their order.
+    pub(crate) fn record(
+        &self,
+        device: &wgpu::Device,
+        encoder: &mut wgpu::CommandEncoder,
+        rays: BufferBinding<'_>,
+        count: u64,
+    ) -> Buffer {
+        let bin_count = count.next_power_of_two().clamp(FEWEST_BINS, MOST_BINS);
+        let sizes = [4 * (bin_count + 1), 12 * count, 16];
+        let mut scratch = self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
+        let [bins, order, origins] = std::array::from_fn(|index| {
+            let usage = Usage::STORAGE | Usage::COPY_DST;
+            let kept = scratch[index].take().filter(|kept| kept.size() >= sizes[index]);
+            let fit = kept.unwrap_or_else(|| buffer(device, "boxwood groups", sizes[index], usage));
+            scratch[index].insert(fit).clone()
+        });
+        encoder.clear_buffer(&bins, 0, Some(sizes[0]));
+
+        let buffers =
+            [rays, prefix(&bins, sizes[0]), prefix(&order, sizes[1]), prefix(&origins, 16)];
+        let label = Some("boxwood group rays");
+        let mut pass = encoder
+            .begin_compute_pass(&wgpu::ComputePassDescriptor { label, timestamp_writes: None });
+        pass.set_bind_group(0, &group(device, &self.layout, buffers), &[]);
+        let by_ray = count.div_ceil(LANES.into());
+        for (pipeline, groups) in
+            self.passes.iter().zip([1, by_ray, bin_count / FEWEST_BINS, by_ray])
+        {
+            pass.set_pipeline(pipeline);
+            pass.dispatch_workgroups(groups as u32, 1, 1);
+        }
+        order
+    }
+}

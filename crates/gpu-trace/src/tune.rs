@@ -1,0 +1,102 @@
+//! Times every [`Choice`] on the caller's own scene and rays.
+
+use crate::batch::{HIT, RAY};
+use crate::resources::buffer;
+use crate::scene::Scene;
+use crate::{Choice, Error, Options, Tracer};
+use bvh_format::{Blob, Ray, RayQuery};
+use web_time::{Duration, Instant};
+use wgpu::{Buffer, BufferUsages as Usage};
+
+/// Long enough to hide the cost of a submission, and to wake a GPU that has slowed its clock.
+const LONG_ENOUGH: Duration = Duration::from_millis(25);
+const MOST_PASSES: u32 = 256;
+const TRIES: usize = 3;
+/// A choice must beat an earlier, plainer one by this much. Less may be noise.
+const MARGIN: f64 = 1.03;
+
+/// The result of [`Tracer::tune`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Tuning {
+    /// The fastest, to give to [`Tracer::with_options`].
+    pub best: Choice,
+    /// The rays a second of every choice, or why this device cannot use it on this scene.
+    pub speeds: Vec<(Choice, Result<f64, Error>)>,
+}
+
+impl Tracer {
+    /// Times each kernel on `blob`, with and without grouping, and with this tracer's hooks.
+    ///
+    /// Give it a batch like those that you will trace, in size and in order. Rays past one
+    /// dispatch, about four million, are not timed. It takes a few seconds, and meanwhile holds
+    /// one more copy of the scene on the GPU.
+    pub async fn tune(
+        &self,
+        blob: &Blob<'_>,
+        rays: &[Ray],
+        query: RayQuery,
+    ) -> Result<Tuning, Error> {
+        let count = self.rays_a_dispatch().min(rays.len() as u64);
+        if count == 0 {
+            return Err(Error::Buffer {
+                buffer: "ray",
+                problem: "is empty, so nothing can be timed",
+            });
+        }
+        let make = |stride, usage| buffer(&self.device, "boxwood tune", count * stride, usage);
+        let buffers = [make(RAY, Usage::STORAGE | Usage::COPY_DST), make(HIT, Usage::STORAGE)];
+        self.queue.write_buffer(&buffers[0], 0, bytemuck::cast_slice(&rays[..count as usize]));
+
+        let (mut speeds, mut uploaded) = (Vec::new(), None);
+        for choice @ Choice { kernel, group_rays } in Choice::all() {
+            uploaded.take_if(|(held, _)| *held != kernel);
+            let options = Options { kernel, group_rays: false, ..self.options.clone() };
+            let (_, tracer) = uploaded.get_or_insert_with(|| {
+                let scene = Scene::upload(&self.device, &self.queue, blob, &options);
+                (kernel, scene.map(|scene| Self { scene, options, ..self.clone() }))
+            });
+            speeds.push(match tracer.clone().and_then(|tracer| tracer.with_grouping(group_rays)) {
+                Ok(tracer) => (choice, Ok(count as f64 / tracer.seconds(&buffers, query).await?)),
+                Err(error) => (choice, Err(error)),
+            });
+        }
+        let usable =
+            speeds.iter().filter_map(|(choice, speed)| Some((*choice, speed.clone().ok()?)));
+        match usable.reduce(|best, next| if next.1 > best.1 * MARGIN { next } else { best }) {
+            Some((best, _)) => Ok(Tuning { best, speeds }),
+            None => speeds.swap_remove(0).1.map(|_| Tuning { best: Choice::default(), speeds }),
+        }
+    }
+
+    /// The time of one pass, by the host's clock, since timestamps are an optional feature.
+    async fn seconds(&self, buffers: &[Buffer; 2], query: RayQuery) -> Result<f64, Error> {
+        let mut passes = 1;
+        // The first run also uploads and compiles.
+        self.time(buffers, query, passes).await?;
+        let mut least = self.time(buffers, query, passes).await?;
+        while least < LONG_ENOUGH && passes < MOST_PASSES {
+            passes *= 2;
+            least = self.time(buffers, query, passes).await?;
+        }
+        for _ in 1..TRIES {
+            least = least.min(self.time(buffers, query, passes).await?);
+        }
+        Ok(least.as_secs_f64() / f64::from(passes))
+    }
+
+    async fn time(
+        &self,
+        [rays, hits]: &[Buffer; 2],
+        query: RayQuery,
+        passes: u32,
+    ) -> Result<Duration, Error> {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        for _ in 0..passes {
+            self.record(&mut encoder, rays.slice(..), hits.slice(..), query)?;
+        }
+        let start = Instant::now();
+        self.finish(encoder).await?;
+        Ok(start.elapsed())
+    }
+}
