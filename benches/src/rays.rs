@@ -22,7 +22,7 @@ pub struct Workload {
 pub fn workloads(blob: &Blob<'_>, camera: Camera, size: [u32; 2]) -> Result<[Workload; 3]> {
     let primary = primary(camera, size);
     let lift = 1e-5 * diagonal(blob)?;
-    let hits = CpuTracer::new(blob)?.trace(&primary, RayQuery::CLOSEST);
+    let hits = CpuTracer::new(blob)?.prepared().trace(&primary, RayQuery::CLOSEST);
     let surfaces = primary.iter().zip(&hits).filter_map(|(ray, hit)| {
         let normal = Vec3::from(blob.normal(hit)?);
         let normal = -normal * normal.dot(ray.direction.into()).signum();

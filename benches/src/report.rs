@@ -92,6 +92,12 @@ impl Table {
         (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
     }
 
+    /// [`Self::ratio`] of two contenders, over primary and bounce rays together.
+    pub fn ratio_over_rays(&self, contender: &str, base: &str) -> Option<f64> {
+        let ratio = |rays| self.ratio((rays, contender), (rays, base));
+        Some((ratio("primary")? * ratio("bounce")?).sqrt())
+    }
+
     /// Prints a line for each workload and contender, with its ratio to the line that `base` names
     /// for that workload.
     pub fn print<'a>(&'a self, ratio_title: &str, base: impl Fn(&'a str) -> (&'a str, &'a str)) {

@@ -25,6 +25,8 @@ fn a_quick_run_has_every_row() {
             "boxwood boxwood-grouped",
             "Mrays/s",
         ),
+        ("cpu", "straw", "primary bounce shadow", "boxwood obvhs parry", "M/s"),
+        ("cpu", "straw", "closest-point", "boxwood parry", "M/s"),
         ("load", "straw", "open upload rebuild copy", "boxwood", "ms"),
         ("build", "straw", "fast balanced best fast-1t balanced-1t best-1t", "boxwood obvhs", "ms"),
         ("import", "straw", "ply obj", "boxwood", "ms"),

@@ -3,6 +3,7 @@
 pub mod driver;
 pub mod embree;
 pub mod obvhs;
+pub mod parry;
 
 use boxwood::Aabb;
 
@@ -21,7 +22,9 @@ impl Shape {
         let (mut shape, mut pending) = (Self { cost: 0.0, depth: 0 }, vec![(root, 0)]);
         while let Some((node, depth)) = pending.pop() {
             let (bounds, below) = open(node);
-            shape.cost += bounds.area() * f64::from(below.err().unwrap_or(1));
+            // A split can leave a piece with nothing in it.
+            let area = if bounds.is_valid() { bounds.area() } else { 0.0 };
+            shape.cost += area * f64::from(below.err().unwrap_or(1));
             shape.depth = shape.depth.max(depth);
             pending.extend(below.into_iter().flatten().map(|child| (child, depth + 1)));
         }

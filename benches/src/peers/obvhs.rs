@@ -1,9 +1,12 @@
 //! obvhs, the fastest builder and tracer in pure Rust.
 
 use super::Shape;
-use boxwood::{Aabb, Blob, Quality};
+use boxwood::{Aabb, Blob, Quality, Ray};
 use obvhs::BvhBuildParams;
 use obvhs::bvh2::Bvh2;
+use obvhs::cwbvh::CwBvh;
+use obvhs::ray::RayHit;
+use obvhs::rt_triangle::RtTriangle;
 use obvhs::triangle::Triangle;
 
 /// The triangles of a flattened blob, as obvhs takes them.
@@ -37,4 +40,69 @@ pub fn shape(tree: &Bvh2) -> Shape {
         };
         (Aabb::new(node.aabb().min, node.aabb().max), below)
     })
+}
+
+/// A tree of either kind, and its triangles in the order of its leaves.
+pub struct Tracer {
+    tree: Tree,
+    triangles: Vec<RtTriangle>,
+}
+
+enum Tree {
+    Wide(CwBvh),
+    Binary(Bvh2),
+}
+
+impl Tracer {
+    /// The compressed 8-wide tree and the binary one, each from the medium and the slow preset.
+    pub fn candidates(triangles: &[Triangle]) -> Vec<Self> {
+        let new = |tree: Tree| {
+            let order = match &tree {
+                Tree::Wide(tree) => &tree.primitive_indices,
+                Tree::Binary(tree) => &tree.primitive_indices,
+            };
+            let ordered = order.iter().map(|&number| &triangles[number as usize]);
+            Self {
+                triangles: ordered.map(|at| RtTriangle::new(at.v0, at.v1, at.v2)).collect(),
+                tree,
+            }
+        };
+        let both = |preset: BvhBuildParams| {
+            let clock = &mut Default::default();
+            [
+                new(Tree::Wide(obvhs::cwbvh::builder::build_cwbvh_from_tris(
+                    triangles, preset, clock,
+                ))),
+                new(Tree::Binary(obvhs::bvh2::builder::build_bvh2_from_tris(
+                    triangles, preset, clock,
+                ))),
+            ]
+        };
+        [BvhBuildParams::medium_build(), BvhBuildParams::slow_build()]
+            .into_iter()
+            .flat_map(both)
+            .collect()
+    }
+
+    /// The distance to the closest hit, or for `any_hit` some finite number; infinity on a miss.
+    #[inline]
+    pub fn distance(&self, ray: &Ray, any_hit: bool) -> f32 {
+        let ray =
+            obvhs::ray::Ray::new(ray.origin.into(), ray.direction.into(), ray.t_min, ray.t_max);
+        let test = |ray: &obvhs::ray::Ray, slot: usize| self.triangles[slot].intersect(ray);
+        let mut hit = RayHit::none();
+        let is_hit = match (&self.tree, any_hit) {
+            (Tree::Wide(tree), false) => tree.ray_traverse(ray, &mut hit, test),
+            (Tree::Binary(tree), false) => tree.ray_traverse(ray, &mut hit, test),
+            (Tree::Wide(tree), true) => !tree.ray_traverse_miss(ray, test),
+            (Tree::Binary(tree), true) => !tree.ray_traverse_miss(ray, test),
+        };
+        if is_hit { hit.t.min(f32::MAX) } else { f32::INFINITY }
+    }
+}
+
+impl std::fmt::Debug for Tracer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Tracer")
+    }
 }

@@ -1,6 +1,7 @@
 //! The suites, one to a file.
 
 mod build;
+mod cpu;
 mod draw;
 mod encode;
 mod import;
@@ -42,6 +43,8 @@ pub enum Suite {
     Trace,
     /// Building trees: time, memory, cost and depth
     Build,
+    /// Rays and closest points a second on the CPU
+    Cpu,
     /// Opening and uploading a blob, against building it again
     Load,
     /// Reading PLY and OBJ files, against loader crates
@@ -56,6 +59,7 @@ impl Suite {
         match self {
             Self::Trace => trace::run(run, report),
             Self::Build => build::run(run, report),
+            Self::Cpu => cpu::run(run, report),
             Self::Load => load::run(run, report),
             Self::Import => import::run(run, report),
             Self::Draw => draw::run(run, report).and_then(|()| encode::run(run, report)),

@@ -77,9 +77,7 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     let pairs =
         names.iter().map(|&name| (name, base)).chain([("boxwood-instanced", "driver-instanced")]);
     for (name, base) in pairs {
-        let [primary, bounce] =
-            ["primary", "bounce"].map(|rays| table.ratio((rays, name), (rays, base)));
-        println!("{name:<20}{} x {base}", figure(primary.zip(bounce).map(|(a, b)| (a * b).sqrt())));
+        println!("{name:<20}{} x {base}", figure(table.ratio_over_rays(name, base)));
     }
     awkward.print("x boxwood", |workload| (workload, "boxwood"));
     for (rays, base) in [("aligned", "tilted"), ("invalid", "bounce")] {
@@ -137,7 +135,7 @@ fn measure(
     Workload { rays, query, .. }: &Workload,
     rounds: usize,
 ) -> Result<Vec<f64>> {
-    let expected = CpuTracer::new(blob)?.trace(rays, *query);
+    let expected = CpuTracer::new(blob)?.prepared().trace(rays, *query);
     let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
     let (rays, hits) = (gpu.upload(rays, usage), gpu.buffer(size_of_val(&expected[..]), usage));
     for (name, contender) in contenders {

@@ -61,7 +61,7 @@ impl DeviceArgs {
         let mut choice = Choice::default();
         (choice.kernel, choice.group_rays) = (self.kernel.unwrap_or_default(), self.group_rays);
         let tracer = match self.device {
-            Place::Cpu => Tracer::Cpu(CpuTracer::new(blob)?),
+            Place::Cpu => Tracer::Cpu(CpuTracer::new(blob)?.prepared()),
             Place::Gpu => {
                 Tracer::on_gpu(gpu::adapters().first().context(gpu::NO_ADAPTER)?, blob, choice)?
             }
@@ -85,7 +85,7 @@ impl DeviceArgs {
                 "{flag} has no effect on the CPU; --device gpu insists on a GPU"
             ));
         }
-        Ok(Tracer::Cpu(CpuTracer::new(blob)?))
+        Ok(Tracer::Cpu(CpuTracer::new(blob)?.prepared()))
     }
 }
 

@@ -1,6 +1,6 @@
-//! Watertight ray queries on the CPU, straight on a blob's nodes.
+//! Watertight rays and proximity queries on the CPU, from the blob that a GPU traces.
 //!
-//! They follow the same rules as the GPU kernels, and agree with them within rounding.
+//! Rays follow the same rules as the GPU kernels, and agree with them within rounding.
 //!
 //! ```no_run
 //! use bvh_query::{Blob, CpuTracer, Ray};
@@ -15,9 +15,18 @@
 //! # Ok(()) }
 //! ```
 
+mod crossings;
 mod frame;
+mod nearest;
+mod overlap;
+mod search;
 mod tracer;
+mod visit;
 mod walk;
+mod wide;
 
-pub use bvh_format::{Blob, Error, Face, Hit, Ray, RayQuery, Work};
+pub use bvh_format::{Aabb, Blob, Error, Face, Hit, Ray, RayQuery, Work};
+pub use nearest::Nearest;
+pub use overlap::Region;
 pub use tracer::CpuTracer;
+pub use visit::{Next, Primitive, Visitor};

@@ -8,10 +8,11 @@ use bvh_format::{Blob, Ray, RayQuery};
 use web_time::{Duration, Instant};
 use wgpu::{Buffer, BufferUsages as Usage};
 
-/// Long enough to hide the cost of a submission, and to wake a GPU that has slowed its clock.
+/// Long enough to hide the cost of a submission.
 const LONG_ENOUGH: Duration = Duration::from_millis(25);
 const MOST_PASSES: u32 = 256;
-const TRIES: usize = 3;
+/// An idle GPU slows its clock several times over, and takes most of this to raise it again.
+const BUSY_FOR: Duration = Duration::from_millis(400);
 /// A choice must beat an earlier, plainer one by this much. Less may be noise.
 const MARGIN: f64 = 1.03;
 
@@ -71,18 +72,15 @@ impl Tracer {
 
     /// The time of one pass, by the host's clock, since timestamps are an optional feature.
     async fn seconds(&self, buffers: &[Buffer; 2], query: RayQuery) -> Result<f64, Error> {
-        let mut passes = 1;
         // The first run also uploads and compiles.
-        self.time(buffers, query, passes).await?;
-        let mut least = self.time(buffers, query, passes).await?;
-        while least < LONG_ENOUGH && passes < MOST_PASSES {
-            passes *= 2;
-            least = self.time(buffers, query, passes).await?;
+        self.time(buffers, query, 1).await?;
+        let (start, mut passes, mut least) = (Instant::now(), 1, f64::INFINITY);
+        while least.is_infinite() || start.elapsed() < BUSY_FOR {
+            let time = self.time(buffers, query, passes).await?;
+            least = least.min(time.as_secs_f64() / f64::from(passes));
+            passes = (passes << u32::from(time < LONG_ENOUGH)).min(MOST_PASSES);
         }
-        for _ in 1..TRIES {
-            least = least.min(self.time(buffers, query, passes).await?);
-        }
-        Ok(least.as_secs_f64() / f64::from(passes))
+        Ok(least.max(1e-9))
     }
 
     async fn time(

@@ -17,7 +17,8 @@ pub(crate) fn workloads(blob: &Blob<'_>, camera: &Camera) -> Result<Vec<(String,
     let samples = pixels.into_iter().map(|pixel| Sample { pixel, index: 0, count: 1 });
     let primary: Vec<_> = samples.clone().map(|at| camera.ray(at.position())).collect();
 
-    let surfaces = Stage::new(blob, &Tracer::Cpu(CpuTracer::new(blob)?)).surfaces(&primary)?;
+    let surfaces =
+        Stage::new(blob, &Tracer::Cpu(CpuTracer::new(blob)?.prepared())).surfaces(&primary)?;
     let bounces = surfaces.iter().zip(samples).filter_map(|(surface, sample)| {
         surface.map(|surface| surface.ray(sample.bounce(surface.normal)))
     });

@@ -28,7 +28,7 @@ fn assert_no_leaks(mesh: &Mesh, rays: &[Ray]) {
 }
 
 /// Every vertex, and a point on every edge of a closed mesh.
-fn seams(mesh: &Mesh, rng: &mut Rng) -> Vec<Vec3> {
+pub(crate) fn seams(mesh: &Mesh, rng: &mut Rng) -> Vec<Vec3> {
     let at = |vertex: u32| Vec3::from(mesh.positions[vertex as usize]);
     let edges = mesh
         .triangles

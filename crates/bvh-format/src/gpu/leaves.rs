@@ -47,8 +47,10 @@ pub(super) struct Leaves {
 
 impl Leaves {
     pub(super) fn new(blob: &Blob<'_>, form: Form) -> Self {
-        let items = vec![0; blob.sections().triangles.len()];
-        Self { form, entries: Vec::new(), pairs: Vec::new(), items, waiting: Vec::new() }
+        let (slots, items) =
+            (blob.sections().order.len(), vec![0; blob.sections().triangles.len()]);
+        let pairs = Vec::with_capacity(if form == Form::Paired { slots } else { 0 });
+        Self { form, entries: Vec::with_capacity(slots), pairs, items, waiting: Vec::new() }
     }
 
     /// Whether this mesh's entries are pairs.
@@ -116,6 +118,10 @@ impl Leaves {
 
 /// The corners to put first, so that the edge into `a`'s is the edge out of `b`'s, reversed.
 fn shared_edge(a: &Corners, b: &Corners) -> Option<[usize; 2]> {
-    let mut turns = (0..3).flat_map(|i| (0..3).map(move |j| [i, j]));
-    turns.find(|&[i, j]| a[i] == b[j] && a[(i + 2) % 3] == b[(j + 1) % 3])
+    // Bit `3 * i + j` says whether corner `i` of `a` is corner `j` of `b`. It takes no branch.
+    let same = |i: usize, j: usize| (0..3).fold(true, |same, k| same & (a[i][k] == b[j][k]));
+    let bits = (0..9).fold(0u32, |bits, at| bits | u32::from(same(at / 3, at % 3)) << at);
+    let partner = |at: usize| (at / 3 + 2) % 3 * 3 + (at % 3 + 1) % 3;
+    let edges = (0..9).fold(0, |edges, at| edges | (bits >> at & bits >> partner(at) & 1) << at);
+    (edges != 0).then(|| edges.trailing_zeros() as usize).map(|at| [at / 3, at % 3])
 }

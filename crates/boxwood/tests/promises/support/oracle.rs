@@ -46,6 +46,21 @@ impl Oracle {
         self.0.iter().filter(|candidates| candidates.iter().any(|c| c.certain)).count()
     }
 
+    /// Every certain hit of a ray is listed, once and in order, and nothing that cannot be hit.
+    #[track_caller]
+    pub(crate) fn check_all(&self, context: &str, ray: usize, hits: &[Hit]) {
+        let (candidates, context) = (&self.0[ray], format!("{context}: ray {ray} gave {hits:?}"));
+        let count = |c: &Candidate| {
+            hits.iter().filter(|hit| (hit.instance, hit.triangle) == (c.instance, c.number)).count()
+        };
+        assert!(hits.is_sorted_by_key(|hit| hit.t), "{context}");
+        assert!(
+            candidates.iter().all(|c| (usize::from(c.certain)..=1).contains(&count(c))),
+            "{context}"
+        );
+        assert_eq!(candidates.iter().map(count).sum::<usize>(), hits.len(), "{context}");
+    }
+
     #[track_caller]
     pub(crate) fn check(&self, context: &str, hits: &[Hit], query: RayQuery) {
         assert_eq!(hits.len(), self.0.len());

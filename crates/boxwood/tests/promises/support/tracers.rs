@@ -34,16 +34,21 @@ pub(crate) fn kernels(blob: &Blob<'_>) -> impl Iterator<Item = (Kernel, Tracer)>
     KERNELS.iter().map(|(kernel, tracer)| (*kernel, tracer.with_blob(blob).unwrap()))
 }
 
+/// A CPU tracer as it is, and prepared for each instruction set.
+pub(crate) fn cpus(plain: CpuTracer<'_>) -> impl Iterator<Item = (&'static str, CpuTracer<'_>)> {
+    plain.prepared_for_each_instruction_set().into_iter().chain([("cpu", plain)])
+}
+
 /// Each tracer's name and hits.
 pub(crate) fn trace_all(
     blob: &Blob<'_>,
     rays: &[Ray],
     query: RayQuery,
 ) -> Vec<(&'static str, Vec<Hit>)> {
-    let cpu = ("cpu", CpuTracer::new(blob).unwrap().trace(rays, query));
+    let cpu = cpus(CpuTracer::new(blob).unwrap()).map(|(name, cpu)| (name, cpu.trace(rays, query)));
     let gpu = kernels(blob)
         .map(|(kernel, tracer)| (kernel.name(), block_on(tracer.trace(rays, query)).unwrap()));
-    let all: Vec<_> = [cpu].into_iter().chain(gpu).collect();
+    let all: Vec<_> = cpu.chain(gpu).collect();
     assert!(all.iter().all(|(_, hits)| hits.len() == rays.len()));
     all
 }

@@ -1,0 +1,179 @@
+//! Rays and closest points a second on the CPU.
+
+use super::Run;
+use crate::peers::embree::{self, Embree};
+use crate::peers::obvhs;
+use crate::peers::parry::Parry;
+use crate::rays::{self, Workload};
+use crate::report::{Report, Table, figure};
+use crate::scenes::Scene;
+use crate::timing::{interleaved, seconds};
+use anyhow::{Context, Result, ensure};
+use boxwood::{Blob, CpuTracer, Quality, Ray};
+use glam::Vec3;
+
+/// A name, and a function from a query to a distance.
+type Contender<'a, Q> = (&'static str, Box<dyn Fn(&Q) -> f32 + 'a>);
+
+/// Contenders take turns on runs of this many queries, so that a drifting clock favours none.
+const TURN: usize = 1 << 17;
+/// A closest point is asked for every this many bounce rays.
+const RAYS_A_POINT: usize = 16;
+
+pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
+    let embree = Embree::new(rayon::current_num_threads());
+    let embree = embree.inspect_err(|error| println!("embree: missing ({error})")).ok();
+    let [mut table, mut batches] = ["cpu", "cpu-batch"].map(|suite| Table::new(suite, "M/s"));
+    for scene in &run.scenes {
+        let blobs = [scene.flattened(Quality::Best)?, scene.flattened(Quality::Balanced)?];
+        let workloads = rays::workloads(&blobs[1], scene.camera, run.image_size())?;
+        if ["primary", "bounce", "shadow", "closest-point"].iter().any(|name| run.wants(name)) {
+            let measured = one_thread(run, scene, &blobs, &workloads, embree.as_ref(), &mut table);
+            measured.with_context(|| scene.name.clone())?;
+        }
+        if run.wants("batch") {
+            batch(run, scene, &CpuTracer::new(&blobs[0])?.prepared(), &workloads, &mut batches)?;
+        }
+    }
+    let base = if embree.is_some() { "embree-robust" } else { "obvhs" };
+    table.print(&format!("x {base}, or parry"), |name| {
+        (name, if name == "closest-point" { "parry" } else { base })
+    });
+    println!("\nover primary and bounce rays");
+    for name in ["boxwood", "boxwood-balanced"] {
+        for base in ["embree", "embree-robust", "obvhs"] {
+            println!("{name:<20}{} x {base}", figure(table.ratio_over_rays(name, base)));
+        }
+    }
+    batches.print(&format!("{} threads x 1", rayon::current_num_threads()), |name| {
+        (name, "one-thread")
+    });
+    report.add(table);
+    report.add(batches);
+    Ok(())
+}
+
+fn one_thread(
+    run: &Run,
+    scene: &Scene,
+    [best, balanced]: &[Blob<'_>; 2],
+    workloads: &[Workload; 3],
+    embree: Option<&Embree>,
+    table: &mut Table,
+) -> Result<()> {
+    let ours = [
+        ("boxwood", CpuTracer::new(best)?.prepared()),
+        ("boxwood-balanced", CpuTracer::new(balanced)?.prepared()),
+        ("boxwood-unprepared", CpuTracer::new(best)?),
+    ];
+    let (mesh, mut embrees) = (embree::Mesh::new(balanced), Vec::new());
+    for (name, robust) in [("embree", false), ("embree-robust", true)] {
+        let built = embree.map(|embree| embree.scene(&mesh, Quality::Balanced, robust));
+        embrees.extend(built.transpose()?.map(|built| (name, built)));
+    }
+    let (parry, diagonal) = (Parry::new(balanced)?, rays::diagonal(balanced)?);
+    let candidates = obvhs::Tracer::candidates(&obvhs::triangles(balanced));
+
+    for Workload { name, rays, query } in workloads.iter().filter(|each| run.wants(each.name)) {
+        let (mut all, any_hit): (Vec<Contender<'_, Ray>>, _) = (Vec::new(), query.any_hit);
+        for (name, tracer) in &ours {
+            all.push((
+                name,
+                Box::new(|ray| tracer.hit(ray, *query).map_or(f32::INFINITY, |hit| hit.t)),
+            ));
+        }
+        for (name, built) in &embrees {
+            all.push((name, Box::new(move |ray| built.distance(ray, any_hit))));
+        }
+        let fastest = fastest_obvhs(&candidates, rays, any_hit)?;
+        all.push(("obvhs", Box::new(move |ray| fastest.distance(ray, any_hit))));
+        all.push(("parry", Box::new(|ray| parry.distance(ray))));
+        let tolerance = if any_hit { f32::MAX } else { 1e-4 * diagonal };
+        measure(&all, rays, tolerance, |contender, rate| {
+            table.add(&scene.name, name, contender, rate)
+        })?;
+    }
+    if run.wants("closest-point") {
+        let (mut all, rng): (Vec<Contender<'_, [f32; 3]>>, _) =
+            (Vec::new(), &mut fastrand::Rng::with_seed(3));
+        for (name, tracer) in &ours {
+            all.push((
+                name,
+                Box::new(|&at| {
+                    tracer.closest_point(at).map_or(f32::INFINITY, |near| near.distance)
+                }),
+            ));
+        }
+        all.push(("parry", Box::new(|&point| parry.closest(point))));
+        let lift = |ray: &Ray| {
+            ray.at(0.1 * diagonal * rng.f32().powi(2) / Vec3::from(ray.direction).length())
+        };
+        let points: Vec<_> = workloads[1].rays.iter().step_by(RAYS_A_POINT).map(lift).collect();
+        let add = |contender, rate| table.add(&scene.name, "closest-point", contender, rate);
+        measure(&all, &points, 1e-4 * diagonal, add)?;
+    }
+    Ok(())
+}
+
+/// The one of obvhs's trees that is fastest on a sample of these rays.
+fn fastest_obvhs<'a>(
+    all: &'a [obvhs::Tracer],
+    rays: &[Ray],
+    any_hit: bool,
+) -> Result<&'a obvhs::Tracer> {
+    let sample = || rays.chunks(256).step_by(64).flatten();
+    let times = interleaved(all.len(), 3, |index| {
+        seconds(|| Ok(sample().map(|ray| all[index].distance(ray, any_hit)).fold(0.0, f32::min)))
+    })?;
+    let fastest = all.iter().zip(times).min_by(|a, b| a.1.total_cmp(&b.1));
+    Ok(fastest.context("obvhs has no tree")?.0)
+}
+
+/// Reports each contender's millions a second, once its answers have been compared with the first's.
+fn measure<Q>(
+    contenders: &[Contender<'_, Q>],
+    queries: &[Q],
+    tolerance: f32,
+    mut report: impl FnMut(&'static str, f64),
+) -> Result<()> {
+    let mut results = vec![(0.0, vec![0.0; queries.len()]); contenders.len()];
+    for (turn, queries) in queries.chunks(TURN).enumerate() {
+        for ((_, answer), (time, answers)) in contenders.iter().zip(&mut results) {
+            *time += seconds(|| {
+                answers[turn * TURN..]
+                    .iter_mut()
+                    .zip(queries)
+                    .for_each(|(to, query)| *to = answer(query));
+                Ok(())
+            })?;
+        }
+    }
+    for ((name, _), (time, answers)) in contenders.iter().zip(&results) {
+        let agree = |(a, b): &(&f32, &f32)| a == b || (*a - *b).abs() <= tolerance;
+        let differ = queries.len() - answers.iter().zip(&results[0].1).filter(agree).count();
+        // Not every peer is watertight.
+        ensure!(differ <= 1 + queries.len() / 500, "{name} disagrees on {differ} queries");
+        report(name, queries.len() as f64 / time / 1e6);
+    }
+    Ok(())
+}
+
+/// `CpuTracer::trace` on all cores, and on one.
+fn batch(
+    run: &Run,
+    scene: &Scene,
+    tracer: &CpuTracer<'_>,
+    workloads: &[Workload; 3],
+    table: &mut Table,
+) -> Result<()> {
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    for Workload { name, rays, query } in &workloads[..2] {
+        let trace = || seconds(|| Ok(tracer.trace(rays, *query)));
+        let alone = one_thread.install(trace)?;
+        let shared = interleaved(1, run.rounds(5), |_| trace())?[0];
+        for (contender, time) in [("boxwood", shared), ("one-thread", alone)] {
+            table.add(&scene.name, name, contender, rays.len() as f64 / time / 1e6);
+        }
+    }
+    Ok(())
+}
