@@ -29,6 +29,7 @@ fn a_quick_run_has_every_row() {
         ("cpu", "straw", "closest-point", "boxwood parry", "M/s"),
         ("load", "straw", "open upload rebuild copy", "boxwood", "ms"),
         ("build", "straw", "fast balanced best fast-1t balanced-1t best-1t", "boxwood obvhs", "ms"),
+        ("dynamic", "straw", "refit build cpu-refit", "boxwood", "ms"),
         ("import", "straw", "ply obj", "boxwood", "ms"),
         ("draw", "2000", "scratch changed drift", "boxwood std voracious radsort", "us"),
         ("draw", "scree", "encode", "boxwood unsorted", "us"),

@@ -17,6 +17,17 @@ pub use shader::Shader;
 /// The version of the packed bytes that these kernels read.
 pub const VERSION: u32 = 1;
 
+/// The passes that change a scene on the GPU, as one module. A `bvh_format::gpu::dynamic::Plan`
+/// names its entry points, and says what to bind.
+pub const DYNAMIC: &str = concat!(
+    include_str!("../wgsl/dynamic/common.wgsl"),
+    include_str!("../wgsl/dynamic/refit.wgsl"),
+    include_str!("../wgsl/dynamic/primitives.wgsl"),
+    include_str!("../wgsl/dynamic/sort.wgsl"),
+    include_str!("../wgsl/dynamic/cluster.wgsl"),
+    include_str!("../wgsl/dynamic/collapse.wgsl"),
+);
+
 /// The passes that only `gpu-trace` of the same release knows how to run.
 #[doc(hidden)]
 pub mod passes {

@@ -20,6 +20,8 @@ pub struct Shader {
     instanced: bool,
     indexed: bool,
     custom: bool,
+    /// Whether the trees hold triangles that cannot be hit.
+    dirty: bool,
     group: u32,
     lanes: u32,
     filter: bool,
@@ -30,7 +32,7 @@ pub struct Shader {
 impl Shader {
     /// Sets `kernel` up for a scene, given its `bvh_format::gpu::Packed::shape`.
     pub fn new(kernel: Kernel, shape: [u32; 8]) -> Result<Self, Error> {
-        let [version, layout, stack, buffers, instanced, custom, indexed, ..] = shape;
+        let [version, layout, stack, buffers, instanced, custom, indexed, dirty] = shape;
         if version != VERSION {
             return Err(Error::Version(version));
         }
@@ -48,6 +50,7 @@ impl Shader {
             instanced: instanced != 0,
             indexed: indexed != 0,
             custom: custom != 0,
+            dirty: dirty != 0,
             group: 0,
             lanes: if crowded { 32 } else { 64 },
             filter: false,
@@ -99,6 +102,7 @@ impl Shader {
             ("INSTANCED", self.instanced),
             ("INDEXED", self.indexed),
             ("CUSTOM", self.custom),
+            ("DIRTY", self.dirty),
             ("FILTER", self.filter),
             ("COUNT", self.count),
         ];

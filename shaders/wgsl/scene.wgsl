@@ -126,8 +126,12 @@ fn bxw_words(table: u32, at: vec3u) -> vec3u {
 
 // The corners' coordinates on each of `axes`, given where each corner starts among the positions.
 fn bxw_gather(corners: vec3u, axes: vec3u) -> mat3x3f {
-    let xs = bitcast<vec3f>(bxw_words(bxw_scene.positions, corners + axes.x));
-    let ys = bitcast<vec3f>(bxw_words(bxw_scene.positions, corners + axes.y));
-    let zs = bitcast<vec3f>(bxw_words(bxw_scene.positions, corners + axes.z));
-    return mat3x3f(xs, ys, zs);
+    let xs = bxw_words(bxw_scene.positions, corners + axes.x);
+    let ys = bxw_words(bxw_scene.positions, corners + axes.y);
+    let zs = bxw_words(bxw_scene.positions, corners + axes.z);
+    let size = vec3u(~BXW_SIGN);
+    if BXW_DIRTY && any(max(xs & size, max(ys & size, zs & size)) >= vec3u(BXW_INFINITY)) {
+        return mat3x3f();
+    }
+    return mat3x3f(bitcast<vec3f>(xs), bitcast<vec3f>(ys), bitcast<vec3f>(zs));
 }

@@ -30,7 +30,10 @@ impl Driver {
         if !gpu.device.features().contains(FEATURES) {
             return Ok(None);
         }
-        let meshes = blob.meshes().map(|mesh| build_mesh(gpu, mesh)).collect::<Result<Vec<_>>>()?;
+        let meshes = blob
+            .meshes()
+            .map(|mesh| Ok(DriverMesh::new(gpu, mesh, false)?.blas))
+            .collect::<Result<Vec<_>>>()?;
         let placements = &blob.sections().placements;
         let max_instances = placements.len() as u32;
         let mut top = gpu.device.create_tlas(&wgpu::CreateTlasDescriptor {
@@ -82,36 +85,63 @@ impl Driver {
     }
 }
 
-fn build_mesh(gpu: &Gpu, mesh: MeshView<'_>) -> Result<wgpu::Blas> {
-    let size = wgpu::BlasTriangleGeometrySizeDescriptor {
-        vertex_format: wgpu::VertexFormat::Float32x3,
-        vertex_count: mesh.positions().len() as u32,
-        index_format: Some(wgpu::IndexFormat::Uint32),
-        index_count: Some(3 * mesh.triangles().len() as u32),
-        flags: wgpu::AccelerationStructureGeometryFlags::OPAQUE,
-    };
-    let blas = gpu.device.create_blas(
-        &wgpu::CreateBlasDescriptor { label: None, flags: FAST_TRACE, update_mode: BUILD },
-        wgpu::BlasGeometrySizeDescriptors::Triangles { descriptors: vec![size.clone()] },
-    );
-    let positions = gpu.upload(mesh.positions(), BufferUsages::BLAS_INPUT);
-    let indices = gpu.upload(mesh.triangles(), BufferUsages::BLAS_INPUT);
-    let geometry = wgpu::BlasGeometries::TriangleGeometries(vec![wgpu::BlasTriangleGeometry {
-        size: &size,
-        vertex_buffer: &positions,
-        first_vertex: 0,
-        vertex_stride: 12,
-        index_buffer: Some(&indices),
-        first_index: Some(0),
-        transform_buffer: None,
-        transform_buffer_offset: None,
-    }]);
-    gpu.run(|encoder| {
-        encoder
-            .build_acceleration_structures([&wgpu::BlasBuildEntry { blas: &blas, geometry }], []);
-        Ok(())
-    })?;
-    Ok(blas)
+/// One mesh in the driver's structure, and the buffers that it is built from.
+#[derive(Debug)]
+pub struct DriverMesh {
+    blas: wgpu::Blas,
+    size: wgpu::BlasTriangleGeometrySizeDescriptor,
+    positions: wgpu::Buffer,
+    indices: wgpu::Buffer,
+}
+
+impl DriverMesh {
+    /// Builds a mesh. If it is `refittable`, wgpu is asked to make each later build an update.
+    pub fn new(gpu: &Gpu, mesh: MeshView<'_>, refittable: bool) -> Result<Self> {
+        let size = wgpu::BlasTriangleGeometrySizeDescriptor {
+            vertex_format: wgpu::VertexFormat::Float32x3,
+            vertex_count: mesh.positions().len() as u32,
+            index_format: Some(wgpu::IndexFormat::Uint32),
+            index_count: Some(3 * mesh.triangles().len() as u32),
+            flags: wgpu::AccelerationStructureGeometryFlags::OPAQUE,
+        };
+        let (flags, update_mode) = match refittable {
+            true => (
+                FAST_TRACE | wgpu::AccelerationStructureFlags::ALLOW_UPDATE,
+                wgpu::AccelerationStructureUpdateMode::PreferUpdate,
+            ),
+            false => (FAST_TRACE, BUILD),
+        };
+        let blas = gpu.device.create_blas(
+            &wgpu::CreateBlasDescriptor { label: None, flags, update_mode },
+            wgpu::BlasGeometrySizeDescriptors::Triangles { descriptors: vec![size.clone()] },
+        );
+        let positions = gpu.upload(mesh.positions(), BufferUsages::BLAS_INPUT);
+        let indices = gpu.upload(mesh.triangles(), BufferUsages::BLAS_INPUT);
+        let mesh = Self { blas, size, positions, indices };
+        gpu.run(|encoder| {
+            mesh.record(encoder);
+            Ok(())
+        })?;
+        Ok(mesh)
+    }
+
+    /// Records another build.
+    pub fn record(&self, encoder: &mut wgpu::CommandEncoder) {
+        let geometry = wgpu::BlasGeometries::TriangleGeometries(vec![wgpu::BlasTriangleGeometry {
+            size: &self.size,
+            vertex_buffer: &self.positions,
+            first_vertex: 0,
+            vertex_stride: 12,
+            index_buffer: Some(&self.indices),
+            first_index: Some(0),
+            transform_buffer: None,
+            transform_buffer_offset: None,
+        }]);
+        encoder.build_acceleration_structures(
+            [&wgpu::BlasBuildEntry { blas: &self.blas, geometry }],
+            [],
+        );
+    }
 }
 
 fn group_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {

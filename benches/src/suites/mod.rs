@@ -3,6 +3,7 @@
 mod build;
 mod cpu;
 mod draw;
+mod dynamic;
 mod encode;
 mod import;
 mod load;
@@ -47,6 +48,8 @@ pub enum Suite {
     Cpu,
     /// Opening and uploading a blob, against building it again
     Load,
+    /// Refitting, building on the GPU, and moving objects
+    Dynamic,
     /// Reading PLY and OBJ files, against loader crates
     Import,
     /// Sorting draws, and recording them
@@ -61,6 +64,7 @@ impl Suite {
             Self::Build => build::run(run, report),
             Self::Cpu => cpu::run(run, report),
             Self::Load => load::run(run, report),
+            Self::Dynamic => dynamic::run(run, report),
             Self::Import => import::run(run, report),
             Self::Draw => draw::run(run, report).and_then(|()| encode::run(run, report)),
         }

@@ -11,7 +11,7 @@ use boxwood::build::{Axes, Method};
 use boxwood::{Blob, CpuTracer, Hit, Kernel, Quality, RayQuery, Settings, Tracer};
 use wgpu::{Buffer, BufferUsages, CommandEncoder};
 
-enum Contender {
+pub(super) enum Contender {
     Boxwood(Tracer),
     Driver(Driver),
 }
@@ -128,7 +128,7 @@ fn contenders(
 }
 
 /// Each contender's median seconds, once its hits have been compared with the CPU's.
-fn measure(
+pub(super) fn measure(
     gpu: &Gpu,
     contenders: &[(&str, Contender)],
     blob: &Blob<'_>,

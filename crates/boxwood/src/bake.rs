@@ -35,5 +35,6 @@ fn describe(settings: &Settings) -> Vec<(&'static str, String)> {
         ("split_budget", text(&settings.split_budget)),
         ("reinsertion_rounds", text(&settings.reinsertion_rounds)),
         ("merge", text(&settings.merge)),
+        ("deformable", text(&settings.deformable)),
     ]
 }

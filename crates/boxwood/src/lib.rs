@@ -25,13 +25,13 @@ mod bake;
 #[cfg(all(feature = "build", feature = "import"))]
 pub use bake::bake;
 #[cfg(feature = "build")]
-pub use bvh_build::{self as build, Builder, Geometry, Quality, Settings};
+pub use bvh_build::{self as build, Builder, Geometry, Quality, Refitter, Settings};
 pub use bvh_format::{self as format, Aabb, Blob, Face, Hit, Ray, RayQuery, Transform};
 #[cfg(feature = "cpu")]
 pub use bvh_query::{self as cpu, CpuTracer};
 #[cfg(feature = "draw")]
 pub use draw_sort as draw;
 #[cfg(feature = "gpu")]
-pub use gpu_trace::{self as gpu, Kernel, Tracer, wgpu};
+pub use gpu_trace::{self as gpu, DynamicScene, Kernel, Tracer, wgpu};
 #[cfg(feature = "import")]
 pub use mesh_import::{self as import, Scene, import};

@@ -11,6 +11,7 @@ fn every_example_shader_is_valid() {
     let packed = Packed::new(&blob, Layout::Wide, Limits::default()).unwrap();
     let shader = Shader::new(Kernel::Wide, packed.shape()).unwrap().with_group(1);
     for (name, shader, own) in [
+        ("cloth", shader, include_str!("../examples/cloth.wgsl")),
         ("foliage", shader.with_filter(), include_str!("../examples/foliage.wgsl")),
         ("path_tracer", shader, include_str!("../examples/path_tracer.wgsl")),
         ("raw_webgpu", shader, include_str!("../examples/raw_webgpu.wgsl")),

@@ -26,6 +26,8 @@ pub enum Error {
     RepeatedInstance(u32),
     #[error("the objects numbered from {0} reach 0xffffffff, which means a miss")]
     InstanceOverflow(u32),
+    #[error("object {0} was merged with others, so it cannot change alone; bake with no merging")]
+    Merged(u32),
     #[error("the build was cancelled")]
     Cancelled,
     #[error(transparent)]

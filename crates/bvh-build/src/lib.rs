@@ -26,5 +26,5 @@ pub use builder::{Builder, restore_geometry};
 pub use bvh_format::{Aabb, Blob, Transform};
 pub use error::Error;
 pub use geometry::{Geometry, Index};
-pub use scene::Object;
+pub use scene::{Object, Refitter};
 pub use settings::{Axes, Merge, Method, Quality, Settings};

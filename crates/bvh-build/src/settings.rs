@@ -77,6 +77,9 @@ pub struct Settings {
     pub reinsertion_rounds: u32,
     /// Which objects of a scene share one tree.
     pub merge: Merge,
+    /// Whether every mesh must be fit for a [`Refitter`](crate::Refitter). Then no objects are merged,
+    /// no triangles are cut, and those that are collapsed stay in the tree.
+    pub deformable: bool,
 }
 
 impl Settings {
@@ -145,6 +148,7 @@ impl From<Quality> for Settings {
             split_budget: 0.0,
             reinsertion_rounds: 0,
             merge: Merge::Unrepeated,
+            deformable: false,
         };
         match quality {
             Quality::Fast => Self { method: Method::Morton, ..balanced },

@@ -42,6 +42,12 @@ pub enum Error {
     TooManySlots(usize),
     #[error("the scene needs {needed} bytes on the GPU, and the device's limits allow {limit}")]
     TooLarge { needed: u64, limit: u64 },
+    #[error("the tree cannot be refitted, since {0}; bake it as deformable")]
+    NoRefit(&'static str),
+    #[error("the mesh has {expected} vertices, and was given {actual}")]
+    VertexCount { expected: u64, actual: u64 },
+    #[error("no object has the instance number {0}")]
+    NoInstance(u32),
 }
 
 /// What is wrong with one item of a blob.

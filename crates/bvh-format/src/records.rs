@@ -4,7 +4,7 @@
 //! A *placement* puts a mesh in the world. Each part of each placement is an *instance*: the
 //! object that a hit names. `docs/format.md` gives the bytes and the rules.
 
-use crate::{Aabb, Node, Transform};
+use crate::{Aabb, Error, Node, Transform};
 use alloc::borrow::Cow;
 use bytemuck::{Pod, Zeroable};
 use core::ops::Range;
@@ -110,7 +110,7 @@ pub struct MeshRecord {
     pub primitives: u32,
     /// How many of those no ray can hit.
     pub unhittable: u32,
-    /// Any of [`Self::SPLIT`] and [`Self::CUSTOM`].
+    /// Any of [`Self::SPLIT`], [`Self::CUSTOM`] and [`Self::DEFORMABLE`].
     pub flags: u32,
     /// 0.
     pub reserved: u32,
@@ -121,6 +121,25 @@ impl MeshRecord {
     pub const SPLIT: u32 = 1;
     /// The primitives are not triangles: the caller intersects them.
     pub const CUSTOM: u32 = 2;
+    /// Every triangle is in the tree, even one that cannot be hit now, since it may open up.
+    pub const DEFORMABLE: u32 = 4;
+
+    /// Whether it is anything but one object's own mesh, given [`Sections::parts`].
+    pub fn is_merged(&self, parts: &[PartRecord]) -> bool {
+        !matches!(parts.get(self.parts.range()), Some([only]) if only.transform == Transform::IDENTITY)
+    }
+
+    /// Whether its vertices can be moved and its tree refitted, or else why not.
+    pub fn check_refit(&self, parts: &[PartRecord]) -> Result<(), Error> {
+        let obstacles = [
+            (self.flags & Self::CUSTOM != 0, "it has custom primitives"),
+            (self.flags & Self::SPLIT != 0, "its triangles were split"),
+            (self.is_merged(parts), "its object was merged"),
+            (self.tree.order.count != self.primitives, "its collapsed triangles were left out"),
+        ];
+        let first = obstacles.into_iter().find(|(holds, _)| *holds);
+        first.map_or(Ok(()), |(_, why)| Err(Error::NoRefit(why)))
+    }
 }
 
 /// The primitives of a mesh that came from one object.

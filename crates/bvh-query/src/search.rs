@@ -3,7 +3,7 @@
 use crate::frame::{Crossing, Scaled};
 use crate::tracer::CpuTracer;
 use bvh_format::records::{PartRecord, PlacementRecord};
-use bvh_format::{Hit, MeshView, Ray, RayQuery, Work};
+use bvh_format::{Hit, MeshView, Ray, RayQuery, Work, is_hittable};
 
 /// A hit before it is named.
 #[derive(Clone, Copy)]
@@ -135,4 +135,10 @@ impl CpuTracer<'_> {
 pub(crate) fn corners<'m>(mesh: MeshView<'m>, triangle: u32) -> [&'m [f32; 3]; 3] {
     let (positions, [a, b, c]) = (mesh.positions(), mesh.triangles()[triangle as usize]);
     [&positions[a as usize], &positions[b as usize], &positions[c as usize]]
+}
+
+/// Whether a primitive that a mesh's tree names has an area. Only a deformable tree names others.
+#[inline(always)]
+pub(crate) fn can_be_hit(mesh: MeshView<'_>, primitive: u32) -> bool {
+    !mesh.is_deformable() || mesh.is_custom() || is_hittable(corners(mesh, primitive).map(|at| *at))
 }

@@ -1,6 +1,6 @@
 //! One walk of the blob's own nodes, in the world's space, for any query.
 
-use crate::search::corners;
+use crate::search::{can_be_hit, corners};
 use crate::tracer::CpuTracer;
 use bvh_format::{Aabb, Transform, Tree};
 use std::ops::ControlFlow;
@@ -64,6 +64,9 @@ impl CpuTracer<'_> {
         let to_world = Some(&record.to_world).filter(|&&to| to != Transform::IDENTITY);
         let place = |&corner| to_world.map_or(corner, |to_world| to_world.point(corner));
         let end = descend(mesh.tree(), to_world, visitor, |visitor, primitive| {
+            if !can_be_hit(mesh, primitive) {
+                return ControlFlow::Continue(());
+            }
             let name = self.name(placement, primitive);
             let corners = (!mesh.is_custom()).then(|| corners(mesh, primitive).map(place));
             let primitive = Primitive { instance: name.instance, triangle: name.number, corners };

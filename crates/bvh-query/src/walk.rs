@@ -1,7 +1,7 @@
 //! One ray's way through a blob's own nodes: the twin of the `ordered` kernel.
 
 use crate::frame::Frame;
-use crate::search::Search;
+use crate::search::{Search, can_be_hit};
 use bvh_format::Tree;
 
 impl Search<'_> {
@@ -23,7 +23,9 @@ impl Search<'_> {
             };
             let at = |vertex: u32| &positions[vertex as usize];
             let seen = frame.shear_corners([at(a), at(b), at(c)]);
-            if let Some(crossing) = frame.cross(&seen, search.range()) {
+            if let Some(crossing) = frame.cross(&seen, search.range())
+                && can_be_hit(mesh, primitive)
+            {
                 search.offer(placement, primitive, crossing);
             }
         });

@@ -8,6 +8,8 @@ pub enum Error {
     #[error(transparent)]
     Blob(#[from] bvh_format::Error),
     #[error(transparent)]
+    Dynamic(#[from] bvh_format::gpu::dynamic::Error),
+    #[error(transparent)]
     Shader(#[from] boxwood_shaders::Error),
     #[error("the device's `{name}` is {actual}, and tracing needs {needed}")]
     Limit { name: &'static str, actual: u64, needed: u64 },
@@ -17,6 +19,6 @@ pub enum Error {
     TooFewHits { rays: u64, needed: u64, actual: u64 },
     #[error("the hooks do not compile: {0}")]
     Hooks(String),
-    #[error("the hits could not be read back, and the device may be lost: {0}")]
+    #[error("the results could not be read back, and the device may be lost: {0}")]
     Readback(String),
 }

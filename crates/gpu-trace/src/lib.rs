@@ -14,6 +14,7 @@
 //! ```
 
 mod batch;
+pub mod dynamic;
 mod error;
 mod grouping;
 mod hooks;
@@ -28,6 +29,7 @@ mod work;
 
 pub use boxwood_shaders::{Kernel, Shader};
 pub use bvh_format::{Blob, Face, Hit, Ray, RayQuery, Work};
+pub use dynamic::DynamicScene;
 pub use error::Error;
 pub use hooks::Hooks;
 pub use options::{Choice, Options};

@@ -7,6 +7,7 @@ use boxwood_shaders::Shader;
 use bvh_format::{Hit, Ray, RayQuery};
 use futures_channel::oneshot;
 use std::collections::VecDeque;
+use std::ops::Range;
 use wgpu::BufferUsages as Usage;
 
 /// The rays in one submission: enough to fill a large GPU, and too few for a small one to be
@@ -34,6 +35,27 @@ impl Tracer {
         encoder.on_submitted_work_done(|| _ = sender.send(()));
         self.wait(self.queue.submit([encoder.finish()]))?;
         done.await.map_err(failed)
+    }
+
+    /// The bytes in a range of a buffer with the `COPY_SRC` usage.
+    pub(crate) async fn fetch(
+        &self,
+        source: &wgpu::Buffer,
+        bytes: Range<u64>,
+    ) -> Result<Vec<u8>, Error> {
+        if bytes.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (size, (sender, mapped)) = (bytes.end - bytes.start, oneshot::channel());
+        let copy =
+            buffer(&self.device, "boxwood readback", size, Usage::MAP_READ | Usage::COPY_DST);
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        encoder.copy_buffer_to_buffer(source, bytes.start, &copy, 0, size);
+        encoder
+            .map_buffer_on_submit(&copy, wgpu::MapMode::Read, .., |result| _ = sender.send(result));
+        self.wait(self.queue.submit([encoder.finish()]))?;
+        mapped.await.map_err(failed)?.map_err(failed)?;
+        Ok(copy.get_mapped_range(..).map_err(failed)?.to_vec())
     }
 
     fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<(), Error> {

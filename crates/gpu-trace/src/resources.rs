@@ -35,9 +35,19 @@ pub(crate) fn group_layout(
     visibility: ShaderStages,
     types: &[BufferBindingType],
 ) -> wgpu::BindGroupLayout {
+    layout_with_offsets(device, visibility, types, false)
+}
+
+/// As [`group_layout`], with `dynamic` offsets for its uniforms.
+pub(crate) fn layout_with_offsets(
+    device: &wgpu::Device,
+    visibility: ShaderStages,
+    types: &[BufferBindingType],
+    dynamic: bool,
+) -> wgpu::BindGroupLayout {
     let entry = |(binding, &ty)| {
-        let ty =
-            wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let has_dynamic_offset = dynamic && ty == BufferBindingType::Uniform;
+        let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None };
         wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
     };
     let entries: Vec<_> = (0..).zip(types).map(entry).collect();

@@ -13,8 +13,8 @@ pub(crate) struct Scene {
     pub(crate) shader: Shader,
     pub(crate) layout: wgpu::BindGroupLayout,
     pub(crate) group: wgpu::BindGroup,
-    pub(crate) bytes: u64,
-    pub(crate) storage_buffers: u32,
+    /// The uniform, and then the storage buffers.
+    pub(crate) buffers: Vec<wgpu::Buffer>,
 }
 
 impl Scene {
@@ -30,12 +30,21 @@ impl Scene {
             _ => Layout::Binary,
         };
         let packed = Packed::new(blob, layout, limits(&device.limits(), options)?)?;
-        let shader = Shader::new(options.kernel, packed.shape())?;
+        Self::from_packed(device, queue, &packed, options.kernel)
+    }
+
+    pub(crate) fn from_packed(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        packed: &Packed<'_>,
+        kernel: Kernel,
+    ) -> Result<Self, Error> {
+        let shader = Shader::new(kernel, packed.shape())?;
 
         let mut buffers = vec![uniform(device, queue, packed.uniform())];
         let mut types = vec![BufferBindingType::Uniform];
         for contents in packed.buffers() {
-            let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST;
+            let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST | BufferUsages::COPY_SRC;
             let buffer = buffer(device, "boxwood scene", contents.size, usage);
             for (offset, bytes) in contents.writes {
                 queue.write_buffer(&buffer, offset, bytes);
@@ -46,8 +55,7 @@ impl Scene {
         let layout = group_layout(device, ShaderStages::COMPUTE | ShaderStages::FRAGMENT, &types);
         let group =
             group(device, &layout, buffers.iter().map(wgpu::Buffer::as_entire_buffer_binding));
-        let bytes = buffers.iter().map(wgpu::Buffer::size).sum();
-        Ok(Self { shader, layout, group, bytes, storage_buffers: buffers.len() as u32 - 1 })
+        Ok(Self { shader, layout, group, buffers })
     }
 }
 

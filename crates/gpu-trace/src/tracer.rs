@@ -35,8 +35,17 @@ impl Tracer {
     ) -> Result<Self, Error> {
         let options = options.into();
         let scene = Scene::upload(device, queue, blob, &options)?;
+        Ok(Self::of(device, queue, scene, options))
+    }
+
+    pub(crate) fn of(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        scene: Scene,
+        options: Options,
+    ) -> Self {
         let pipelines = Arc::new(Pipelines::new(Hooks::new()));
-        Ok(Self { device: device.clone(), queue: queue.clone(), pipelines, scene, options })
+        Self { device: device.clone(), queue: queue.clone(), pipelines, scene, options }
     }
 
     /// A tracer for another blob, with the same options and hooks. The two share what pipelines they can.
@@ -51,7 +60,7 @@ impl Tracer {
             (Options { group_rays, ..self.options.clone() }, self.device.limits());
         let room = scene::limits(&device, &options)?.storage_buffers;
         let actual = u64::from(device.max_storage_buffers_per_shader_stage);
-        let needed = actual - u64::from(room) + u64::from(self.scene.storage_buffers);
+        let needed = actual - u64::from(room) + self.scene.buffers.len() as u64 - 1;
         require(&[("max_storage_buffers_per_shader_stage", actual, needed)])?;
         Ok(Self { options, ..self.clone() })
     }
@@ -95,7 +104,7 @@ impl Tracer {
 
     /// The bytes that the scene takes on the GPU.
     pub fn scene_bytes(&self) -> u64 {
-        self.scene.bytes
+        self.scene.buffers.iter().map(Buffer::size).sum()
     }
 
     /// Records a pass that writes the closest [`Hit`] for every [`Ray`] in `rays`.

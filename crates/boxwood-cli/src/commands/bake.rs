@@ -35,6 +35,9 @@ pub(crate) struct Bake {
     /// Merge no objects, so that each can be moved or masked
     #[arg(long, conflicts_with = "flatten")]
     keep_objects: bool,
+    /// Keep every mesh apart and whole, so that its vertices can be moved and its tree refitted
+    #[arg(long, conflicts_with = "flatten")]
+    deformable: bool,
     /// Store coordinates from the scene's middle, for a scene too far out for 32-bit floats
     #[arg(long)]
     recenter: bool,
@@ -81,9 +84,10 @@ impl Bake {
         });
         settings.max_depth = self.max_depth.unwrap_or(settings.max_depth);
         settings.max_leaf = self.max_leaf.unwrap_or(settings.max_leaf);
+        settings.deformable = self.deformable;
         if self.flatten {
             settings.merge = Merge::All;
-        } else if self.keep_objects {
+        } else if self.keep_objects || self.deformable {
             settings.merge = Merge::None;
         }
         settings

@@ -46,6 +46,45 @@ impl Gpu {
         self.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
     }
 
+    /// The one entry point of a compute shader with one group.
+    pub(crate) fn pipeline(
+        &self,
+        source: &str,
+        group: &wgpu::BindGroupLayout,
+    ) -> wgpu::ComputePipeline {
+        let (module, layout) = self.compile(source, &[Some(group)]);
+        self.compute_pipeline(&module, &layout)
+    }
+
+    fn compile(
+        &self,
+        source: &str,
+        groups: &[Option<&wgpu::BindGroupLayout>],
+    ) -> (wgpu::ShaderModule, wgpu::PipelineLayout) {
+        let layout =
+            wgpu::PipelineLayoutDescriptor { bind_group_layouts: groups, ..Default::default() };
+        let module = wgpu::ShaderModuleDescriptor {
+            label: None,
+            source: wgpu::ShaderSource::Wgsl(source.into()),
+        };
+        (self.device.create_shader_module(module), self.device.create_pipeline_layout(&layout))
+    }
+
+    fn compute_pipeline(
+        &self,
+        module: &wgpu::ShaderModule,
+        layout: &wgpu::PipelineLayout,
+    ) -> wgpu::ComputePipeline {
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: Some(layout),
+            module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        })
+    }
+
     /// A group with these at bindings 0, 1 and so on.
     pub(crate) fn group(&self, bindings: &[Binding<'_>]) -> Group {
         let visibility = wgpu::ShaderStages::COMPUTE | wgpu::ShaderStages::FRAGMENT;
@@ -108,14 +147,7 @@ impl<'a> Canvas<'a> {
     pub(crate) fn compute(&self, source: &str, groups: &[&Group], samples: u32) {
         let Gpu { device, queue } = self.gpu;
         let (module, layout) = &self.compile(source, groups);
-        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: Some(layout),
-            module,
-            entry_point: None,
-            compilation_options: Default::default(),
-            cache: None,
-        });
+        let pipeline = self.gpu.compute_pipeline(module, layout);
         // A submission each, since a system resets a GPU that stays busy for seconds.
         for _ in 0..samples {
             let mut encoder = device.create_command_encoder(&Default::default());
@@ -187,14 +219,8 @@ impl<'a> Canvas<'a> {
         groups: &[&Group],
     ) -> (wgpu::ShaderModule, wgpu::PipelineLayout) {
         let source = [source, include_str!("canvas.wgsl")].concat();
-        let source = wgpu::ShaderSource::Wgsl(source.into());
         let groups = [&[&self.group], groups].concat();
-        let layouts: Vec<_> = groups.iter().map(|(layout, _)| Some(layout)).collect();
-        let layout =
-            wgpu::PipelineLayoutDescriptor { bind_group_layouts: &layouts, ..Default::default() };
-        let device = &self.gpu.device;
-        let module = wgpu::ShaderModuleDescriptor { label: None, source };
-        (device.create_shader_module(module), device.create_pipeline_layout(&layout))
+        self.gpu.compile(&source, &Vec::from_iter(groups.iter().map(|(layout, _)| Some(layout))))
     }
 
     /// Saves the mean of each pixel's samples.

@@ -1,7 +1,9 @@
 //! The public cases on which ray tracers go wrong, with their exact answers.
 
-use crate::support::{data, tracers::trace_all};
+use crate::dynamic::{build_on_gpu, is_on_a_line};
+use crate::support::{data, meshes::Mesh, tracers::trace_all};
 use boxwood::{Hit, Quality, Ray, RayQuery};
+use pollster::block_on;
 use std::path::Path;
 
 fn array<T: npyz::Deserialize>(path: &Path) -> Vec<T> {
@@ -25,13 +27,27 @@ fn every_ray_of_every_case_is_right() {
         let expected: Vec<[f64; 3]> =
             bytemuck::pod_collect_to_vec(&array::<f64>(&folder.join("expect.npy")));
         assert_eq!(rays.len(), expected.len());
-        for quality in [Quality::Fast, Quality::Balanced, Quality::Best] {
-            let blob = boxwood::bake(&scene, quality).unwrap();
+        let mesh = scene.meshes.first().map(|mesh| Mesh {
+            positions: mesh.positions.clone(),
+            triangles: mesh.triangles.clone(),
+        });
+        let mesh = mesh.unwrap_or_default();
+        let (on_gpu, read_back) = build_on_gpu(&mesh, 30);
+        let baked =
+            [("fast", Quality::Fast), ("balanced", Quality::Balanced), ("best", Quality::Best)]
+                .map(|(name, quality)| (name, boxwood::bake(&scene, quality).unwrap()));
+        for (quality, blob) in baked.into_iter().chain([("gpu", read_back)]) {
             blob.verify().unwrap();
             for query in [RayQuery::CLOSEST, RayQuery::ANY] {
-                for (name, hits) in trace_all(&blob, &rays, query) {
+                let mut results = trace_all(&blob, &rays, query);
+                if quality == "gpu" {
+                    results
+                        .push(("as built", block_on(on_gpu.tracer().trace(&rays, query)).unwrap()));
+                }
+                for (name, hits) in results {
                     let bad: Vec<_> = (0..rays.len())
                         .filter(|&i| !is_right(&hits[i], expected[i], query))
+                        .filter(|&i| name != "as built" || !is_on_a_line(&mesh, &rays[i], &hits[i]))
                         .collect();
                     wrong.extend(bad.first().map(|&i| {
                         let (count, ray, hit, expected) = (bad.len(), rays[i], hits[i], expected[i]);

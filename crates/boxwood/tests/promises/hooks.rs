@@ -3,7 +3,7 @@
 use crate::instances::MERGES;
 use crate::support::oracle::Oracle;
 use crate::support::scenes::{self, Scene};
-use crate::support::tracers::{GPU, kernels};
+use crate::support::tracers::{GPU, cpus, kernels};
 use crate::support::{in_cube, meshes};
 use boxwood::build::Object;
 use boxwood::gpu::{Error, Hooks};
@@ -26,7 +26,8 @@ fn trace_hooked(
     };
     let gpu =
         kernels(blob).map(|(kernel, tracer)| (kernel.name(), block_on(trace(tracer)).unwrap()));
-    gpu.chain([("cpu", cpu.trace(rays, RayQuery::CLOSEST))]).collect()
+    gpu.chain(cpus(cpu.clone()).map(|(name, cpu)| (name, cpu.trace(rays, RayQuery::CLOSEST))))
+        .collect()
 }
 
 #[test]

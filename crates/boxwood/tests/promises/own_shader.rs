@@ -248,3 +248,18 @@ fn the_next_ray_never_hits_the_surface_that_it_leaves() {
         );
     }
 }
+
+/// The surface functions find each hit's point on its ray.
+pub(crate) fn assert_positions(tracer: &Tracer, rays: &[Ray]) {
+    let probes: Vec<_> =
+        rays.iter().map(|&ray| Probe { ray, out: [1.0; 4], ..Probe::zeroed() }).collect();
+    let hits = pollster::block_on(tracer.trace(rays, boxwood::RayQuery::CLOSEST)).unwrap();
+    for (probe, hit) in
+        on_gpu(tracer, &probes, false).iter().zip(hits).filter(|(_, hit)| hit.is_hit())
+    {
+        assert!(
+            Vec3::from_slice(&probe.position).distance(probe.ray.at(hit.t).into()) < 1e-3,
+            "{probe:?}"
+        );
+    }
+}

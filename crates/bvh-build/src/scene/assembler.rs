@@ -5,14 +5,14 @@ use crate::progress::Progress;
 use crate::tree::{self, Built};
 use crate::{Error, Geometry, Method, Settings, parallel};
 use bvh_format::records::*;
-use bvh_format::{Aabb, Blob, Node, is_hittable};
+use bvh_format::{Aabb, Blob, MeshView, Node, is_hittable};
 use std::borrow::Cow;
 
 #[derive(Default)]
 pub(super) struct Assembler<'a> {
-    sections: Sections<'a>,
+    pub(super) sections: Sections<'a>,
     /// For each mesh, the triangles that its tree leaves out.
-    unhittable: Vec<Vec<u32>>,
+    pub(super) unhittable: Vec<Vec<u32>>,
 }
 
 impl<'a> Assembler<'a> {
@@ -27,9 +27,10 @@ impl<'a> Assembler<'a> {
         let custom = geometry.boxes.is_some();
         let record = MeshRecord {
             primitives: geometry.len() as u32,
-            unhittable: unhittable.len() as u32,
+            unhittable: tree.collapsed.unwrap_or(unhittable.len() as u32),
             flags: u32::from(custom) * MeshRecord::CUSTOM
-                + u32::from(tree.split) * MeshRecord::SPLIT,
+                + u32::from(tree.split) * MeshRecord::SPLIT
+                + u32::from(tree.collapsed.is_some()) * MeshRecord::DEFORMABLE,
             reserved: 0,
             tree: self.add_tree(tree)?,
             parts: append(&mut self.sections.parts, parts.to_vec().into())?,
@@ -61,12 +62,7 @@ impl<'a> Assembler<'a> {
                 ..*record
             };
             sections.meshes.to_mut().push(record);
-            let corners = (0..).zip(triangles).map(|(number, triangle)| {
-                (number, triangle.map(|vertex| positions[vertex as usize]))
-            });
-            let unhittable =
-                corners.filter_map(|(number, corners)| (!is_hittable(corners)).then_some(number));
-            self.unhittable.push(unhittable.take(record.unhittable as usize).collect());
+            self.unhittable.push(left_out(mesh, &record));
         }
         Ok(first)
     }
@@ -128,6 +124,16 @@ impl<'a> Assembler<'a> {
         let settings = Settings { method: Method::Sah, max_leaf: 1, ..*settings };
         tree::build(&Geometry::boxes(&boxes.concat())?, &settings, &Progress::new(None, 0))
     }
+}
+
+/// The triangles that a mesh's tree leaves out.
+pub(super) fn left_out(mesh: MeshView<'_>, record: &MeshRecord) -> Vec<u32> {
+    let (positions, count) =
+        (mesh.positions(), if mesh.is_deformable() { 0 } else { record.unhittable });
+    let triangles = (0..).zip(mesh.triangles());
+    let unhittable =
+        triangles.filter(|(_, triangle)| !is_hittable(triangle.map(|at| positions[at as usize])));
+    unhittable.map(|(number, _)| number).take(count as usize).collect()
 }
 
 /// Adds `items` to `section`, with no copy if they are the first, and returns where they are.

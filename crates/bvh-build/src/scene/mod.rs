@@ -4,9 +4,11 @@ mod assembler;
 mod assets;
 mod bounds;
 mod merge;
+mod refitter;
 
 pub(crate) use assets::assemble;
 pub(crate) use merge::restore;
+pub use refitter::Refitter;
 
 use crate::progress::{Callback, Progress};
 use crate::{Error, Geometry, Merge, Settings, parallel, tree};
@@ -84,7 +86,11 @@ pub(crate) fn build(
             meshes: meshes.len(),
         });
     }
-    let originals = originals(meshes, settings.merge);
+    let settings = &Settings {
+        merge: if settings.deformable { Merge::None } else { settings.merge },
+        ..*settings
+    };
+    let originals = originals(meshes, settings);
     let mut uses = vec![0u32; meshes.len()];
     objects.iter().for_each(|object| uses[originals[object.mesh]] += 1);
     let is_merged = |object: &Object| {
@@ -132,9 +138,9 @@ fn most_demanding(errors: impl Iterator<Item = Error>) -> Option<Error> {
     )
 }
 
-/// For each mesh, the first with the very same bytes.
-fn originals(meshes: &[Geometry<'_>], merge: Merge) -> Vec<usize> {
-    if meshes.len() == 1 || merge == Merge::All {
+/// For each mesh, the first with the very same bytes, unless they may come to differ.
+fn originals(meshes: &[Geometry<'_>], settings: &Settings) -> Vec<usize> {
+    if meshes.len() == 1 || settings.merge == Merge::All || settings.deformable {
         return (0..meshes.len()).collect();
     }
     let mut first = HashMap::<(&[u8], &[u8], Option<&[u8]>), usize>::new();

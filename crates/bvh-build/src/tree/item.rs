@@ -204,7 +204,7 @@ fn fill<S: Simd>(
 
 /// The box of a triangle that can be hit.
 #[inline(always)]
-fn triangle_span<S: Simd>(simd: S, corners: [[f32; 3]; 3]) -> Option<Span> {
+pub(super) fn triangle_span<S: Simd>(simd: S, corners: [[f32; 3]; 3]) -> Option<Span> {
     let [[ax, ay, az], [bx, by, bz], [cx, cy, cz]] = corners;
     let a = f32x4::load_array(simd, [ax, ay, az, ax]);
     let b = f32x4::load_array(simd, [bx, by, bz, bx]);

@@ -7,10 +7,13 @@ mod item;
 mod morton;
 mod partition;
 mod pieces;
+mod refit;
 mod reinsert;
 mod slabs;
 mod spatial;
 mod top_down;
+
+pub(crate) use refit::{Fit, refit};
 
 use crate::progress::Progress;
 use crate::{Error, Geometry, Method, Settings};
@@ -30,6 +33,8 @@ pub(crate) struct Built {
     pub(crate) split: bool,
     /// The primitives that were left out.
     pub(crate) unhittable: Vec<u32>,
+    /// If the tree is deformable, and so leaves none out: how many of its triangles cannot be hit.
+    pub(crate) collapsed: Option<u32>,
 }
 
 pub(crate) fn build(
@@ -37,6 +42,9 @@ pub(crate) fn build(
     settings: &Settings,
     progress: &Progress<'_>,
 ) -> Result<Built, Error> {
+    if settings.deformable && geometry.boxes.is_none() {
+        return refit::build_deformable(geometry, settings, progress);
+    }
     dispatch!(Level::new(), simd => build_with(simd, geometry, settings, progress))
 }
 

@@ -53,7 +53,7 @@ fn check_spans(sections: &Sections<'_>) -> Result<(), Error> {
 }
 
 fn check_mesh(sections: &Sections<'_>, item: Item, mesh: &MeshRecord) -> Result<(), Error> {
-    item.flags(mesh.flags, MeshRecord::SPLIT | MeshRecord::CUSTOM)?;
+    item.flags(mesh.flags, MeshRecord::SPLIT | MeshRecord::CUSTOM | MeshRecord::DEFORMABLE)?;
     item.equals("reserved word", mesh.reserved, 0u32)?;
     item.below("number of primitives", mesh.primitives, 1 << 31)?;
     item.below("number of unhittable primitives", mesh.unhittable, u64::from(mesh.primitives) + 1)?;

@@ -92,8 +92,10 @@ fn check_primitives(mesh: MeshView<'_>) -> Result<(), Error> {
     }
     for (index, covered) in covered.iter().enumerate() {
         let corners = mesh.corners(index as u32);
-        if is_hittable(corners) {
-            triangle(index).require(covered.is_valid(), Fault::Missing)?;
+        let is_hittable = is_hittable(corners);
+        let may_be_left_out = !is_hittable && !mesh.is_deformable();
+        triangle(index).require(covered.is_valid() || may_be_left_out, Fault::Missing)?;
+        if is_hittable {
             triangle(index)
                 .require(covered.contains(&Aabb::around(corners)), Fault::OutsideLeaf)?;
         }

@@ -1,7 +1,7 @@
 //! A blob's meshes and instances, each with its own slices.
 
 use crate::records::{InstanceRecord, MeshRecord, PartRecord, PlacementRecord, TreeRecord};
-use crate::{Blob, Transform, Tree};
+use crate::{Blob, Error, Transform, Tree};
 
 /// One stored mesh of a [`Blob`].
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +45,17 @@ impl<'a> MeshView<'a> {
     #[inline]
     pub fn is_split(&self) -> bool {
         self.record.flags & MeshRecord::SPLIT != 0
+    }
+
+    /// Whether its tree also holds the triangles that cannot be hit now.
+    #[inline]
+    pub fn is_deformable(&self) -> bool {
+        self.record.flags & MeshRecord::DEFORMABLE != 0
+    }
+
+    /// Whether new positions can be given to its vertices, or else why not.
+    pub(crate) fn check_refit(&self) -> Result<(), Error> {
+        self.record.check_refit(&self.blob.sections.parts)
     }
 
     /// The corners of a triangle that the tree names, in a blob with geometry.

@@ -24,6 +24,20 @@ impl<'a> Heap<'a> {
         (start / QUAD) as u32
     }
 
+    /// Adds room that starts as zeros, and returns its address.
+    pub(super) fn reserve(&mut self, quads: u64) -> u32 {
+        let start = self.bytes / QUAD;
+        self.bytes += quads * QUAD;
+        start as u32
+    }
+
+    /// Adds another heap's arrays, and returns the address of its start.
+    pub(super) fn append(&mut self, other: Self) -> u32 {
+        let start = self.bytes;
+        self.arrays.extend(other.arrays.into_iter().map(|(offset, words)| (start + offset, words)));
+        self.reserve(other.bytes / QUAD)
+    }
+
     pub(super) fn borrow(&mut self, items: &'a [impl Pod]) -> u32 {
         self.push(Cow::Borrowed(cast_slice(items)))
     }

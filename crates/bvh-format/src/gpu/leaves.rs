@@ -7,7 +7,7 @@ use super::Quad;
 use crate::{Aabb, Blob, MeshView};
 use alloc::vec;
 use alloc::vec::Vec;
-use core::array::from_fn;
+use bytemuck::cast;
 use core::ops::Range;
 
 /// Set in the last word of the entry that ends a leaf of lone primitives.
@@ -15,7 +15,8 @@ const LAST: u32 = 1 << 31;
 /// A triangle looks for its partner among this many that follow it.
 const WINDOW: usize = 8;
 
-type Corners = [[f32; 3]; 3];
+/// For each corner of a triangle, what must be equal for another to share it.
+type Corners = [[u32; 3]; 3];
 
 /// How triangles are stored, from the fastest to the smallest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +24,8 @@ pub(super) enum Form {
     /// Two that share an edge are copied as four corners. The entry has, for each, its number and
     /// then its part times 4 plus the corner that was turned to the front.
     Paired,
+    /// As `Paired`, but two share an edge only if they share its vertices, which may then move.
+    Moving,
     /// The entry has where each corner starts among the words of the positions, then the number.
     Indexed,
     /// As `Indexed`, and a small subtree becomes one leaf.
@@ -31,6 +34,10 @@ pub(super) enum Form {
 
 impl Form {
     pub(super) const MERGED_SLOTS: usize = 8;
+
+    pub(super) fn has_pairs(self) -> bool {
+        matches!(self, Self::Paired | Self::Moving)
+    }
 }
 
 pub(super) struct Leaves {
@@ -49,13 +56,13 @@ impl Leaves {
     pub(super) fn new(blob: &Blob<'_>, form: Form) -> Self {
         let (slots, items) =
             (blob.sections().order.len(), vec![0; blob.sections().triangles.len()]);
-        let pairs = Vec::with_capacity(if form == Form::Paired { slots } else { 0 });
+        let pairs = Vec::with_capacity(if form.has_pairs() { slots } else { 0 });
         Self { form, entries: Vec::with_capacity(slots), pairs, items, waiting: Vec::new() }
     }
 
     /// Whether this mesh's entries are pairs.
     pub(super) fn pairs(&self, mesh: MeshView<'_>) -> bool {
-        self.form == Form::Paired && !mesh.is_custom()
+        self.form.has_pairs() && !mesh.is_custom()
     }
 
     /// Stores the primitives of a leaf, and returns their entries.
@@ -63,7 +70,14 @@ impl Leaves {
         let first = self.entries.len();
         if self.pairs(mesh) {
             self.pairs.resize(first, [[0.0; 4]; 3]);
-            self.waiting.extend(primitives.iter().rev().map(|&each| (each, mesh.corners(each))));
+            let (positions, triangles) = (mesh.positions(), mesh.triangles());
+            let moves = self.form == Form::Moving && mesh.check_refit().is_ok();
+            let key =
+                |vertex: u32| if moves { [vertex; 3] } else { cast(positions[vertex as usize]) };
+            self.waiting.extend(primitives.iter().rev().map(|&triangle| {
+                let [a, b, c] = triangles[triangle as usize];
+                (triangle, [key(a), key(b), key(c)])
+            }));
             while let Some((triangle, corners)) = self.waiting.pop() {
                 self.push_pair(mesh, triangle, corners);
             }
@@ -87,12 +101,20 @@ impl Leaves {
     fn push_pair(&mut self, mesh: MeshView<'_>, triangle: u32, a: Corners) {
         let mut waiting = self.waiting.iter().enumerate().rev().take(WINDOW);
         let found = waiting.find_map(|(index, (_, b))| Some((index, shared_edge(&a, b)?)));
-        let ((other, b), [turn, other_turn]) = match found {
-            Some((index, turns)) => (self.waiting.remove(index), turns),
-            None => ((triangle, a), [0, 0]),
+        let (other, [turn, other_turn]) = match found {
+            Some((index, turns)) => (self.waiting.remove(index).0, turns),
+            None => (triangle, [0, 0]),
         };
-        let corners = [a[turn], a[(turn + 1) % 3], a[(turn + 2) % 3], b[(other_turn + 2) % 3]];
-        self.pairs.push(from_fn(|axis| corners.map(|corner| corner[axis])));
+        let (positions, entry) =
+            (mesh.positions(), [triangle, turn as u32, other, other_turn as u32]);
+        let [a, b, c, d] = vertices(mesh.triangles(), entry);
+        let at = |vertex: u32| positions[vertex as usize];
+        let [a, b, c, d] = patched([at(a), at(b), at(c), at(d)]);
+        self.pairs.push([
+            [a[0], b[0], c[0], d[0]],
+            [a[1], b[1], c[1], d[1]],
+            [a[2], b[2], c[2], d[2]],
+        ]);
 
         self.note_item(mesh, other, 1);
         self.note_item(mesh, triangle, 0);
@@ -113,6 +135,30 @@ impl Leaves {
     pub(super) fn bounds(&self, pairs: Range<u32>) -> Aabb {
         let pairs = &self.pairs[pairs.start as usize..pairs.end as usize];
         Aabb::around(pairs.iter().flat_map(|[x, y, z]| (0..4).map(|k| [x[k], y[k], z[k]])))
+    }
+}
+
+/// The four vertices of a pair, given its entry.
+#[inline]
+pub(super) fn vertices(triangles: &[[u32; 3]], [a, a_tag, b, b_tag]: Quad) -> Quad {
+    let corner = |triangle: u32, tag: u32, at: u32| {
+        triangles[triangle as usize][((tag & 3) + at) as usize % 3]
+    };
+    [corner(a, a_tag, 0), corner(a, a_tag, 1), corner(a, a_tag, 2), corner(b, b_tag, 2)]
+}
+
+/// Collapses each triangle of a pair that has a corner that is not finite, as `fit_pairs` does.
+#[inline]
+fn patched(corners @ [a, b, c, d]: [[f32; 3]; 4]) -> [[f32; 3]; 4] {
+    let is_finite = |values: &[f32]| values.iter().fold(true, |all, value| all & value.is_finite());
+    if is_finite(corners.as_flattened()) {
+        return corners;
+    }
+    match corners.map(|corner| is_finite(&corner)) {
+        [true, first, true, second] => {
+            [a, if first { b } else { a }, c, if second { d } else { c }]
+        }
+        _ => [[0.0; 3]; 4],
     }
 }
 

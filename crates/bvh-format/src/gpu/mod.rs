@@ -4,6 +4,7 @@
 //! WGSL that reads them. `gpu-trace` joins the two on wgpu, and an engine on any other WebGPU can
 //! do the same.
 
+pub mod dynamic;
 mod escape;
 mod heap;
 mod leaves;
@@ -125,7 +126,10 @@ impl<'a> Packed<'a> {
         let custom = blob.meshes().any(|mesh| mesh.is_custom());
         let [instanced, custom, indexed] =
             [!sections.is_flat(), custom, form != Form::Paired].map(u32::from);
-        let shape = [VERSION, layout as u32, stack, binding.count(), instanced, custom, indexed, 0];
+        let dirty =
+            blob.meshes().any(|mesh| mesh.is_deformable() && mesh.record.unhittable > 0).into();
+        let shape =
+            [VERSION, layout as u32, stack, binding.count(), instanced, custom, indexed, dirty];
         Ok(Self { binding, shape, ..packed })
     }
 
@@ -150,7 +154,7 @@ impl<'a> Packed<'a> {
     /// Returns the stack that a ray needs, and the form of the triangles.
     fn add_wide(&mut self, blob: &'a Blob<'_>, limits: Limits) -> Result<(u32, Form), Error> {
         let Self { uniform, nodes, data, .. } = self;
-        let Wide { nodes: wide_nodes, leaves, meshes, top, stack } =
+        let Wide { nodes: wide_nodes, leaves, meshes, top, stack, .. } =
             fit_wide(blob, data.bytes, limits)?;
         nodes.own(wide_nodes);
         uniform.top_nodes = top;

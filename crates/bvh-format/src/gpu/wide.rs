@@ -11,9 +11,9 @@ use bytemuck::{Pod, Zeroable};
 use core::ops::Range;
 
 // A child's word is `LEAF` plus its first item, `PLACEMENT` plus its number, or a node's index.
-const LEAF: u32 = 2 << 30;
+pub(super) const LEAF: u32 = 2 << 30;
 const PLACEMENT: u32 = 1 << 30;
-const NOTHING: u32 = u32::MAX;
+pub(super) const NOTHING: u32 = u32::MAX;
 
 /// Seven quads. Padded to eight it is slower, as if lanes then met in one bank of the cache.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -21,7 +21,7 @@ const NOTHING: u32 = u32::MAX;
 pub(super) struct WideNode {
     /// By axis, then least or greatest, then child: a ray loads its near planes by its signs.
     planes: [[[f32; 4]; 2]; 3],
-    children: Quad,
+    pub(super) children: Quad,
 }
 
 impl WideNode {
@@ -29,7 +29,8 @@ impl WideNode {
     pub(super) const MAX_COUNT: usize = 1 << 24;
 
     /// Boxes so far inside out that every ray misses, yet whose distances do not overflow.
-    const EMPTY: Self = Self { planes: [[[7e13; 4], [-7e13; 4]]; 3], children: [NOTHING; 4] };
+    pub(super) const EMPTY: Self =
+        Self { planes: [[[7e13; 4], [-7e13; 4]]; 3], children: [NOTHING; 4] };
 
     fn set(&mut self, slot: usize, bounds: Aabb, word: u32) {
         let Aabb { min, max } = bounds.with_margin();
@@ -45,6 +46,8 @@ pub(super) struct Wide {
     pub(super) leaves: Leaves,
     /// The blob's records, with each first node replaced by the index of the wide root.
     pub(super) meshes: Vec<MeshRecord>,
+    /// Where each mesh's nodes and entries end.
+    pub(super) ends: Vec<[usize; 2]>,
     /// The index of the top level's root.
     pub(super) top: u32,
     /// The most nodes on the way to a leaf, each of which may take a stack entry.
@@ -54,12 +57,13 @@ pub(super) struct Wide {
 pub(super) fn convert(blob: &Blob<'_>, form: Form) -> Wide {
     let nodes = Vec::with_capacity(blob.sections().nodes.len() / 4);
     let leaves = Leaves::new(blob, form);
-    let mut wide = Wide { nodes, leaves, meshes: Vec::new(), top: 0, stack: 0 };
+    let mut wide = Wide { nodes, leaves, meshes: Vec::new(), ends: Vec::new(), top: 0, stack: 0 };
     for mesh in blob.meshes() {
         let (root, stack) = Collapse { wide: &mut wide, tree: mesh.tree(), mesh: Some(mesh) }.run();
         let mut record = *mesh.record;
         (record.tree.nodes.first, wide.stack) = (root, wide.stack.max(stack));
         wide.meshes.push(record);
+        wide.ends.push([wide.nodes.len(), wide.leaves.entries.len()]);
     }
     if let Some(tree) = blob.top_level() {
         let (root, stack) = Collapse { wide: &mut wide, tree, mesh: None }.run();

@@ -3,7 +3,7 @@
 
 use super::{LAST, LEAF, NOTHING, Node, Packet, Wide};
 use crate::frame::with_margin;
-use crate::search::corners;
+use crate::search::{can_be_hit, corners};
 use bvh_format::{Blob, MeshView, Tree};
 use fearless_simd::Level;
 use std::ops::Range;
@@ -61,18 +61,21 @@ impl Wide {
 
     /// Returns the first of the leaf's packets.
     fn push_leaf(&mut self, mesh: MeshView<'_>, triangles: &[u32]) -> u32 {
-        let (first, last) = (self.packets.len(), (triangles.len() - 1) / 4);
-        for (index, four) in triangles.chunks(4).enumerate() {
+        // Pieces of one triangle may meet again here.
+        let is_new =
+            |&slot: &usize| !triangles[slot.saturating_sub(3)..slot].contains(&triangles[slot]);
+        let distinct = (0..triangles.len()).filter(is_new).map(|slot| triangles[slot]);
+        let (first, mut left) =
+            (self.packets.len(), distinct.filter(|&each| can_be_hit(mesh, each)).peekable());
+        while self.packets.len() == first || left.peek().is_some() {
             let mut packet = Packet { corners: Default::default(), numbers: [NOTHING; 4] };
-            // Pieces of one triangle may meet again here.
-            let distinct = (0..four.len()).filter(|&lane| !four[..lane].contains(&four[lane]));
-            for lane in distinct {
-                packet.numbers[lane] = four[lane];
-                for (corner, point) in corners(mesh, four[lane]).into_iter().enumerate() {
+            for (lane, triangle) in left.by_ref().take(4).enumerate() {
+                packet.numbers[lane] = triangle;
+                for (corner, point) in corners(mesh, triangle).into_iter().enumerate() {
                     (0..3).for_each(|axis| packet.corners[axis][corner][lane] = point[axis]);
                 }
             }
-            packet.numbers[0] |= if index == last { LAST } else { 0 };
+            packet.numbers[0] |= if left.peek().is_none() { LAST } else { 0 };
             self.packets.push(packet);
         }
         first as u32

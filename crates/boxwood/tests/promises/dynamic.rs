@@ -1,0 +1,301 @@
+//! Refitting, building and moving objects on the GPU.
+
+use crate::buffers::buffer;
+use crate::refit::{deformable, folded, pose};
+use crate::support::meshes::{self, Mesh};
+use crate::support::oracle::{self, Oracle};
+use crate::support::scenes::{self, Scene};
+use crate::support::tracers::GPU;
+use boxwood::build::{Merge, Object};
+use boxwood::format::is_hittable;
+use boxwood::gpu::dynamic::{Change, Contents, IndexFormat, Indices, Vertices};
+use boxwood::wgpu::{Buffer, BufferUsages as Usage};
+use boxwood::{Blob, DynamicScene, Hit, Quality, Ray, RayQuery, Transform};
+use bytemuck::{Pod, cast_slice};
+use fastrand::Rng;
+use glam::Vec3;
+use pollster::block_on;
+
+fn upload(items: &[impl Pod]) -> Buffer {
+    buffer(&GPU.0, cast_slice(items), Usage::STORAGE | Usage::COPY_SRC)
+}
+
+fn try_update(scene: &mut DynamicScene, changes: &[Change<&Buffer>]) -> Result<(), String> {
+    let mut encoder = GPU.0.create_command_encoder(&Default::default());
+    let recorded = scene.update(&mut encoder, changes);
+    GPU.1.submit([encoder.finish()]);
+    recorded.map_err(|error| error.to_string())
+}
+
+/// A scene of the mesh as built on the GPU, and its tree as read back and verified.
+pub(crate) fn build_on_gpu(mesh: &Mesh, max_depth: u32) -> (DynamicScene, Blob<'static>) {
+    let mut contents = Contents::new().with_max_depth(max_depth);
+    let id = contents.reserve(mesh.positions.len() as u32, mesh.triangles.len() as u32).unwrap();
+    let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 1).unwrap();
+    scene.objects().place(0, id, Transform::IDENTITY).unwrap();
+    let (positions, triangles) = (upload(&mesh.positions), upload(&mesh.triangles));
+    let vertices = Vertices::packed(&positions, mesh.positions.len() as u32);
+    try_update(&mut scene, &[Change::Build(id, vertices, Indices::packed(&triangles))]).unwrap();
+    let blob = block_on(scene.read_back(id, vertices)).unwrap();
+    blob.verify().unwrap();
+    assert!(blob.max_depth() <= max_depth);
+    (scene, blob)
+}
+
+/// The one stated exception: a ray may hit three distinct points on a line, within rounding of it.
+pub(crate) fn is_on_a_line(mesh: &Mesh, ray: &Ray, hit: &Hit) -> bool {
+    let Some(corners @ [a, b, c]) = mesh.corners().nth(hit.triangle as usize) else { return false };
+    let is_line = a != b && b != c && c != a && !is_hittable(corners.map(Into::into));
+    let reach = corners.map(|corner| corner.distance(ray.origin.into())).into_iter().sum::<f32>();
+    let across = (b - a).cross(ray.direction.into()).normalize_or_zero();
+    is_line && (a - Vec3::from(ray.origin)).dot(across).abs() < 1e-5 * reach
+}
+
+/// Returns the certain hits.
+#[track_caller]
+fn assert_traces(scene: &DynamicScene, triangles: &[oracle::Triangle], rays: &[Ray]) -> usize {
+    let oracle = Oracle::new(triangles, rays, None);
+    for query in [RayQuery::CLOSEST, RayQuery::ANY] {
+        oracle.check("dynamic", &block_on(scene.tracer().trace(rays, query)).unwrap(), query);
+    }
+    oracle.certain_hits()
+}
+
+#[test]
+fn built_trees_agree_with_brute_force_at_any_size_and_under_the_least_cap() {
+    let rng = &mut Rng::with_seed(1);
+    let soups = [0, 1, 2, 13, 257, 1025].map(|count| (meshes::soup(rng, count), 30));
+    let (ladder, star) = (meshes::ladder(rng, 1000), meshes::star(rng, 1000));
+    let odd = [
+        (ladder, 10),
+        (star, 12),
+        (meshes::dirty_soup(rng, 900), 30),
+        (meshes::ball(rng, 70, 0.2), 30),
+    ];
+    for (mesh, cap) in soups.into_iter().chain(odd) {
+        let (scene, blob) = build_on_gpu(&mesh, cap);
+        let rays = if mesh.triangles.is_empty() {
+            vec![Ray::new([0.0; 3], [1.0; 3])]
+        } else {
+            mesh.rays(rng, 300)
+        };
+        let is_excepted = |ray: &Ray| {
+            let hit = |query| block_on(scene.tracer().trace(&[*ray], query)).unwrap()[0];
+            [RayQuery::CLOSEST, RayQuery::ANY]
+                .iter()
+                .any(|&query| is_on_a_line(&mesh, ray, &hit(query)))
+        };
+        let rays: Vec<_> = rays
+            .into_iter()
+            .filter(|ray| blob.unhittable_count() == 0 || !is_excepted(ray))
+            .collect();
+        let hits = assert_traces(&scene, &oracle::triangles(&mesh), &rays);
+        assert!(hits > 20 || mesh.triangles.is_empty());
+        assert_eq!(blob.sections().triangles, mesh.triangles);
+        assert_eq!(
+            (blob.bounds(), blob.unhittable_count()),
+            (mesh.build().bounds(), mesh.build().unhittable_count())
+        );
+    }
+}
+
+#[test]
+fn a_built_tree_is_nearly_as_good_as_a_balanced_one_and_does_not_leak() {
+    let rng = &mut Rng::with_seed(2);
+    let ball = meshes::ball(rng, 160, 0.02);
+    let (scene, blob) = build_on_gpu(&ball, 30);
+    assert!(
+        blob.sah_cost() < 1.4 * ball.build().sah_cost(),
+        "{} {}",
+        blob.sah_cost(),
+        ball.build().sah_cost()
+    );
+    let rays: Vec<_> = crate::watertight::seams(&ball, rng)
+        .into_iter()
+        .map(|at| Ray::new(Vec3::ZERO, at))
+        .collect();
+    assert!(
+        block_on(scene.tracer().trace(&rays, RayQuery::CLOSEST))
+            .unwrap()
+            .iter()
+            .all(|hit| hit.is_hit())
+    );
+}
+
+#[test]
+fn bad_indices_and_a_million_identical_triangles_hide_nothing() {
+    let rng = &mut Rng::with_seed(3);
+    let mut mesh = meshes::ball(rng, 12, 0.2);
+    let (rays, mut expected) = (mesh.rays(rng, 400), oracle::triangles(&mesh));
+    for (number, bad) in
+        (0..mesh.triangles.len()).step_by(5).zip([u32::MAX, 1 << 20].iter().cycle())
+    {
+        mesh.triangles[number][number % 3] = *bad;
+    }
+    expected.retain(|triangle| triangle.number % 5 != 0);
+    let far = mesh.positions.len() as u32;
+    mesh.positions.extend([[1e4, 0.0, 0.0], [1e4, 1e-2, 0.0], [1e4, 0.0, 1e-2]]);
+    mesh.triangles.extend(vec![[far, far + 1, far + 2]; 1_000_000]);
+    assert!(assert_traces(&build_on_gpu(&mesh, 30).0, &expected, &rays) > 100);
+}
+
+#[test]
+fn copies_refit_in_a_batch_for_a_hundred_frames() {
+    let rng = &mut Rng::with_seed(4);
+    let rest = meshes::ball(rng, 14, 0.1);
+    let (start, count) = (folded(&rest), rest.positions.len() as u32);
+    let mut contents = Contents::new();
+    let baked = contents.add_mesh(&start.build_with(deformable(Quality::Best))).unwrap();
+    let built = contents.reserve(count, rest.triangles.len() as u32).unwrap();
+    let ids = [baked, contents.copy(baked).unwrap(), built, contents.copy(baked).unwrap()];
+    let mut dynamic = DynamicScene::new(&GPU.0, &GPU.1, contents, 4).unwrap();
+    let objects: Vec<_> = (0..4).map(|mesh| Object::new(mesh, scenes::transform(rng))).collect();
+    for (number, object) in (0..).zip(&objects) {
+        dynamic.objects().place(number, ids[object.mesh], object.transform).unwrap();
+    }
+    let short: Vec<u16> = [9]
+        .into_iter()
+        .chain(rest.triangles.iter().flatten().map(|&at| at as u16))
+        .chain([0; 3])
+        .collect();
+    let (positions, short) = (upload(&start.positions), upload(&short));
+    let indices = Indices { buffer: &short, offset: 2, format: IndexFormat::Uint16 };
+    try_update(&mut dynamic, &[Change::Build(built, Vertices::packed(&positions, count), indices)])
+        .unwrap();
+
+    let mut scene = Scene { meshes: (0..4).map(|_| folded(&rest)).collect(), objects };
+    assert!(assert_traces(&dynamic, &scene.triangles(u32::MAX), &scene.rays(rng, 500)) > 100);
+    for frame in 1..=100 {
+        scene.meshes = (0..4).map(|copy| pose(&rest, frame + 7 * copy)).collect();
+        // Three copies are interleaved in one buffer, and the last has its own.
+        let woven: Vec<_> =
+            (0..3 * count as usize).map(|at| scene.meshes[at % 3].positions[at / 3]).collect();
+        let (woven, own) = (upload(&woven), upload(&scene.meshes[3].positions));
+        let vertices = |copy: usize| match copy {
+            3 => Vertices::packed(&own, count),
+            _ => Vertices { buffer: &woven, offset: 12 * copy as u64, stride: 36, count },
+        };
+        try_update(
+            &mut dynamic,
+            &[0, 1, 2, 3].map(|copy| Change::Refit(ids[copy], vertices(copy))),
+        )
+        .unwrap();
+        if frame % 50 == 0 {
+            assert!(
+                assert_traces(&dynamic, &scene.triangles(u32::MAX), &scene.rays(rng, 500)) > 100
+            );
+            let blob = block_on(dynamic.read_back(built, vertices(2))).unwrap();
+            blob.verify().unwrap();
+            assert_eq!(blob.bounds(), scene.meshes[2].build().bounds());
+        }
+    }
+}
+
+#[test]
+fn objects_are_moved_added_removed_and_masked_under_their_numbers() {
+    let rng = &mut Rng::with_seed(5);
+    for merge in [Merge::None, Merge::Unrepeated] {
+        let mut scene = Scene::random(rng, 40);
+        let mut contents = Contents::new();
+        contents.add_scene(&scene.build(Quality::Best, merge)).unwrap();
+        let mut dynamic = DynamicScene::new(&GPU.0, &GPU.1, contents, 300).unwrap();
+        let sharers = |mesh| scene.objects.iter().filter(|other| other.mesh == mesh).count();
+        let free: Vec<_> = (0..40).filter(|&at| sharers(scene.objects[at].mesh) > 1).collect();
+        let ids: Vec<_> = free
+            .iter()
+            .map(|&at| (scene.objects[at].mesh, dynamic.objects().mesh(at as u32).unwrap()))
+            .collect();
+        for round in 0..4 {
+            try_update(&mut dynamic, &[]).unwrap();
+            let rays = scene.rays(rng, 300);
+            assert!(assert_traces(&dynamic, &scene.triangles(u32::MAX), &rays) > 100);
+            if merge == Merge::None {
+                crate::own_shader::assert_positions(dynamic.tracer(), &rays);
+            }
+            scene.objects.resize(
+                40 + 100 * round.min(2) + 100,
+                Object::new(0, Transform::IDENTITY).with_mask(0),
+            );
+            for at in free.iter().copied().chain(40..scene.objects.len()) {
+                let (objects, (mesh, id), number) =
+                    (dynamic.objects(), ids[rng.usize(..ids.len())], at as u32);
+                let object = &mut scene.objects[at];
+                *object = Object::new(mesh, scenes::transform(rng));
+                objects.place(number, id, Transform::IDENTITY).unwrap();
+                if at % 17 == 0 {
+                    object.transform = Transform([[f32::NAN; 3]; 4]);
+                }
+                objects.set_transform(number, object.transform).unwrap();
+                match rng.u8(..4) {
+                    0 => objects.remove(number).map(|()| object.mask = 0),
+                    1 => objects.set_mask(number, 0).map(|()| object.mask = 0),
+                    _ => Ok(()),
+                }
+                .unwrap();
+            }
+        }
+    }
+}
+
+#[test]
+fn each_bad_change_is_refused_with_its_cause() {
+    let soup = meshes::soup(&mut Rng::with_seed(6), 10);
+    let mut contents = Contents::new();
+    let [split, plain] = [Quality::Best, Quality::Fast]
+        .map(|each| contents.add_mesh(&soup.build_with(each)).unwrap());
+    let reserved = contents.reserve(30, 10).unwrap();
+    let foreign = contents.clone().copy(plain).unwrap();
+    assert!(
+        contents
+            .clone()
+            .with_max_depth(9)
+            .reserve(3, 1000)
+            .unwrap_err()
+            .to_string()
+            .contains("from 10")
+    );
+    let mut huge = contents.clone();
+    huge.reserve(3, 9_000_000).unwrap();
+    assert!(
+        DynamicScene::new(&GPU.0, &GPU.1, huge, 1)
+            .unwrap_err()
+            .to_string()
+            .contains("limits allow")
+    );
+
+    let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 1).unwrap();
+    let (positions, short, drawn) =
+        (upload(&soup.positions), upload(&[0u32; 29]), buffer(&GPU.0, &[0; 360], Usage::VERTEX));
+    let good = Vertices::packed(&positions, 30);
+    for (changes, cause) in [
+        (vec![Change::Refit(split, good)], "triangles were split"),
+        (vec![Change::Refit(foreign, good)], "not one of this scene's"),
+        (vec![Change::Refit(plain, good); 2], "changed twice"),
+        (
+            vec![Change::Refit(plain, Vertices { count: 29, ..good })],
+            "has 30 vertices, and was given 29",
+        ),
+        (
+            vec![Change::Refit(plain, Vertices { offset: 4, ..good })],
+            "has 360 bytes, and the mesh needs 364",
+        ),
+        (vec![Change::Refit(plain, Vertices { stride: 10, ..good })], "stride"),
+        (vec![Change::Refit(plain, Vertices::packed(&drawn, 30))], "lacks the STORAGE usage"),
+        (vec![Change::Build(plain, good, Indices::packed(&positions))], "only a reserved one"),
+        (
+            vec![Change::Build(reserved, good, Indices::packed(&short))],
+            "index buffer has 116 bytes",
+        ),
+    ] {
+        let error = try_update(&mut scene, &changes).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+    // A mesh that is refitted before it is built is still empty.
+    scene.objects().place(5, reserved, Transform::IDENTITY).unwrap();
+    try_update(&mut scene, &[Change::Refit(reserved, good)]).unwrap();
+    assert_eq!(assert_traces(&scene, &[], &soup.rays(&mut Rng::with_seed(7), 50)), 0);
+    assert!(
+        scene.objects().place(6, plain, Transform::IDENTITY).is_err()
+            && scene.objects().remove(6).is_err()
+    );
+}

@@ -1,0 +1,132 @@
+//! A blob whose vertices and objects move.
+
+use super::assembler::{Assembler, left_out};
+use crate::{Error, Geometry, Settings, tree};
+use bvh_format::records::{MeshRecord, PlacementRecord, Sections};
+use bvh_format::{Blob, Transform};
+
+/// Changes a blob in place, in a small part of the time that building it again would take.
+///
+/// Make any number of changes, and then ask for [`Self::blob`].
+pub struct Refitter {
+    /// The scene, unless there are changes. Then it is in `changed`.
+    blob: Option<Blob<'static>>,
+    changed: Sections<'static>,
+    left_out: Vec<Vec<u32>>,
+    /// Each mesh's cost when it was given.
+    costs: Vec<f64>,
+    /// The depth cap of the top level.
+    max_depth: u32,
+}
+
+impl Refitter {
+    /// Takes over a blob, which must have its geometry.
+    pub fn new(blob: Blob<'_>) -> Result<Self, Error> {
+        if !blob.has_geometry() {
+            return Err(bvh_format::Error::NoGeometry.into());
+        }
+        let records = blob.meshes().zip(blob.sections().meshes.iter());
+        Ok(Self {
+            left_out: records.map(|(mesh, record)| left_out(mesh, record)).collect(),
+            costs: blob.meshes().map(|mesh| mesh.tree().sah_cost()).collect(),
+            max_depth: blob.max_depth().max(Settings::default().max_depth),
+            blob: Some(blob.into_owned()),
+            changed: Sections::default(),
+        })
+    }
+
+    /// Moves the vertices of an object's mesh, and so of every object that shares that mesh.
+    ///
+    /// Returns the drift: the tree's cost now, over its cost when the blob was given. Rays slow
+    /// about in step with it, so build again when it passes 1.5 or so.
+    pub fn refit(&mut self, instance: u32, positions: &[[f32; 3]]) -> Result<f64, Error> {
+        let placement = self.placement_of(instance)?;
+        let index = self.sections().placements[placement].mesh as usize;
+        let record = self.sections().meshes[index];
+        record.check_refit(&self.sections().parts)?;
+        let (expected, actual) = (record.positions.count.into(), positions.len() as u64);
+        if expected != actual {
+            return Err(bvh_format::Error::VertexCount { expected, actual }.into());
+        }
+
+        let sections = self.change();
+        let triangles = sections.triangles[record.triangles.range()].into();
+        let geometry = Geometry { positions: positions.into(), triangles, boxes: None };
+        let nodes = &mut sections.nodes.to_mut()[record.tree.nodes.range()];
+        let stored = &mut sections.positions.to_mut()[record.positions.range()];
+        let order = &sections.order[record.tree.order.range()];
+        let (tree::Fit { area, collapsed, .. }, ()) = crate::parallel::join(
+            || tree::refit(nodes, order, &geometry),
+            || stored.copy_from_slice(positions),
+        );
+        let cost = nodes.first().map_or(0.0, |root| area / root.bounds().area());
+        let flags = record.flags | MeshRecord::DEFORMABLE;
+        sections.meshes.to_mut()[index] = MeshRecord { flags, unhittable: collapsed, ..record };
+        Ok(Some(cost / self.costs[index]).filter(|drift| drift.is_finite()).unwrap_or(1.0))
+    }
+
+    /// Moves an object that was not merged with others.
+    pub fn set_transform(
+        &mut self,
+        instance: u32,
+        transform: impl Into<Transform>,
+    ) -> Result<(), Error> {
+        let record = self.own_placement(instance)?;
+        let PlacementRecord { to_mesh, to_world, .. } =
+            PlacementRecord::new(0, 0, transform.into());
+        *record = PlacementRecord { to_mesh, to_world, ..*record };
+        Ok(())
+    }
+
+    /// Sets the mask of an object that was not merged with others. With 0, no query sees it.
+    pub fn set_mask(&mut self, instance: u32, mask: u32) -> Result<(), Error> {
+        self.own_placement(instance).map(|record| record.mask = mask)
+    }
+
+    /// The scene as it now is. After a change, this builds the top level again and validates all.
+    pub fn blob(&mut self) -> Result<&Blob<'static>, Error> {
+        let blob = match self.blob.take() {
+            Some(blob) => blob,
+            None => {
+                let mut sections = std::mem::take(&mut self.changed);
+                let top = sections.scene.top;
+                sections.nodes.to_mut().truncate(top.nodes.first as usize);
+                sections.order.to_mut().truncate(top.order.first as usize);
+                let settings = Settings { max_depth: self.max_depth, ..Settings::default() };
+                Assembler { sections, unhittable: self.left_out.clone() }.finish(&settings)?
+            }
+        };
+        Ok(self.blob.insert(blob))
+    }
+
+    fn sections(&self) -> &Sections<'static> {
+        self.blob.as_ref().map_or(&self.changed, Blob::sections)
+    }
+
+    fn change(&mut self) -> &mut Sections<'static> {
+        if let Some(blob) = self.blob.take() {
+            self.changed = blob.into_sections();
+        }
+        &mut self.changed
+    }
+
+    fn placement_of(&self, instance: u32) -> Result<usize, Error> {
+        let records = &self.sections().instances;
+        let found = records.binary_search_by_key(&instance, |record| record.number);
+        Ok(records[found.map_err(|_| bvh_format::Error::NoInstance(instance))?].placement as usize)
+    }
+
+    fn own_placement(&mut self, instance: u32) -> Result<&mut PlacementRecord, Error> {
+        let (index, sections) = (self.placement_of(instance)?, self.sections());
+        match sections.meshes[sections.placements[index].mesh as usize].is_merged(&sections.parts) {
+            true => Err(Error::Merged(instance)),
+            false => Ok(&mut self.change().placements.to_mut()[index]),
+        }
+    }
+}
+
+impl std::fmt::Debug for Refitter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Refitter").field("blob", &self.blob).finish_non_exhaustive()
+    }
+}

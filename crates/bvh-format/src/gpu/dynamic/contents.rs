@@ -1,0 +1,201 @@
+//! The meshes of a dynamic scene, before they are laid out.
+
+use super::super::Quad;
+use super::super::leaves::{self, Form};
+use super::super::wide::{self, LEAF, NOTHING, Wide, WideNode};
+use super::Error;
+use super::steps::Schedule;
+use crate::records::{PartRecord, PlacementRecord, Span};
+use crate::{Blob, MeshView};
+use alloc::sync::Arc;
+use alloc::vec;
+use alloc::vec::Vec;
+
+/// A mesh of one dynamic scene.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct MeshId(pub(super) u32);
+
+/// All the meshes that a dynamic scene will ever have, and the objects that it starts with.
+#[derive(Clone)]
+pub struct Contents {
+    pub(super) meshes: Vec<Arc<Template>>,
+    /// By the number of the first part.
+    pub(super) objects: Vec<(u32, PlacementRecord)>,
+    pub(super) max_depth: u32,
+    /// The longest side of the scene.
+    pub(super) size: f32,
+}
+
+/// One mesh in the wide layout, with every index counted from its own start.
+#[derive(Default)]
+pub(super) struct Template {
+    /// Level by level.
+    pub(super) nodes: Vec<WideNode>,
+    /// Each level's first node, and its count.
+    pub(super) levels: Vec<Quad>,
+    pub(super) entries: Vec<Quad>,
+    pub(super) pairs: Vec<[[f32; 4]; 3]>,
+    /// Each entry's vertices, if they may move.
+    pub(super) corners: Vec<Quad>,
+    pub(super) items: Vec<u32>,
+    pub(super) parts: Vec<PartRecord>,
+    pub(super) vertex_count: u32,
+    pub(super) triangle_count: u32,
+    pub(super) is_custom: bool,
+    pub(super) no_refit: Option<crate::Error>,
+    /// For a reserved mesh, whose arrays are empty: how it is built.
+    pub(super) schedule: Option<Schedule>,
+}
+
+impl Default for Contents {
+    fn default() -> Self {
+        Self { meshes: Vec::new(), objects: Vec::new(), max_depth: 30, size: 0.0 }
+    }
+}
+
+impl Contents {
+    /// No meshes and no objects.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the depth cap, which is otherwise 30, for the top level and meshes reserved from now on.
+    #[must_use]
+    pub fn with_max_depth(self, max_depth: u32) -> Self {
+        Self { max_depth, ..self }
+    }
+
+    /// Adds the tree of a blob that has one mesh, and places nothing.
+    pub fn add_mesh(&mut self, blob: &Blob<'_>) -> Result<MeshId, Error> {
+        match blob.meshes().len() {
+            1 => self.add_meshes(blob).map(MeshId),
+            count => Err(Error::NotOneMesh(count)),
+        }
+    }
+
+    /// Adds a blob's meshes, and its objects under their own numbers.
+    pub fn add_scene(&mut self, blob: &Blob<'_>) -> Result<(), Error> {
+        let first = self.add_meshes(blob)?;
+        for placement in blob.sections().placements.iter() {
+            let mesh = first + placement.mesh;
+            let part = self.meshes[mesh as usize].parts.first();
+            let record = PlacementRecord { mesh, ..*placement };
+            self.objects.extend(part.map(|part| (placement.instance + part.instance, record)));
+        }
+        Ok(())
+    }
+
+    /// Adds a mesh like an earlier one, whose vertices can then move apart from it.
+    pub fn copy(&mut self, mesh: MeshId) -> Result<MeshId, Error> {
+        let template = self.meshes.get(mesh.0 as usize).ok_or(Error::NoMesh)?.clone();
+        Ok(self.push(template))
+    }
+
+    /// Makes room for a mesh that will be built on the GPU. Until then, rays miss it.
+    pub fn reserve(&mut self, vertex_count: u32, triangle_count: u32) -> Result<MeshId, Error> {
+        let schedule =
+            Schedule::new(triangle_count.saturating_add(1) & !1, self.max_depth, "triangles")?;
+        let part = PartRecord {
+            primitives: Span { first: 0, count: triangle_count },
+            ..Default::default()
+        };
+        let (parts, schedule) = (vec![part], Some(schedule));
+        Ok(self.push(Arc::new(Template {
+            parts,
+            vertex_count,
+            triangle_count,
+            schedule,
+            ..Default::default()
+        })))
+    }
+
+    /// Sets the longest side of the scene, by which `bxw_spawn_origin_at` lifts a point.
+    /// Otherwise it is that of the largest blob.
+    #[must_use]
+    pub fn with_size(self, size: f32) -> Self {
+        Self { size: size.abs().min(f32::MAX), ..self }
+    }
+
+    fn push(&mut self, template: Arc<Template>) -> MeshId {
+        self.meshes.push(template);
+        MeshId(self.meshes.len() as u32 - 1)
+    }
+
+    /// Returns the first of them.
+    fn add_meshes(&mut self, blob: &Blob<'_>) -> Result<u32, Error> {
+        if !blob.has_geometry() {
+            return Err(crate::Error::NoGeometry.into());
+        }
+        let (mut wide, first) = (wide::convert(blob, Form::Moving), self.meshes.len() as u32);
+        wide.leaves.pairs.resize(wide.leaves.entries.len(), Default::default());
+        let mut from = [0, 0];
+        for (mesh, &to) in blob.meshes().zip(&wide.ends) {
+            self.push(Arc::new(Template::cut(
+                &wide,
+                mesh,
+                core::mem::replace(&mut from, to),
+                to[1],
+            )));
+        }
+        self.size = self.size.max(blob.size());
+        Ok(first)
+    }
+}
+
+impl Template {
+    /// Takes one mesh out of a converted blob, given its root and its first entry, and where its entries end.
+    fn cut(wide: &Wide, mesh: MeshView<'_>, [root, first]: [usize; 2], end: usize) -> Self {
+        let (mut nodes, mut levels) = (vec![wide.nodes[root]], Vec::new());
+        let mut level = 0..1;
+        while !level.is_empty() {
+            for at in level.clone() {
+                nodes[at].children = { nodes[at].children }.map(|word| match word {
+                    NOTHING => NOTHING,
+                    LEAF.. => word - 2 * first as u32,
+                    _ => {
+                        nodes.push(wide.nodes[word as usize]);
+                        nodes.len() as u32 - 1
+                    }
+                });
+            }
+            levels.push([level.start as u32, level.len() as u32, 0, 0]);
+            level = level.end..nodes.len();
+        }
+
+        let (record, no_refit) = (mesh.record, mesh.check_refit().err());
+        let mut entries = wide.leaves.entries[first..end].to_vec();
+        if !mesh.is_custom() {
+            move_parts(&mut entries, record.parts.first.wrapping_neg());
+        }
+        let moving = entries.iter().filter(|_| no_refit.is_none());
+        let items = wide.leaves.items[record.triangles.range()].iter();
+        Self {
+            corners: moving.map(|&entry| leaves::vertices(mesh.triangles(), entry)).collect(),
+            pairs: wide.leaves.pairs[first..end].to_vec(),
+            items: items.map(|item| item.saturating_sub(2 * first as u32)).collect(),
+            parts: mesh.parts().to_vec(),
+            vertex_count: record.positions.count,
+            triangle_count: record.triangles.count,
+            is_custom: mesh.is_custom(),
+            schedule: None,
+            nodes,
+            levels,
+            entries,
+            no_refit,
+        }
+    }
+}
+
+/// Adds `by` to the part of each triangle of these pairs.
+pub(super) fn move_parts(entries: &mut [Quad], by: u32) {
+    for [_, first, _, second] in entries {
+        (*first, *second) = (first.wrapping_add(by << 2), second.wrapping_add(by << 2));
+    }
+}
+
+impl core::fmt::Debug for Contents {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        let (meshes, objects) = (self.meshes.len(), self.objects.len());
+        f.debug_struct("Contents").field("meshes", &meshes).field("objects", &objects).finish()
+    }
+}

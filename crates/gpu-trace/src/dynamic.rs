@@ -1,0 +1,183 @@
+//! Scenes whose vertices and objects change on the GPU, with nothing read back.
+
+use crate::resources::{
+    buffer, compute_pipeline, group, largest_binding, layout_with_offsets, module, prefix, require,
+};
+use crate::scene::{self, Scene};
+use crate::{Error, Kernel, Options, Tracer};
+use bvh_format::Blob;
+use bvh_format::gpu::dynamic::{Plan, Planner};
+use std::collections::HashMap;
+use wgpu::BufferBindingType::{Storage, Uniform};
+use wgpu::{Buffer, BufferUsages as Usage};
+
+pub use bvh_format::gpu::dynamic::{
+    Change, Contents, IndexFormat, Indices, MeshId, Objects, Vertices,
+};
+
+/// A scene whose meshes are refitted or rebuilt from your buffers, and whose objects move.
+#[derive(Debug)]
+pub struct DynamicScene {
+    tracer: Tracer,
+    planner: Planner,
+    scratch: [Buffer; 2],
+    module: wgpu::ShaderModule,
+    layout: wgpu::BindGroupLayout,
+    /// Each is compiled when it is first used.
+    pipelines: HashMap<&'static str, wgpu::ComputePipeline>,
+}
+
+impl DynamicScene {
+    /// Uploads `contents`, with room for `spare_objects` more objects than it has.
+    /// Rays miss everything until the first [`Self::update`].
+    pub fn new(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        contents: Contents,
+        spare_objects: u32,
+    ) -> Result<Self, Error> {
+        let (limits, options) = (device.limits(), Options::default());
+        require(&[
+            (
+                "max_storage_buffers_per_shader_stage",
+                limits.max_storage_buffers_per_shader_stage.into(),
+                7,
+            ),
+            ("max_compute_workgroup_size_x", limits.max_compute_workgroup_size_x.into(), 256),
+            (
+                "max_compute_invocations_per_workgroup",
+                limits.max_compute_invocations_per_workgroup.into(),
+                256,
+            ),
+            (
+                "max_compute_workgroups_per_dimension",
+                limits.max_compute_workgroups_per_dimension.into(),
+                65_535,
+            ),
+            (
+                "max_compute_workgroup_storage_size",
+                limits.max_compute_workgroup_storage_size.into(),
+                16_384,
+            ),
+        ])?;
+        let (planner, packed) =
+            Planner::new(contents, spare_objects, scene::limits(&limits, &options)?)?;
+        let scene = Scene::from_packed(device, queue, &packed, Kernel::Wide)?;
+        let [read, write] = [true, false].map(|read_only| Storage { read_only });
+        let types = [Uniform, write, write, write, write, read, read, read];
+        Ok(Self {
+            tracer: Tracer::of(device, queue, scene, options),
+            scratch: planner
+                .scratch_bytes()
+                .map(|size| buffer(device, "boxwood scratch", size, Usage::STORAGE)),
+            module: module(device, boxwood_shaders::DYNAMIC),
+            layout: layout_with_offsets(device, wgpu::ShaderStages::COMPUTE, &types, true),
+            pipelines: HashMap::new(),
+            planner,
+        })
+    }
+
+    /// Traces the scene as of the updates recorded before. Its clones, its shader and its bind
+    /// group all stay valid as the scene changes.
+    pub fn tracer(&self) -> &Tracer {
+        &self.tracer
+    }
+
+    /// The objects, to add, move, mask or remove.
+    pub fn objects(&mut self) -> &mut Objects {
+        &mut self.planner.objects
+    }
+
+    /// Records a pass that makes these changes to meshes, and then builds the top level over the
+    /// objects as they are now. Each buffer needs the `STORAGE` usage.
+    ///
+    /// Refits run as one batch, and those in a row from one buffer share all their dispatches.
+    pub fn update(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        changes: &[Change<&Buffer>],
+    ) -> Result<(), Error> {
+        let Tracer { device, queue, scene, .. } = &self.tracer;
+        let largest = largest_binding(&device.limits());
+        let Plan { bytes, dispatches, .. } = self.planner.plan(changes, |buffer| buffer.size())?;
+        for dispatch in &dispatches {
+            for (name, own) in [("vertex", dispatch.vertices), ("index", dispatch.indices)] {
+                own.map_or(Ok(()), |own| {
+                    check_usage(name, own, Usage::STORAGE, "lacks the STORAGE usage")
+                })?;
+                require(&[(
+                    "max_storage_buffer_binding_size",
+                    largest,
+                    own.map_or(0, Buffer::size),
+                )])?;
+            }
+        }
+        require(&[("max_storage_buffer_binding_size", largest, bytes.len() as u64)])?;
+        let input = buffer(
+            device,
+            "boxwood update",
+            bytes.len() as u64,
+            Usage::UNIFORM | Usage::STORAGE | Usage::COPY_DST,
+        );
+        queue.write_buffer(&input, 0, &bytes);
+
+        let label = Some("boxwood update");
+        let mut pass = encoder
+            .begin_compute_pass(&wgpu::ComputePassDescriptor { label, timestamp_writes: None });
+        for run in dispatches.chunk_by(|a, b| (a.vertices, a.indices) == (b.vertices, b.indices)) {
+            let own = [run[0].vertices, run[0].indices]
+                .map(|own| own.filter(|own| own.size() >= 4).unwrap_or(&input));
+            let storage = scene.buffers[1..].iter().chain(&self.scratch).chain([&input]).chain(own);
+            let bindings = storage.map(|whole| prefix(whole, whole.size() / 4 * 4));
+            let group = group(
+                device,
+                &self.layout,
+                [prefix(&input, Plan::<()>::STEP_BYTES)].into_iter().chain(bindings),
+            );
+            for dispatch in run {
+                let compile = || {
+                    compute_pipeline(
+                        device,
+                        &[Some(&self.layout)],
+                        &self.module,
+                        dispatch.entry_point,
+                        &[],
+                    )
+                };
+                pass.set_pipeline(
+                    self.pipelines.entry(dispatch.entry_point).or_insert_with(compile),
+                );
+                pass.set_bind_group(0, &group, &[dispatch.offset]);
+                pass.dispatch_workgroups(dispatch.workgroups[0], dispatch.workgroups[1], 1);
+            }
+        }
+        Ok(())
+    }
+
+    /// A reserved mesh's tree as a blob, as of the updates that have been submitted.
+    ///
+    /// Give the vertices that it was last built or refitted from. Their buffer needs `COPY_SRC`.
+    pub async fn read_back(
+        &self,
+        mesh: MeshId,
+        vertices: Vertices<&Buffer>,
+    ) -> Result<Blob<'static>, Error> {
+        check_usage("vertex", vertices.buffer, Usage::COPY_SRC, "lacks the COPY_SRC usage")?;
+        let wanted = self.planner.read_back(mesh, &vertices, vertices.buffer.size())?;
+        let (own, mut fetched) = (&self.tracer.scene.buffers, [const { Vec::new() }; 4]);
+        let sources = [&own[1], &own[2], &own[2], vertices.buffer].into_iter().zip(wanted.ranges());
+        for (bytes, (source, range)) in fetched.iter_mut().zip(sources) {
+            *bytes = self.tracer.fetch(source, range).await?;
+        }
+        Ok(wanted.into_blob(fetched.each_ref().map(Vec::as_slice))?)
+    }
+}
+
+fn check_usage(
+    buffer: &'static str,
+    own: &Buffer,
+    usage: Usage,
+    problem: &'static str,
+) -> Result<(), Error> {
+    own.usage().contains(usage).then_some(()).ok_or(Error::Buffer { buffer, problem })
+}

@@ -1,0 +1,59 @@
+
+// Refitting. Each row of workgroups takes one job.
+
+struct Vertex {
+    bits: vec3u,
+    is_usable: bool,
+}
+
+// It is judged by its bits, since WGSL leaves infinities and NaN undefined.
+fn vertex(mesh: Job, index: u32) -> Vertex {
+    if index >= mesh.vertex_count {
+        return Vertex();
+    }
+    let at = mesh.vertex_offset + index * mesh.vertex_stride;
+    let bits = vec3u(vertices[at], vertices[at + 1u], vertices[at + 2u]);
+    return Vertex(bits, all((bits & vec3u(0x7fffffff)) < vec3u((127 + 100) << 23)));
+}
+
+// Copies the vertices into the pairs. A triangle with a bad one collapses, and its partner stays.
+@compute @workgroup_size(LANES)
+fn fit_pairs(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    let mesh = job(id.y);
+    for (var entry = id.x; entry < mesh.entry_count; entry += groups.x * LANES) {
+        let corners = data[mesh.corners + entry];
+        let a = vertex(mesh, corners.x);
+        let b = vertex(mesh, corners.y);
+        let c = vertex(mesh, corners.z);
+        let d = vertex(mesh, corners.w);
+        let first = select(a.bits, b.bits, b.is_usable);
+        let second = select(c.bits, d.bits, d.is_usable);
+        for (var axis = 0u; axis < 3u; axis++) {
+            let row = vec4u(a.bits[axis], first[axis], c.bits[axis], second[axis]);
+            data[step.pairs + 3u * (mesh.first_entry + entry) + axis] = select(vec4u(), row, a.is_usable && c.is_usable);
+        }
+    }
+}
+
+// Fits the nodes of one level to their children, which an earlier dispatch has fitted.
+@compute @workgroup_size(LANES)
+fn fit_nodes(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    let mesh = job(id.y);
+    let level = data[mesh.levels + step.level];
+    for (var at = id.x; at < level.y; at += groups.x * LANES) {
+        let node = mesh.root + level.x + at;
+        let children = nodes[node * NODE_QUADS + 6u];
+        store_boxes(node, array(child_box(children.x), child_box(children.y), child_box(children.z), child_box(children.w)));
+    }
+}
+
+fn child_box(word: u32) -> Box {
+    if word == NONE {
+        return EMPTY;
+    }
+    if word >= LEAF {
+        return pair_box((word - LEAF) / 2u);
+    }
+    let boxes = load_boxes(word);
+    return join(join(boxes[0], boxes[1]), join(boxes[2], boxes[3]));
+}
