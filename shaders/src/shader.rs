@@ -77,7 +77,9 @@ impl Shader {
         Self { intersector: true, ..self }
     }
 
-    /// Counts each ray's tests. [`Self::batch`] then writes four `u32` after each hit's `t`: the
+    /// Counts each ray's tests, for `bxw_tests()`.
+    ///
+    /// [`Self::batch`] then writes four `u32` after each hit's `t`: the
     /// boxes and the triangles tested, the rounds of the kernel's loop, and the invocation's index.
     #[must_use]
     pub fn with_counters(self) -> Self {

@@ -60,6 +60,12 @@ fn bxw_is_hit(hit: BxwHit) -> bool {
     return hit.triangle != BXW_NONE;
 }
 
+// The boxes and the triangles that this invocation's rays have tested so far.
+// Both are 0 unless the shader was made with counters.
+fn bxw_tests() -> vec2u {
+    return bxw_work.xy;
+}
+
 // With the `workgroup` kernel, call this first with `local_invocation_index`.
 // The other kernels ignore it.
 fn bxw_set_lane(lane: u32) {

@@ -32,7 +32,7 @@ impl Driver {
         }
         let meshes = blob
             .meshes()
-            .map(|mesh| Ok(DriverMesh::new(gpu, mesh, false)?.blas))
+            .map(|mesh| Ok(DriverMesh::new(gpu, mesh)?.blas))
             .collect::<Result<Vec<_>>>()?;
         let placements = &blob.sections().placements;
         let max_instances = placements.len() as u32;
@@ -95,8 +95,8 @@ pub struct DriverMesh {
 }
 
 impl DriverMesh {
-    /// Builds a mesh. If it is `refittable`, wgpu is asked to make each later build an update.
-    pub fn new(gpu: &Gpu, mesh: MeshView<'_>, refittable: bool) -> Result<Self> {
+    /// Builds a mesh.
+    pub fn new(gpu: &Gpu, mesh: MeshView<'_>) -> Result<Self> {
         let size = wgpu::BlasTriangleGeometrySizeDescriptor {
             vertex_format: wgpu::VertexFormat::Float32x3,
             vertex_count: mesh.positions().len() as u32,
@@ -104,15 +104,8 @@ impl DriverMesh {
             index_count: Some(3 * mesh.triangles().len() as u32),
             flags: wgpu::AccelerationStructureGeometryFlags::OPAQUE,
         };
-        let (flags, update_mode) = match refittable {
-            true => (
-                FAST_TRACE | wgpu::AccelerationStructureFlags::ALLOW_UPDATE,
-                wgpu::AccelerationStructureUpdateMode::PreferUpdate,
-            ),
-            false => (FAST_TRACE, BUILD),
-        };
         let blas = gpu.device.create_blas(
-            &wgpu::CreateBlasDescriptor { label: None, flags, update_mode },
+            &wgpu::CreateBlasDescriptor { label: None, flags: FAST_TRACE, update_mode: BUILD },
             wgpu::BlasGeometrySizeDescriptors::Triangles { descriptors: vec![size.clone()] },
         );
         let positions = gpu.upload(mesh.positions(), BufferUsages::BLAS_INPUT);

@@ -158,7 +158,7 @@ fn measure<Q>(
     Ok(())
 }
 
-/// `CpuTracer::trace` on all cores, and on one.
+/// `CpuTracer::trace_into` on all cores, and on one.
 fn batch(
     run: &Run,
     scene: &Scene,
@@ -168,9 +168,15 @@ fn batch(
 ) -> Result<()> {
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     for Workload { name, rays, query } in &workloads[..2] {
-        let trace = || seconds(|| Ok(tracer.trace(rays, *query)));
-        let alone = one_thread.install(trace)?;
+        let mut hits = Vec::new();
+        let mut trace = || {
+            seconds(|| {
+                tracer.trace_into(rays, *query, &mut hits);
+                Ok(())
+            })
+        };
         let shared = interleaved(1, run.rounds(5), |_| trace())?[0];
+        let alone = one_thread.install(trace)?;
         for (contender, time) in [("boxwood", shared), ("one-thread", alone)] {
             table.add(&scene.name, name, contender, rays.len() as f64 / time / 1e6);
         }

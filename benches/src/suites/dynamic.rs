@@ -89,9 +89,7 @@ fn on_gpu(
         ours.push(dynamic);
     }
     let meshes = blob.meshes().filter(|_| gpu.device.features().contains(driver::FEATURES));
-    let theirs = meshes
-        .flat_map(|mesh| [true, false].map(|refittable| DriverMesh::new(gpu, mesh, refittable)));
-    let theirs = theirs.collect::<Result<Vec<_>>>()?;
+    let theirs = meshes.map(|mesh| DriverMesh::new(gpu, mesh)).collect::<Result<Vec<_>>>()?;
     let medians = gpu.interleaved(2 + theirs.len(), run.rounds(21), |index, encoder| {
         match index.checked_sub(2) {
             None => ours[index].update(encoder, &changes[index..=index])?,
@@ -99,13 +97,10 @@ fn on_gpu(
         }
         Ok(())
     })?;
-    for (index, median) in medians.into_iter().enumerate() {
-        times.add(
-            &scene.name,
-            ["refit", "build"][index % 2],
-            ["boxwood", "driver"][index / 2],
-            median * 1e3,
-        );
+    // wgpu cannot ask the driver for a refit.
+    let rows = [("refit", "boxwood"), ("build", "boxwood"), ("build", "driver")];
+    for ((workload, contender), median) in rows.into_iter().zip(medians) {
+        times.add(&scene.name, workload, contender, median * 1e3);
     }
     pollster::block_on(ours[1].read_back(ids[1], vertices))?.verify()?;
 

@@ -34,7 +34,7 @@ enum Place {
     Cpu,
 }
 
-fn kernel_parser() -> impl TypedValueParser<Value = Kernel> {
+pub(crate) fn kernel_parser() -> impl TypedValueParser<Value = Kernel> {
     let names = Kernel::ALL.iter().map(|kernel| kernel.name());
     PossibleValuesParser::new(names).try_map(|name| name.parse::<Kernel>())
 }
@@ -99,13 +99,15 @@ impl Tracer<'_> {
     fn on_gpu(adapter: &wgpu::Adapter, blob: &Blob<'_>, choice: Choice) -> Result<Self> {
         let gpu = Gpu::open(adapter)?;
         let upload = || boxwood::Tracer::with_options(&gpu.device, &gpu.queue, blob, choice);
-        Ok(Self::Gpu { tracer: Box::new(gpu.guard(upload)?), gpu, choice })
+        Ok(Self::Gpu { tracer: Box::new(gpu.guard(upload).map_err(advise)?), gpu, choice })
     }
 
     pub(crate) fn trace(&self, rays: &[Ray], query: RayQuery) -> Result<Vec<Hit>> {
         match self {
             Self::Cpu(tracer) => Ok(tracer.trace(rays, query)),
-            Self::Gpu { gpu, tracer, .. } => gpu.guard(|| block_on(tracer.trace(rays, query))),
+            Self::Gpu { gpu, tracer, .. } => {
+                gpu.guard(|| block_on(tracer.trace(rays, query))).map_err(advise)
+            }
         }
     }
 
@@ -114,9 +116,15 @@ impl Tracer<'_> {
         let query = RayQuery::CLOSEST;
         match self {
             Self::Cpu(tracer) => Ok(tracer.work(rays, query)),
-            Self::Gpu { gpu, tracer, .. } => gpu.guard(|| block_on(tracer.work(rays, query))),
+            Self::Gpu { gpu, tracer, .. } => {
+                gpu.guard(|| block_on(tracer.work(rays, query))).map_err(advise)
+            }
         }
     }
+}
+
+fn advise(error: anyhow::Error) -> anyhow::Error {
+    anyhow::anyhow!("{error:#}; --device cpu needs no GPU")
 }
 
 impl fmt::Display for Tracer<'_> {

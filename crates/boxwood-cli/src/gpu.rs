@@ -63,15 +63,18 @@ impl Gpu {
     }
 
     /// Runs `work`, and fails if the device has. Left alone, wgpu panics or returns stale bytes.
-    pub(crate) fn guard<T>(
+    pub(crate) fn guard<T, E: Into<anyhow::Error>>(
         &self,
-        work: impl FnOnce() -> Result<T, boxwood::gpu::Error>,
+        work: impl FnOnce() -> Result<T, E>,
     ) -> Result<T> {
         let result = panic::catch_unwind(AssertUnwindSafe(work));
         if let Some(fault) = self.first_fault.get() {
-            bail!("{}: {fault}; --device cpu needs no GPU", self.name);
+            bail!("{}: {fault}", self.name);
         }
-        result.unwrap_or_else(|panic| panic::resume_unwind(panic)).context(self.name.clone())
+        result
+            .unwrap_or_else(|panic| panic::resume_unwind(panic))
+            .map_err(Into::into)
+            .context(self.name.clone())
     }
 }
 

@@ -14,6 +14,8 @@ mod output;
 mod picture;
 mod progress;
 mod text;
+#[cfg(feature = "view")]
+mod view;
 mod view_args;
 
 use clap::Parser;

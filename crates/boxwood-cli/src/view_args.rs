@@ -30,6 +30,14 @@ impl ViewArgs {
         Ok(())
     }
 
+    /// Takes this eye and target, if neither was given.
+    #[cfg(feature = "view")]
+    pub(crate) fn or_from(&mut self, [eye, target]: [DVec3; 2]) {
+        if self.eye.is_none() && self.target.is_none() {
+            (self.eye, self.target) = (Some(eye), Some(target));
+        }
+    }
+
     pub(crate) fn camera(&self, blob: &Blob<'_>, size: Size) -> Camera {
         let in_blob = |point: Option<DVec3>| Some(point? - DVec3::from(blob.origin()));
         let (eye, target) = (in_blob(self.eye), in_blob(self.target));

@@ -54,14 +54,14 @@ impl<'p> Builder<'p> {
     ///
     /// Each object places the asset that its `mesh` indexes, and comes with a number of your
     /// choice. A hit names that number plus the asset's own instance, which is 0 in a single mesh.
-    /// The scene has no names, and is recentred if its first object's asset is.
+    /// The scene has no names. If any asset is recentred, so is the scene, on the first such object.
     pub fn assemble<'a>(
         &self,
         assets: &[impl Borrow<Blob<'a>>],
         objects: impl IntoIterator<Item = (u32, Object)>,
     ) -> Result<Blob<'static>, Error> {
         self.settings.check()?;
-        scene::assemble(assets, objects, &self.settings)
+        scene::assemble(assets, objects, &self.settings, self.on_progress.as_deref())
     }
 }
 

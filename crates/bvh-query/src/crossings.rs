@@ -29,19 +29,27 @@ impl CpuTracer<'_> {
         hits
     }
 
-    /// Whether `point` is inside any object, each taken as a closed surface.
+    /// Whether there are any [`Self::instances_around`] a point.
+    pub fn is_inside(&self, point: impl Into<[f32; 3]>) -> bool {
+        !self.instances_around(point).is_empty()
+    }
+
+    /// The objects that `point` is inside of, in rising order. It means nothing for one that is not closed.
     ///
     /// A ray from an inside point crosses the surface an odd number of times, so the way that
     /// triangles face does not matter. A point within rounding of the surface may go either way.
-    pub fn is_inside(&self, point: impl Into<[f32; 3]>) -> bool {
+    pub fn instances_around(&self, point: impl Into<[f32; 3]>) -> Vec<u32> {
         let ray = Ray::new(point, [1.0, 0.0, 0.0]);
-        let Some(mut search) = Search::new(self, &ray, RayQuery::CLOSEST) else { return false };
+        let Some(mut search) = Search::new(self, &ray, RayQuery::CLOSEST) else {
+            return Vec::new();
+        };
         search.filtered = false;
         let all = search.run_to_the_end();
         let owned = all.iter().filter(|found| search.see(found).is_some_and(|seen| owns(&seen.0)));
         let mut instances: Vec<_> = owned.map(|found| search.hit(found).instance).collect();
         instances.sort_unstable();
-        instances.chunk_by(|a, b| a == b).any(|crossings| crossings.len() % 2 == 1)
+        let odd = instances.chunk_by(|a, b| a == b).filter(|crossings| crossings.len() % 2 == 1);
+        odd.map(|crossings| crossings[0]).collect()
     }
 }
 

@@ -19,6 +19,9 @@ enum Shape {
 
 impl From<Aabb> for Region {
     fn from(Aabb { min, max }: Aabb) -> Self {
+        if !Vec3::from(min).cmple(max.into()).all() {
+            return Self::NOTHING;
+        }
         Self(Shape::Planes(std::array::from_fn(|side| match (DVec3::AXES[side / 2], side % 2) {
             (axis, 0) => axis.extend(-f64::from(min[side / 2])),
             (axis, _) => (-axis).extend(max[side / 2].into()),
@@ -27,6 +30,8 @@ impl From<Aabb> for Region {
 }
 
 impl Region {
+    const NOTHING: Self = Self(Shape::Sphere([0.0; 3], -1.0));
+
     /// A solid ball.
     pub fn sphere(center: impl Into<[f32; 3]>, radius: f32) -> Self {
         Self(Shape::Sphere(center.into(), radius))
@@ -37,7 +42,11 @@ impl Region {
     pub fn frustum(view_projection: [[f32; 4]; 4]) -> Self {
         let matrix: DMat4 = Mat4::from_cols_array_2d(&view_projection).as_dmat4();
         let [x, y, z, w] = [0, 1, 2, 3].map(|row| matrix.row(row));
-        Self(Shape::Planes([w + x, w - x, w + y, w - y, z, w - z]))
+        if w == DVec4::ZERO {
+            Self::NOTHING
+        } else {
+            Self(Shape::Planes([w + x, w - x, w + y, w - y, z, w - z]))
+        }
     }
 
     /// False only if no point of the box is in the region.
@@ -52,6 +61,21 @@ impl Region {
             Shape::Planes(planes) => planes.iter().all(|plane| {
                 let farthest = DVec3::select(plane.truncate().cmpge(DVec3::ZERO), max, min);
                 plane.dot(farthest.extend(1.0)) >= 0.0
+            }),
+        }
+    }
+
+    /// True only if all of the box is in the region.
+    fn holds(&self, Aabb { min, max }: Aabb) -> bool {
+        let [min, max] = [min, max].map(|corner| Vec3::from(corner).as_dvec3());
+        match self.0 {
+            Shape::Sphere(center, radius) => {
+                let center = Vec3::from(center).as_dvec3();
+                (center - min).max(max - center).length() <= radius.into()
+            }
+            Shape::Planes(planes) => planes.iter().all(|plane| {
+                let nearest = DVec3::select(plane.truncate().cmpge(DVec3::ZERO), min, max);
+                plane.dot(nearest.extend(1.0)) >= 0.0
             }),
         }
     }
@@ -84,7 +108,8 @@ fn survives(corners: [DVec3; 3], planes: &[DVec4; 6]) -> bool {
             let (here, there) = (height(from), height(to));
             // The crossing is pushed onto the plane, so that a box with no thickness still cuts.
             let crossing = (here * there < 0.0).then(|| {
-                let point = from.lerp(to, here / (here - there));
+                // Unlike `lerp`, this leaves a coordinate that both ends share exactly as it is.
+                let point = from + (to - from) * (here / (here - there));
                 point - plane.truncate() * (height(point) / plane.truncate().length_squared())
             });
             for point in [(here >= 0.0).then_some(from), crossing].into_iter().flatten() {
@@ -100,16 +125,16 @@ impl CpuTracer<'_> {
     ///
     /// A custom primitive is listed if the box of its leaf may reach the region.
     pub fn triangles_in(&self, region: impl Into<Region>) -> Vec<(u32, u32)> {
-        self.gather(region.into(), Next::Continue, |found| (found.instance, found.triangle))
+        self.gather(region.into(), Next::Continue, |instance, triangle| (instance, triangle))
     }
 
     /// The instances of [`Self::triangles_in`], in rising order. An object that is not merged with
-    /// others costs about one path down its tree.
+    /// others costs one box test if it is wholly inside.
     pub fn instances_in(&self, region: impl Into<Region>) -> Vec<u32> {
-        self.gather(region.into(), Next::Instance, |found| found.instance)
+        self.gather(region.into(), Next::Instance, |instance, _| instance)
     }
 
-    fn gather<T: Ord>(&self, region: Region, then: Next, key: fn(&Primitive) -> T) -> Vec<T> {
+    fn gather<T: Ord>(&self, region: Region, then: Next, key: fn(u32, u32) -> T) -> Vec<T> {
         let mut gather = Gather { region, then, key, found: Vec::new() };
         self.visit(&mut gather);
         gather.found.sort_unstable();
@@ -122,7 +147,7 @@ struct Gather<T> {
     region: Region,
     /// What to do after each find.
     then: Next,
-    key: fn(&Primitive) -> T,
+    key: fn(u32, u32) -> T,
     found: Vec<T>,
 }
 
@@ -131,8 +156,16 @@ impl<T: PartialEq> Visitor for Gather<T> {
         self.region.may_reach(bounds).then_some(0.0)
     }
 
+    fn object(&mut self, instance: u32, bounds: Aabb) -> Next {
+        if self.then != Next::Instance || !self.region.holds(bounds) {
+            return Next::Continue;
+        }
+        self.found.push((self.key)(instance, 0));
+        Next::Instance
+    }
+
     fn primitive(&mut self, primitive: &Primitive) -> Next {
-        let key = (self.key)(primitive);
+        let key = (self.key)(primitive.instance, primitive.triangle);
         if self.found.last() == Some(&key) {
             return self.then;
         }

@@ -58,7 +58,7 @@ impl<'a> Search<'a> {
     /// A placement's mesh and the ray within it, unless a mask hides it.
     #[inline(always)]
     pub(crate) fn enter(&self, placement: u32) -> Option<(MeshView<'a>, Scaled)> {
-        let blob = self.tracer.blob;
+        let blob = self.tracer.blob();
         let record = &blob.sections().placements[placement as usize];
         let mesh = blob.mesh(record.mesh).filter(|_| record.mask & self.query.mask != 0)?;
         Some((mesh, if self.tracer.flat { self.ray } else { self.ray.in_mesh(record) }))

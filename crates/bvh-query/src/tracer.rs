@@ -4,6 +4,7 @@ use crate::search::Search;
 use crate::wide::Wide;
 use bvh_format::{Blob, Error, Hit, Ray, RayQuery, Work};
 use fearless_simd::Level;
+use std::ops::Deref;
 use std::sync::Arc;
 
 type Filter<'a> = dyn Fn(&Hit) -> bool + Send + Sync + 'a;
@@ -14,7 +15,7 @@ type Intersector<'a> = dyn Fn(&Ray, u32, u32) -> Option<[f32; 3]> + Send + Sync 
 /// For more than a few rays or closest points, call [`Self::prepared`].
 #[derive(Clone)]
 pub struct CpuTracer<'a> {
-    pub(crate) blob: &'a Blob<'a>,
+    pub(crate) blob: Held<'a>,
     pub(crate) flat: bool,
     pub(crate) mask: u32,
     pub(crate) filter: Option<Arc<Filter<'a>>>,
@@ -22,13 +23,34 @@ pub struct CpuTracer<'a> {
     pub(crate) wide: Option<Arc<Wide>>,
 }
 
+/// A blob, lent or shared.
+#[derive(Clone)]
+pub(crate) enum Held<'a> {
+    Lent(&'a Blob<'a>),
+    Shared(Arc<Blob<'a>>),
+}
+
+impl<'a> Deref for Held<'a> {
+    type Target = Blob<'a>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Blob<'a> {
+        match self {
+            Self::Lent(blob) => blob,
+            Self::Shared(blob) => blob,
+        }
+    }
+}
+
 impl<'a> CpuTracer<'a> {
     /// A tracer for a blob of triangles. It refuses one without its geometry.
     pub fn new(blob: &'a Blob<'a>) -> Result<Self, Error> {
-        match blob.meshes().any(|mesh| mesh.is_custom()) {
-            true => Err(Error::NoIntersector),
-            false => Self::checked(blob, None),
-        }
+        Self::checked(Held::Lent(blob), None)
+    }
+
+    /// As [`Self::new`], but it keeps the blob alive, so it can be stored or sent to another thread.
+    pub fn shared(blob: impl Into<Arc<Blob<'a>>>) -> Result<Self, Error> {
+        Self::checked(Held::Shared(blob.into()), None)
     }
 
     /// A tracer for a blob that has custom primitives.
@@ -39,13 +61,29 @@ impl<'a> CpuTracer<'a> {
         blob: &'a Blob<'a>,
         intersect: impl Fn(&Ray, u32, u32) -> Option<[f32; 3]> + Send + Sync + 'a,
     ) -> Result<Self, Error> {
-        Self::checked(blob, Some(Arc::new(intersect)))
+        Self::checked(Held::Lent(blob), Some(Arc::new(intersect)))
     }
 
-    fn checked(blob: &'a Blob<'a>, intersect: Option<Arc<Intersector<'a>>>) -> Result<Self, Error> {
-        let flat = blob.top_level().is_none();
+    /// As [`Self::with_intersector`], for a blob held as by [`Self::shared`].
+    pub fn shared_with_intersector(
+        blob: impl Into<Arc<Blob<'a>>>,
+        intersect: impl Fn(&Ray, u32, u32) -> Option<[f32; 3]> + Send + Sync + 'a,
+    ) -> Result<Self, Error> {
+        Self::checked(Held::Shared(blob.into()), Some(Arc::new(intersect)))
+    }
+
+    fn checked(blob: Held<'a>, intersect: Option<Arc<Intersector<'a>>>) -> Result<Self, Error> {
+        if intersect.is_none() && blob.meshes().any(|mesh| mesh.is_custom()) {
+            return Err(Error::NoIntersector);
+        }
+        let (flat, has_geometry) = (blob.top_level().is_none(), blob.has_geometry());
         let tracer = Self { blob, flat, mask: u32::MAX, filter: None, intersect, wide: None };
-        blob.has_geometry().then_some(tracer).ok_or(Error::NoGeometry)
+        has_geometry.then_some(tracer).ok_or(Error::NoGeometry)
+    }
+
+    /// The blob that it answers from.
+    pub fn blob(&self) -> &Blob<'a> {
+        &self.blob
     }
 
     /// Copies the trees into a form for vector instructions, on which rays and closest points are
@@ -73,7 +111,7 @@ impl<'a> CpuTracer<'a> {
     }
 
     fn prepared_for(self, level: Level) -> Self {
-        Self { wide: Some(Arc::new(Wide::new(self.blob, level))), ..self }
+        Self { wide: Some(Arc::new(Wide::new(&self.blob, level))), ..self }
     }
 
     /// Hides from every query the instances whose mask shares no bit with `mask`.
@@ -110,7 +148,14 @@ impl<'a> CpuTracer<'a> {
 
     /// A hit for each ray, or [`Hit::MISS`]. With the `rayon` feature it runs on all cores.
     pub fn trace(&self, rays: &[Ray], query: RayQuery) -> Vec<Hit> {
-        for_each_ray(rays, |ray| self.hit(ray, query).unwrap_or(Hit::MISS))
+        let mut hits = Vec::new();
+        self.trace_into(rays, query, &mut hits);
+        hits
+    }
+
+    /// As [`Self::trace`], but it replaces what `hits` holds, and so needs no new memory each time.
+    pub fn trace_into(&self, rays: &[Ray], query: RayQuery, hits: &mut Vec<Hit>) {
+        for_each_ray(rays, hits, |ray| self.hit(ray, query).unwrap_or(Hit::MISS));
     }
 
     /// What each ray costs on the blob's own nodes, prepared or not.
@@ -119,22 +164,31 @@ impl<'a> CpuTracer<'a> {
             search.walk();
             search.work
         };
-        for_each_ray(rays, |ray| Search::new(self, ray, query).map(work).unwrap_or_default())
+        let mut all = Vec::new();
+        for_each_ray(rays, &mut all, |ray| {
+            Search::new(self, ray, query).map(work).unwrap_or_default()
+        });
+        all
     }
 }
 
-fn for_each_ray<T: Send>(rays: &[Ray], answer: impl Fn(&Ray) -> T + Send + Sync) -> Vec<T> {
+fn for_each_ray<T: Send>(
+    rays: &[Ray],
+    answers: &mut Vec<T>,
+    answer: impl Fn(&Ray) -> T + Send + Sync,
+) {
+    answers.clear();
     #[cfg(feature = "rayon")]
     {
         use rayon::prelude::*;
-        rays.par_iter().with_min_len(64).with_max_len(1024).map(answer).collect()
+        answers.par_extend(rays.par_iter().with_min_len(64).with_max_len(1024).map(answer));
     }
     #[cfg(not(feature = "rayon"))]
-    rays.iter().map(answer).collect()
+    answers.extend(rays.iter().map(answer));
 }
 
 impl std::fmt::Debug for CpuTracer<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("CpuTracer").field("blob", self.blob).finish_non_exhaustive()
+        f.debug_struct("CpuTracer").field("blob", self.blob()).finish_non_exhaustive()
     }
 }

@@ -23,9 +23,17 @@ impl From<Kernel> for Options {
     }
 }
 
+impl Options {
+    /// These options, with the kernel and the grouping of a choice.
+    #[must_use]
+    pub fn with_choice(self, Choice { kernel, group_rays }: Choice) -> Self {
+        Self { kernel, group_rays, ..self }
+    }
+}
+
 impl From<Choice> for Options {
-    fn from(Choice { kernel, group_rays }: Choice) -> Self {
-        Self { kernel, group_rays, ..Self::default() }
+    fn from(choice: Choice) -> Self {
+        Self::default().with_choice(choice)
     }
 }
 

@@ -7,6 +7,8 @@ mod devices;
 mod inspect;
 mod render;
 mod trace;
+#[cfg(feature = "view")]
+mod view;
 
 /// Build a bounding volume hierarchy once, ship it as a file, and trace it on any GPU
 #[derive(clap::Parser)]
@@ -20,6 +22,9 @@ pub(crate) enum Command {
     Trace(trace::Trace),
     /// Draw a picture of a blob or a mesh file
     Render(render::Render),
+    /// Look around a mesh file in a window, with traced shadows
+    #[cfg(feature = "view")]
+    View(view::View),
     /// Time every kernel on a scene, with and without grouping rays
     Bench(bench::Bench),
     /// List the GPUs that wgpu finds; fail if there is none
@@ -35,6 +40,8 @@ impl Command {
             Self::Inspect(inspect) => inspect.run(),
             Self::Trace(trace) => trace.run(),
             Self::Render(render) => render.run(),
+            #[cfg(feature = "view")]
+            Self::View(view) => view.run(),
             Self::Bench(bench) => bench.run(),
             Self::Devices => devices::run(),
             Self::Demo(demo) => demo.run(),

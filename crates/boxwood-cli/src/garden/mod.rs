@@ -6,7 +6,7 @@ mod grounds;
 mod model;
 mod paint;
 mod plants;
-mod shape;
+pub(crate) mod shape;
 
 use crate::picture::View;
 use boxwood::Scene;

@@ -4,14 +4,14 @@ use glam::{Vec2, Vec3};
 use std::f32::consts::{PI, TAU};
 
 #[derive(Clone, Default)]
-pub(super) struct Shape {
-    pub(super) positions: Vec<Vec3>,
-    pub(super) triangles: Vec<[u32; 3]>,
+pub(crate) struct Shape {
+    pub(crate) positions: Vec<Vec3>,
+    pub(crate) triangles: Vec<[u32; 3]>,
 }
 
 impl Shape {
     /// The surface `point(u, v)` over the unit square. From outside, u runs right and v up.
-    pub(super) fn sheet(columns: u32, rows: u32, point: impl Fn(f32, f32) -> Vec3) -> Self {
+    pub(crate) fn sheet(columns: u32, rows: u32, point: impl Fn(f32, f32) -> Vec3) -> Self {
         let grid = |columns, rows| (0..rows).flat_map(move |y| (0..columns).map(move |x| (x, y)));
         let positions = grid(columns + 1, rows + 1)
             .map(|(x, y)| point(x as f32 / columns as f32, y as f32 / rows as f32));
@@ -23,7 +23,7 @@ impl Shape {
     }
 
     /// A surface round the y axis. `outline(turn, v)` gives a radius and a height.
-    pub(super) fn round(columns: u32, rows: u32, outline: impl Fn(f32, f32) -> Vec2) -> Self {
+    pub(crate) fn round(columns: u32, rows: u32, outline: impl Fn(f32, f32) -> Vec2) -> Self {
         Self::sheet(columns, rows, |turn, v| {
             let (Vec2 { x: radius, y }, (sin, cos)) = (outline(turn, v), (TAU * turn).sin_cos());
             Vec3::new(radius * sin, y, radius * cos)
@@ -31,18 +31,18 @@ impl Shape {
     }
 
     /// Turns pairs of a radius and a height, from the bottom up, round the y axis.
-    pub(super) fn turned(profile: &[[f32; 2]]) -> Self {
+    pub(crate) fn turned(profile: &[[f32; 2]]) -> Self {
         let rows = profile.len() as u32 - 1;
         Self::round(48, rows, |_, v| profile[(v * rows as f32).round() as usize].into())
     }
 
     /// A ball that stands on the origin.
-    pub(super) fn ball(radius: f32) -> Self {
+    pub(crate) fn ball(radius: f32) -> Self {
         Self::round(20, 12, |_, v| radius * Vec2::new((PI * v).sin(), 1.0 - (PI * v).cos()))
     }
 
     /// A box with rounded edges that stands on the origin, divided finely enough to be bent.
-    pub(super) fn block(size: Vec3, rounding: f32) -> Self {
+    pub(crate) fn block(size: Vec3, rounding: f32) -> Self {
         let (half, [x, y, z]) = (size / 2.0, Vec3::AXES);
         let inner = half - rounding;
         let mut block = Self::default();
@@ -59,23 +59,23 @@ impl Shape {
         block
     }
 
-    pub(super) fn warped(mut self, warp: impl Fn(Vec3) -> Vec3) -> Self {
+    pub(crate) fn warped(mut self, warp: impl Fn(Vec3) -> Vec3) -> Self {
         self.positions.iter_mut().for_each(|position| *position = warp(*position));
         self
     }
 
-    pub(super) fn moved(self, x: f32, y: f32, z: f32) -> Self {
+    pub(crate) fn moved(self, x: f32, y: f32, z: f32) -> Self {
         self.warped(|position| position + Vec3::new(x, y, z))
     }
 
-    pub(super) fn append(&mut self, other: &Self) {
+    pub(crate) fn append(&mut self, other: &Self) {
         let first = self.positions.len() as u32;
         self.positions.extend(&other.positions);
         self.triangles.extend(other.triangles.iter().map(|corners| corners.map(|at| first + at)));
     }
 
     /// Random points with their normals, `density` to each unit of area.
-    pub(super) fn scatter(&self, density: f32, random: &mut fastrand::Rng) -> Vec<(Vec3, Vec3)> {
+    pub(crate) fn scatter(&self, density: f32, random: &mut fastrand::Rng) -> Vec<(Vec3, Vec3)> {
         let mut points = Vec::new();
         for corners in &self.triangles {
             let [a, b, c] = corners.map(|corner| self.positions[corner as usize]);

@@ -21,12 +21,14 @@ pub(crate) struct View {
 
 pub(crate) struct Camera {
     pub(super) size: Size,
-    eye: DVec3,
+    pub(crate) eye: DVec3,
+    #[cfg(feature = "view")]
+    pub(crate) target: DVec3,
     /// The picture's right and top, and the direction back out of it.
     axes: DMat3,
-    up: DVec3,
+    pub(crate) up: DVec3,
     /// Half the picture's width and height, at a distance of 1.
-    half_frame: DVec2,
+    pub(crate) half_frame: DVec2,
 }
 
 impl Camera {
@@ -51,7 +53,15 @@ impl Camera {
         };
         let distance = (0..8).map(distance_to_see).fold(0.0, f64::max);
         let eye = view.eye.unwrap_or(target + back * distance);
-        Self { size, eye, axes, up: view.up, half_frame }
+        Self {
+            size,
+            eye,
+            #[cfg(feature = "view")]
+            target,
+            axes,
+            up: view.up,
+            half_frame,
+        }
     }
 
     /// The ray through a position in pixels from the top left corner. Its `t` is a distance.

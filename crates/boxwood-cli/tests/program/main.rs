@@ -11,3 +11,5 @@ mod output;
 mod recenter;
 mod render;
 mod trace;
+#[cfg(feature = "view")]
+mod view;

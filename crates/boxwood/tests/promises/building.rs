@@ -204,6 +204,32 @@ fn progress_rises_to_one_and_can_cancel() {
 }
 
 #[test]
+fn progress_follows_reinsertion_and_the_top_level() {
+    let mesh = meshes::soup(&mut Rng::with_seed(9), 20_000);
+    let place = |x| {
+        (x, boxwood::build::Object::new(0, boxwood::Transform::translation([x as f32, 0.0, 0.0])))
+    };
+    let reports = Mutex::new(vec![0.0]);
+    let builder = Builder::new(Quality::Best).on_progress(|done| {
+        reports.lock().unwrap().push(done);
+        ControlFlow::Continue(())
+    });
+    let assert_smooth = || {
+        let seen = std::mem::replace(&mut *reports.lock().unwrap(), vec![0.0]);
+        assert!(
+            seen.windows(2).all(|pair| pair[1] - pair[0] < 0.2) && seen.last() == Some(&1.0),
+            "{seen:?}"
+        );
+    };
+    let asset = builder.build(mesh.geometry()).unwrap();
+    assert_smooth();
+    builder.assemble(&[&asset], (0..20_000).map(place)).unwrap();
+    assert_smooth();
+    let cancelled = Builder::default().on_progress(|_| ControlFlow::Break(()));
+    assert_eq!(cancelled.assemble(&[&asset], (0..9).map(place)).err(), Some(Error::Cancelled));
+}
+
+#[test]
 fn the_cap_that_an_error_names_has_room_for_the_top_level_too() {
     let mesh = meshes::soup(&mut Rng::with_seed(1), 100);
     let place =

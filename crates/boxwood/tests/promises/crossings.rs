@@ -102,6 +102,7 @@ fn inside_is_right_in_line_with_vertices_edges_and_faces() {
                 assert_eq!(cpu.is_inside(point), norm(point) < 1.0, "{name}: {point}");
             }
             assert!(!cpu.is_inside([f32::NAN; 3]));
+            assert_eq!(cpu.instances_around([0.0; 3]), [0]);
         }
     }
 }

@@ -156,3 +156,16 @@ fn recentred_tiles_keep_their_places_when_assembled() {
         |x| tracer.closest_hit(&Ray::new([x, 1.0, 0.0], [0.0, -1.0, 0.0])).map(|hit| hit.instance);
     assert_eq!([0.9995, 1.0005, 1.0015].map(down), [Some(0), None, Some(1)]);
 }
+
+#[test]
+fn an_assembled_scene_is_recentred_whichever_object_comes_first() {
+    let tile = meshes::terrain(&[0.0, 1.0], &[0.0, 1.0], || 0.0);
+    let assets = [tile.build(), tile.build().with_origin([5e5, 5e6, 0.0]).unwrap()];
+    for order in [[0, 1], [1, 0]] {
+        let objects = order.map(|asset| (asset, Object::new(asset as usize, Transform::IDENTITY)));
+        assert_eq!(
+            Builder::default().assemble(&assets, objects).unwrap().origin(),
+            [5e5, 5e6, 0.0]
+        );
+    }
+}

@@ -243,3 +243,18 @@ fn a_visitor_can_order_prune_and_stop_the_walk() {
     }
     assert!(4 * seen < all, "{seen} of {all}");
 }
+
+#[test]
+fn a_box_that_rests_on_a_floor_touches_it() {
+    let rng = &mut Rng::with_seed(2);
+    for height in [0.1, 3.0, -7e3] {
+        let floor = meshes::terrain(&[-10.0, 10.0], &[-10.0, 10.0], || height);
+        let cpu = CpuTracer::shared(floor.build().into_owned()).unwrap();
+        for size in [Vec3::ONE, Vec3::new(1.0, 0.0, 1.0)].repeat(500) {
+            let corner = (in_cube(rng) * 8.0).with_y(height);
+            assert_eq!(cpu.instances_in(Aabb::new(corner, corner + size)), [0], "{corner}, {size}");
+        }
+        assert!(cpu.triangles_in(Region::frustum([[0.0; 4]; 4])).is_empty());
+        assert!(std::thread::spawn(move || cpu.closest_point([0.0; 3])).join().unwrap().is_some());
+    }
+}

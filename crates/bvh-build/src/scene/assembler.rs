@@ -76,11 +76,23 @@ impl<'a> Assembler<'a> {
         Settings { max_leaf: 1, ..*settings }.check_fit(self.sections.placements.len(), "object")
     }
 
-    pub(super) fn finish(mut self, settings: &Settings) -> Result<Blob<'a>, Error> {
+    /// The steps of progress that [`Self::finish`] makes.
+    pub(super) fn work(&self, settings: &Settings) -> usize {
+        if self.sections.is_flat() { 0 } else { settings.work(self.sections.placements.len()) }
+    }
+
+    pub(super) fn finish(
+        mut self,
+        settings: &Settings,
+        progress: &Progress<'_>,
+    ) -> Result<Blob<'a>, Error> {
         self.sections.instances = self.instances()?.into();
         self.sections.scene.bounds = bounds::of_scene(&self.sections, &self.unhittable);
-        let top =
-            if self.sections.is_flat() { Built::default() } else { self.top_level(settings)? };
+        let top = if self.sections.is_flat() {
+            Built::default()
+        } else {
+            self.top_level(settings, progress)?
+        };
         self.sections.scene.top = self.add_tree(top)?;
         Ok(Blob::new(self.sections)?)
     }
@@ -112,7 +124,7 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    fn top_level(&self, settings: &Settings) -> Result<Built, Error> {
+    fn top_level(&self, settings: &Settings, progress: &Progress<'_>) -> Result<Built, Error> {
         let Sections { meshes, nodes, placements, .. } = &self.sections;
         let tree = |mesh: u32| -> &[Node] { &nodes[meshes[mesh as usize].tree.nodes.range()] };
         let boxes = parallel::map(placements.chunks(4096), |placements| -> Vec<Aabb> {
@@ -122,7 +134,7 @@ impl<'a> Assembler<'a> {
             boxes.collect()
         });
         let settings = Settings { method: Method::Sah, max_leaf: 1, ..*settings };
-        tree::build(&Geometry::boxes(&boxes.concat())?, &settings, &Progress::new(None, 0))
+        tree::build(&Geometry::boxes(&boxes.concat())?, &settings, progress)
     }
 }
 

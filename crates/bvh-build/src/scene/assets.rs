@@ -2,6 +2,7 @@
 
 use super::Object;
 use super::assembler::Assembler;
+use crate::progress::{Callback, Progress};
 use crate::{Error, Settings};
 use bvh_format::records::PlacementRecord;
 use bvh_format::{Blob, Transform};
@@ -11,9 +12,16 @@ pub(crate) fn assemble<'a>(
     assets: &[impl Borrow<Blob<'a>>],
     objects: impl IntoIterator<Item = (u32, Object)>,
     settings: &Settings,
+    on_progress: Option<&Callback<'_>>,
 ) -> Result<Blob<'static>, Error> {
     let mut assembler = Assembler::default();
-    let (mut first_meshes, mut origin) = (vec![None; assets.len()], None);
+    let (mut first_meshes, objects) = (vec![None; assets.len()], Vec::from_iter(objects));
+    let recentred = objects.iter().find_map(|(_, object)| {
+        let own =
+            Some(assets.get(object.mesh)?.borrow().origin()).filter(|&own| own != [0.0; 3])?;
+        Some(in_world(&object.transform, own)).filter(|at| at.iter().all(|value| value.is_finite()))
+    });
+    let origin = recentred.unwrap_or_default();
     for (index, (number, object)) in objects.into_iter().enumerate() {
         let missing =
             Error::MeshOutOfRange { object: index, mesh: object.mesh, meshes: assets.len() };
@@ -28,7 +36,9 @@ pub(crate) fn assemble<'a>(
             None => *first_meshes[object.mesh].insert(assembler.add_meshes_of(asset)?),
         };
 
-        let transform = recentred(object.transform, asset.origin(), &mut origin);
+        let (mut transform, world) =
+            (object.transform, in_world(&object.transform, asset.origin()));
+        transform.0[3] = [0, 1, 2].map(|k| (world[k] - origin[k]) as f32);
         for inner in asset.sections().placements.iter() {
             let placed = Object {
                 transform: inner.to_world.then(&transform),
@@ -41,16 +51,12 @@ pub(crate) fn assemble<'a>(
             );
         }
     }
-    Ok(assembler.finish(settings)?.with_origin(origin.unwrap_or_default())?)
+    let progress = Progress::new(on_progress, assembler.work(settings));
+    Ok(assembler.finish(settings, &progress)?.with_origin(origin)?)
 }
 
-/// From an asset's own coordinates to the scene's. The first object sets the scene's origin: where
-/// its asset's origin goes, or 0 if that asset was not recentred.
-fn recentred(mut transform: Transform, asset: [f64; 3], scene: &mut Option<[f64; 3]>) -> Transform {
+/// Where a point goes, with no rounding to `f32`.
+fn in_world(transform: &Transform, point: [f64; 3]) -> [f64; 3] {
     let [x, y, z, offset] = transform.0.map(|column| column.map(f64::from));
-    let world = [0, 1, 2].map(|k| x[k] * asset[0] + y[k] * asset[1] + z[k] * asset[2] + offset[k]);
-    let usable = asset != [0.0; 3] && world.iter().all(|value| value.is_finite());
-    let scene = scene.get_or_insert(if usable { world } else { [0.0; 3] });
-    transform.0[3] = [0, 1, 2].map(|k| (world[k] - scene[k]) as f32);
-    transform
+    [0, 1, 2].map(|k| x[k] * point[0] + y[k] * point[1] + z[k] * point[2] + offset[k])
 }

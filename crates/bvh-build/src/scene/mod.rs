@@ -69,7 +69,7 @@ pub(crate) fn build_one<'a>(
     let mut assembler = Assembler::default();
     assembler.add_mesh(geometry, &parts, tree)?;
     assembler.place(PlacementRecord::new(0, 0, Transform::IDENTITY));
-    assembler.finish(settings)
+    assembler.finish(settings, progress)
 }
 
 pub(crate) fn build(
@@ -118,8 +118,8 @@ pub(crate) fn build(
         assembler.place(object.placement(*index, instance));
     }
 
-    let progress =
-        Progress::new(on_progress, stored.iter().map(|(mesh, _)| settings.work(mesh.len())).sum());
+    let work: usize = stored.iter().map(|(mesh, _)| settings.work(mesh.len())).sum();
+    let progress = Progress::new(on_progress, work + assembler.work(settings));
     let trees = parallel::map(&stored, |(mesh, _)| tree::build(mesh, settings, &progress));
     let errors = trees.iter().filter_map(|tree| tree.as_ref().err().cloned());
     if let Some(error) = most_demanding(errors.chain(assembler.check_fit(settings).err())) {
@@ -128,7 +128,7 @@ pub(crate) fn build(
     for ((mesh, parts), tree) in stored.into_iter().zip(trees) {
         assembler.add_mesh(mesh, &parts, tree?)?;
     }
-    Ok(assembler.finish(settings)?.into_owned())
+    Ok(assembler.finish(settings, &progress)?.into_owned())
 }
 
 /// Of the trees that do not fit the depth cap, the error of the one that needs most.

@@ -1,7 +1,8 @@
 //! A blob whose vertices and objects move.
 
 use super::assembler::{Assembler, left_out};
-use crate::{Error, Geometry, Settings, tree};
+use crate::progress::Progress;
+use crate::{Error, Settings, parallel, tree};
 use bvh_format::records::{MeshRecord, PlacementRecord, Sections};
 use bvh_format::{Blob, Transform};
 
@@ -13,6 +14,8 @@ pub struct Refitter {
     blob: Option<Blob<'static>>,
     changed: Sections<'static>,
     left_out: Vec<Vec<u32>>,
+    /// For each mesh that has been refitted, its triangles by slot.
+    triangles: Vec<Option<Vec<[u32; 3]>>>,
     /// Each mesh's cost when it was given.
     costs: Vec<f64>,
     /// The depth cap of the top level.
@@ -28,6 +31,7 @@ impl Refitter {
         let records = blob.meshes().zip(blob.sections().meshes.iter());
         Ok(Self {
             left_out: records.map(|(mesh, record)| left_out(mesh, record)).collect(),
+            triangles: vec![None; blob.sections().meshes.len()],
             costs: blob.meshes().map(|mesh| mesh.tree().sah_cost()).collect(),
             max_depth: blob.max_depth().max(Settings::default().max_depth),
             blob: Some(blob.into_owned()),
@@ -49,16 +53,21 @@ impl Refitter {
             return Err(bvh_format::Error::VertexCount { expected, actual }.into());
         }
 
-        let sections = self.change();
-        let triangles = sections.triangles[record.triangles.range()].into();
-        let geometry = Geometry { positions: positions.into(), triangles, boxes: None };
-        let nodes = &mut sections.nodes.to_mut()[record.tree.nodes.range()];
+        self.change();
+        let sections = &mut self.changed;
+        let triangles = self.triangles[index].get_or_insert_with(|| {
+            tree::by_slot(
+                &sections.order[record.tree.order.range()],
+                &sections.triangles[record.triangles.range()],
+            )
+        });
+        // Copying first also brings the positions into the cache.
         let stored = &mut sections.positions.to_mut()[record.positions.range()];
-        let order = &sections.order[record.tree.order.range()];
-        let (tree::Fit { area, collapsed, .. }, ()) = crate::parallel::join(
-            || tree::refit(nodes, order, &geometry),
-            || stored.copy_from_slice(positions),
-        );
+        parallel::map(stored.chunks_mut(1 << 15).zip(positions.chunks(1 << 15)), |(to, from)| {
+            to.copy_from_slice(from)
+        });
+        let nodes = &mut sections.nodes.to_mut()[record.tree.nodes.range()];
+        let tree::Fit { area, collapsed, .. } = tree::refit(nodes, triangles, positions);
         let cost = nodes.first().map_or(0.0, |root| area / root.bounds().area());
         let flags = record.flags | MeshRecord::DEFORMABLE;
         sections.meshes.to_mut()[index] = MeshRecord { flags, unhittable: collapsed, ..record };
@@ -83,6 +92,12 @@ impl Refitter {
         self.own_placement(instance).map(|record| record.mask = mask)
     }
 
+    /// Says whether hits on an object that was not merged with others skip the filter.
+    pub fn set_opaque(&mut self, instance: u32, opaque: bool) -> Result<(), Error> {
+        self.own_placement(instance)
+            .map(|record| record.flags = if opaque { PlacementRecord::OPAQUE } else { 0 })
+    }
+
     /// The scene as it now is. After a change, this builds the top level again and validates all.
     pub fn blob(&mut self) -> Result<&Blob<'static>, Error> {
         let blob = match self.blob.take() {
@@ -93,7 +108,8 @@ impl Refitter {
                 sections.nodes.to_mut().truncate(top.nodes.first as usize);
                 sections.order.to_mut().truncate(top.order.first as usize);
                 let settings = Settings { max_depth: self.max_depth, ..Settings::default() };
-                Assembler { sections, unhittable: self.left_out.clone() }.finish(&settings)?
+                Assembler { sections, unhittable: self.left_out.clone() }
+                    .finish(&settings, &Progress::new(None, 0))?
             }
         };
         Ok(self.blob.insert(blob))

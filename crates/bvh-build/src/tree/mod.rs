@@ -13,7 +13,7 @@ mod slabs;
 mod spatial;
 mod top_down;
 
-pub(crate) use refit::{Fit, refit};
+pub(crate) use refit::{Fit, by_slot, refit};
 
 use crate::progress::Progress;
 use crate::{Error, Geometry, Method, Settings};

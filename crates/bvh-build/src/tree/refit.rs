@@ -33,26 +33,33 @@ pub(super) fn build_deformable(
     let boxes: Vec<_> = (0..geometry.len()).map(stand_in).collect();
     settings.check_fit(boxes.len(), "triangle")?;
     let mut tree = super::build(&Geometry::boxes(&boxes)?, settings, progress)?;
-    tree.collapsed = Some(refit(&mut tree.nodes, &tree.order, geometry).collapsed);
+    let triangles = by_slot(&tree.order, &geometry.triangles);
+    tree.collapsed = Some(refit(&mut tree.nodes, &triangles, &geometry.positions).collapsed);
     Ok(tree)
 }
 
-pub(crate) fn refit(nodes: &mut [Node], order: &[u32], geometry: &Geometry<'_>) -> Fit {
+/// The triangle in each slot. Looking them up all over the mesh would take a third of a refit.
+pub(crate) fn by_slot(order: &[u32], triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
+    order.iter().map(|&triangle| triangles[triangle as usize]).collect()
+}
+
+/// Takes the triangles [`by_slot`].
+pub(crate) fn refit(nodes: &mut [Node], triangles: &[[u32; 3]], positions: &[[f32; 3]]) -> Fit {
     if nodes.is_empty() {
         return Fit { span: Span::EMPTY, area: 0.0, collapsed: 0 };
     }
     let fit =
-        dispatch!(Level::new(), simd => Refit { simd, order, geometry }.in_parallel(nodes, 0));
-    if fit.is_void() {
+        dispatch!(Level::new(), simd => Refit { simd, triangles, positions }.in_parallel(nodes, 0));
+    if fit.span.is_void() {
         shrink_to(nodes, [0.0; 3]);
     }
     fit
 }
 
-impl Fit {
+impl Span {
     #[inline(always)]
     fn is_void(&self) -> bool {
-        self.span.0[0] == f32::NEG_INFINITY
+        self.0[0] == f32::NEG_INFINITY
     }
 }
 
@@ -65,8 +72,8 @@ fn shrink_to(nodes: &mut [Node], point: [f32; 3]) {
 #[derive(Clone, Copy)]
 struct Refit<'a, S> {
     simd: S,
-    order: &'a [u32],
-    geometry: &'a Geometry<'a>,
+    triangles: &'a [[u32; 3]],
+    positions: &'a [[f32; 3]],
 }
 
 impl<S: Simd> Refit<'_, S> {
@@ -87,45 +94,60 @@ impl<S: Simd> Refit<'_, S> {
         self.inner(nodes, middle, left, right)
     }
 
-    /// Goes backwards, so that children come before their parent.
+    /// Takes each step for all nodes in a loop of its own, so that few branches
+    /// are mispredicted and many fetches overlap.
     #[inline(always)]
     fn in_turn(self, nodes: &mut [Node], first: usize) -> Fit {
-        // Fetching the triangles in a loop with no other branch lets many fetches overlap.
-        let mut leaves = nodes.iter().filter(|node| node.is_leaf()).map(Node::slots);
-        let slots = leaves
-            .next()
-            .map_or(0..0, |start| start.start..leaves.next_back().unwrap_or(start).end);
+        let (mut sorted, mut leaves, mut inner) = (vec![0u16; nodes.len()], 0, nodes.len());
+        for (at, node) in (0..).zip(nodes.iter()) {
+            (sorted[inner - 1], sorted[leaves]) = (at, at);
+            (leaves, inner) =
+                (leaves + usize::from(node.is_leaf()), inner - usize::from(!node.is_leaf()));
+        }
+        let slots = nodes[usize::from(sorted[0])].slots().start..nodes[nodes.len() - 1].slots().end;
         let (mut spans, mut collapsed) = (Vec::with_capacity(slots.len()), 0);
-        for &triangle in &self.order[slots.clone()] {
-            let corners = self.geometry.corners(triangle as usize);
+        for &[a, b, c] in &self.triangles[slots.clone()] {
+            let at = |vertex: u32| self.positions[vertex as usize];
+            let corners = [at(a), at(b), at(c)];
             spans.push(triangle_span(self.simd, corners).unwrap_or_else(|| {
                 collapsed += 1;
                 let is_finite = corners.as_flattened().iter().all(|value| value.is_finite());
                 if is_finite { Span::new(Aabb::around(corners)) } else { Span::EMPTY }
             }));
         }
-        // The finished subtrees that await their parent, and where each ends.
-        let mut done: Vec<(Fit, usize)> = Vec::with_capacity(64);
-        for at in (0..nodes.len()).rev() {
-            let node = &mut nodes[at];
-            if node.is_leaf() {
-                let own = &spans[node.index as usize - slots.start..][..node.count as usize];
-                let span = own.iter().fold(Span::EMPTY, |all, each| all.union(self.simd, each));
-                done.push((Fit { span, area: place(node, &span), collapsed: 0 }, at + 1));
-            } else if let (Some((left, _)), Some((right, end))) = (done.pop(), done.pop()) {
-                let middle = node.index as usize - first - at;
-                done.push((self.inner(&mut nodes[at..end], middle, left, right), end));
+
+        let (mut boxes, mut area) = (vec![Span::EMPTY; nodes.len()], 0.0);
+        for at in sorted[..leaves].iter().map(|&at| usize::from(at)) {
+            let own = &spans[nodes[at].index as usize - slots.start..][..nodes[at].count as usize];
+            let last = own.len() - 1;
+            // The first, the middle and the last are the whole of nearly every leaf.
+            let mut span = own[0].union(self.simd, &own[last / 2]).union(self.simd, &own[last]);
+            if last > 2 {
+                span = own.iter().fold(span, |all, each| all.union(self.simd, each));
+            }
+            (boxes[at], area) = (span, area + place(&mut nodes[at], &span));
+        }
+        // These are in reverse, so children come before their parent.
+        for at in sorted[leaves..].iter().map(|&at| usize::from(at)) {
+            let span = boxes[at + 1].union(self.simd, &boxes[nodes[at].index as usize - first]);
+            (boxes[at], area) = (span, area + place(&mut nodes[at], &span));
+        }
+        if collapsed > 0 && !boxes[0].is_void() {
+            for at in sorted[leaves..].iter().rev().map(|&at| usize::from(at)) {
+                let (point, children) = (nodes[at].min, [at + 1, nodes[at].index as usize - first]);
+                let void = children.into_iter().filter(|&child| boxes[child].is_void());
+                void.for_each(|child| shrink_to(&mut nodes[child..=child], point));
             }
         }
-        Fit { collapsed, ..done[0].0 }
+        Fit { span: boxes[0], area, collapsed }
     }
 
     /// Fits the root of `nodes`, whose right child is at `middle`.
     #[inline(always)]
     fn inner(self, nodes: &mut [Node], middle: usize, left: Fit, right: Fit) -> Fit {
         let span = left.span.union(self.simd, &right.span);
-        if left.is_void() != right.is_void() {
-            let void = if left.is_void() { 1..middle } else { middle..nodes.len() };
+        if left.span.is_void() != right.span.is_void() {
+            let void = if left.span.is_void() { 1..middle } else { middle..nodes.len() };
             shrink_to(&mut nodes[void], span.aabb().min);
         }
         let area = left.area + right.area + place(&mut nodes[0], &span);

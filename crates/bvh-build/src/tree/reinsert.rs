@@ -58,13 +58,18 @@ pub(super) fn improve<S: Simd>(
     let portion = |round: u32| {
         (tree.nodes.len() / (2 + 2 * round * round) as usize).max(1024).min(tree.nodes.len())
     };
+    let searched: usize = (0..settings.reinsertion_rounds).map(portion).sum();
+    // Rounded down, so that some is left for the end.
+    let step = |nodes: usize| (share as u64 * nodes as u64 / (searched as u64 + 1)) as usize;
+    let mut left = share;
     for round in 0..settings.reinsertion_rounds {
         by_area.select_nth_unstable(portion(round) - 1);
         by_area.truncate(portion(round));
         let mut nodes: Vec<u32> = by_area.iter().map(|&entry| entry as u32).collect();
         nodes.sort_unstable();
+        left -= nodes.chunks(512).map(|nodes| step(nodes.len())).sum::<usize>();
         let found = parallel::map(nodes.chunks(512), |nodes| {
-            progress.advance(0)?;
+            progress.advance(step(nodes.len()))?;
             Ok(simd.vectorize(
                 #[inline(always)]
                 || linked.search(nodes),
@@ -83,7 +88,7 @@ pub(super) fn improve<S: Simd>(
         );
     }
     linked.write(tree);
-    progress.advance(share)
+    progress.advance(left)
 }
 
 impl<S: Simd> Linked<S> {

@@ -3,6 +3,7 @@
 use crate::error::Item;
 use crate::records::{Sections, TreeRecord};
 use crate::{Error, Fault, Node, Tree};
+use core::hint::select_unpredictable;
 use core::ops::Range;
 
 /// One thread checks up to this many bytes at a time.
@@ -73,31 +74,44 @@ impl Nodes<'_> {
     fn measure_in_turn(self, run: Range<u32>, mut found: Measures) -> Result<Measures, Error> {
         // For each left turn on the way down: where the right child starts, and its depth.
         // The bottom entry is the end of the subtree.
-        let mut pending = [(run.end, 0); Tree::MAX_DEPTH as usize + 1];
+        let mut pending = [(run.end, 0); Tree::MAX_DEPTH as usize + 2];
         let (mut top, mut depth) = (0, found.depth);
         for index in run {
-            let (item, node) = (self.item(index), &self.all[index as usize]);
-            let (end, right_depth) = pending[top];
-            if node.is_leaf() {
-                item.require(node.bounds().is_valid(), Fault::BadBox)?;
-                item.equals("subtree's end", index + 1, end)?;
-                item.equals("first slot", node.index, found.slots)?;
-                item.below("count", node.count, u64::from(Tree::MAX_LEAF) + 1)?;
-                found.slots += u64::from(node.count);
-                found.depth = found.depth.max(depth);
-                found.max_leaf = found.max_leaf.max(node.count);
-                (top, depth) = (top.saturating_sub(1), right_depth);
-            } else {
-                let child = self.check_inner(index, end, depth)?;
-                (top, depth) = (top + 1, depth + 1);
-                pending[top] = (child, depth);
+            let (node, (end, right_depth)) = (&self.all[index as usize], pending[top]);
+            // Leaves and inner nodes come in no pattern, so one test without branches serves both.
+            let is_leaf = node.is_leaf();
+            let good_leaf = (index + 1 == end)
+                & (u64::from(node.index) == found.slots)
+                & (node.count <= Tree::MAX_LEAF);
+            let good_inner =
+                (index + 1 < node.index) & (node.index < end) & (depth < Tree::MAX_DEPTH);
+            if !(node.bounds().is_valid() & (is_leaf & good_leaf | !is_leaf & good_inner)) {
+                match is_leaf {
+                    true => self.check_leaf(index, end, found.slots)?,
+                    false => _ = self.check_inner(index, end, depth)?,
+                }
             }
+            found.slots += u64::from(node.count);
+            (found.depth, found.max_leaf) =
+                (found.depth.max(depth), found.max_leaf.max(node.count));
+            pending[top + 1] = (node.index, depth + 1);
+            top = select_unpredictable(is_leaf, top.saturating_sub(1), top + 1);
+            depth = select_unpredictable(is_leaf, right_depth, depth + 1);
         }
         Ok(found)
     }
 
+    #[cold]
+    fn check_leaf(self, index: u32, end: u32, slot: u64) -> Result<(), Error> {
+        let (item, node) = (self.item(index), &self.all[index as usize]);
+        item.require(node.bounds().is_valid(), Fault::BadBox)?;
+        item.equals("subtree's end", index + 1, end)?;
+        item.equals("first slot", node.index, slot)?;
+        item.below("count", node.count, u64::from(Tree::MAX_LEAF) + 1)
+    }
+
     /// Returns the right child of an inner node whose subtree must stop at `end`.
-    #[inline]
+    #[cold]
     fn check_inner(self, index: u32, end: u32, depth: u32) -> Result<u32, Error> {
         let (item, node) = (self.item(index), &self.all[index as usize]);
         let child = node.index;

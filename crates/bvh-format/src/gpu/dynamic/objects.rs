@@ -97,7 +97,13 @@ impl Objects {
     /// The placements, and a whole table of instances.
     pub(super) fn tables(&self) -> Result<(Vec<PlacementRecord>, Vec<InstanceRecord>), Error> {
         let mut instances = Vec::with_capacity(self.room as usize + 3);
+        let mut placements = Vec::with_capacity(self.placed.len());
         for (placement, record) in (0..).zip(self.placed.values()) {
+            let is_singular = record.to_mesh[0] == [0.0; 4];
+            placements.push(PlacementRecord {
+                mask: if is_singular { 0 } else { record.mask },
+                ..*record
+            });
             let (first, offsets) = &self.parts[record.mesh as usize];
             instances.extend((*first..).zip(offsets).map(|(part, offset)| InstanceRecord {
                 number: record.instance.wrapping_add(*offset),
@@ -118,11 +124,6 @@ impl Objects {
         // The spare records sort last, and four records make whole quads.
         let spare = InstanceRecord { number: u32::MAX, placement: 0, part: 0 };
         instances.resize(self.room.max(1).next_multiple_of(4) as usize, spare);
-
-        let hide_singular = |record: &PlacementRecord| PlacementRecord {
-            mask: if record.to_mesh == [[0.0; 4]; 3] { 0 } else { record.mask },
-            ..*record
-        };
-        Ok((self.placed.values().map(hide_singular).collect(), instances))
+        Ok((placements, instances))
     }
 }

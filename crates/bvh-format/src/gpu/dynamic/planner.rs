@@ -159,6 +159,7 @@ impl Planner {
 
     fn plan_top_level<B: Clone>(&self, plan: &mut Plan<B>) -> Result<(), Error> {
         let (placements, instances) = self.objects.tables()?;
+        plan.bytes.reserve(size_of_val(&placements[..]) + size_of_val(&instances[..]) + (1 << 14));
         plan.copy(&placements, self.tables.placements);
         plan.copy(&instances, self.instances);
         let count = placements.len() as u32;

@@ -1,0 +1,94 @@
+//! `boxwood view`
+
+use crate::console;
+use crate::device::kernel_parser;
+use crate::output::Output;
+use crate::picture::Size;
+use crate::view::{self, Controls, Orbit, World};
+use crate::view_args::ViewArgs;
+use anyhow::Result;
+use boxwood::Kernel;
+use clap::value_parser;
+use glam::Vec2;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub(crate) struct View {
+    /// An OBJ, PLY, STL, glTF or GLB file [default: a generated scene]
+    mesh: Option<PathBuf>,
+    /// Open no window, and write the last frame to this file
+    #[arg(long, value_name = "OUT.png")]
+    screenshot: Option<PathBuf>,
+    /// Open no window, draw this many frames, and print their times and counters
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    frames: Option<u32>,
+    /// Open no window, and print what a click on this pixel picks
+    #[arg(long, value_name = "X,Y", value_parser = pixel)]
+    pick: Option<Vec2>,
+    /// The width and height in pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x720")]
+    size: Size,
+    #[command(flatten)]
+    view: ViewArgs,
+    /// Draw in the scene's order
+    #[arg(long)]
+    no_sorting: bool,
+    /// Make a call for each draw
+    #[arg(long)]
+    no_instancing: bool,
+    /// Draw the objects that are out of sight too
+    #[arg(long)]
+    no_culling: bool,
+    /// How the GPU walks the tree
+    #[arg(long, value_name = "NAME", value_parser = kernel_parser(), default_value_t)]
+    kernel: Kernel,
+    /// Show the boxes that each camera ray tests
+    #[arg(long)]
+    heat: bool,
+    /// Outline the tree's boxes at this depth
+    #[arg(long, value_name = "DEPTH")]
+    boxes: Option<u32>,
+}
+
+impl View {
+    pub(super) fn run(mut self) -> Result<()> {
+        self.view.check()?;
+        if self.mesh.is_none() {
+            self.view.or_from(view::GENERATED_VIEW);
+        }
+        if self
+            .pick
+            .is_some_and(|at| at.x > self.size.width as f32 || at.y > self.size.height as f32)
+        {
+            return Err(console::usage_error("--pick is outside the picture"));
+        }
+        let inputs = Vec::from_iter(self.mesh.as_deref());
+        let output =
+            self.screenshot.as_deref().map(|path| Output::create(path, &inputs)).transpose()?;
+        let controls = Controls {
+            sorting: !self.no_sorting,
+            instancing: !self.no_instancing,
+            culling: !self.no_culling,
+            moving: true,
+            kernel: self.kernel,
+            heat: self.heat,
+            boxes: self.boxes,
+        };
+        let load = || {
+            let mut world = self.mesh.as_deref().map_or_else(World::generated, World::load)?;
+            let orbit = Orbit::of(&self.view.camera(world.blob()?, self.size));
+            Ok((world, orbit))
+        };
+        match output.is_some() || self.frames.is_some() || self.pick.is_some() {
+            true => view::headless(load()?, controls, self.size, self.frames, self.pick, output),
+            false => view::in_window(load, controls, self.size),
+        }
+    }
+}
+
+/// The middle of a pixel.
+fn pixel(text: &str) -> Result<Vec2, &'static str> {
+    let number = |text: &str| text.trim().parse::<u16>().ok().map(f32::from);
+    let both = text.split_once(',').and_then(|(x, y)| Some(Vec2::new(number(x)?, number(y)?)));
+    both.map(|at| at + 0.5).ok_or("it must be two whole numbers from the top left, such as 640,360")
+}
