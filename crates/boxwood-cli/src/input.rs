@@ -68,13 +68,17 @@ pub(crate) fn bake_file(
     Ok((scene, blob))
 }
 
-pub(crate) fn bake(scene: &Scene, settings: Settings) -> Result<Blob<'static>> {
+/// Lends `work` a builder that shows its progress.
+pub(crate) fn with_progress<T>(settings: Settings, work: impl FnOnce(Builder<'_>) -> T) -> T {
     let progress = Progress::new("building");
-    let builder = Builder::new(settings).on_progress(|fraction| {
+    work(Builder::new(settings).on_progress(|fraction| {
         progress.set(fraction.into());
         ControlFlow::Continue(())
-    });
-    boxwood::bake(scene, builder).map_err(|error| match error {
+    }))
+}
+
+pub(crate) fn bake(scene: &Scene, settings: Settings) -> Result<Blob<'static>> {
+    with_progress(settings, |builder| boxwood::bake(scene, builder)).map_err(|error| match error {
         build::Error::DepthCap { count, what, max_depth, max_leaf, needed } => {
             anyhow!(
                 "{} do not fit {} with leaves of {max_leaf}; use --max-depth {needed} or more",

@@ -44,9 +44,9 @@ pub(super) struct Light {
 impl Light {
     pub(super) fn new(gpu: &Gpu, world: &mut World) -> Result<Self> {
         let words = kit::texture_type(wgpu::TextureSampleType::Uint);
-        let dynamic = world.is_animated.then(|| -> Result<_> {
+        let dynamic = world.is_animated().then(|| -> Result<_> {
             let mut contents = Contents::new();
-            contents.add_scene(world.blob()?)?;
+            contents.add_scene(world.traced()?)?;
             Ok(DynamicScene::new(&gpu.device, &gpu.queue, contents, 0)?)
         });
         Ok(Self {
@@ -99,7 +99,7 @@ impl Light {
                 None => {
                     let mut options = boxwood::gpu::Options::from(kernel);
                     options.spare_storage_buffers = 3;
-                    Tracer::with_options(&gpu.device, &gpu.queue, world.blob()?, options)?
+                    Tracer::with_options(&gpu.device, &gpu.queue, world.traced()?, options)?
                 }
             };
         Ok(self.uploaded.insert((kernel, tracer)).1.clone())

@@ -73,7 +73,8 @@ fn glass(point: Point) -> @location(0) vec4f {
     let normal = normals(point)[1];
     let view = unit(point.position - frame.eye);
     let mirror = 0.04 + 0.6 * pow(saturate(1.0 - abs(dot(view, normal))), 5.0);
-    let opacity = saturate(base_color.a) * (1.0 - mirror);
+    // Both faces of a solid are drawn, and together they give the material's opacity.
+    let opacity = (1.0 - sqrt(1.0 - saturate(base_color.a))) * (1.0 - mirror);
     let own = develop(color(point) * daylight(normal, 0.6, 0.7));
     return vec4f(own * opacity + sky(reflect(view, normal)) * mirror, opacity + mirror);
 }

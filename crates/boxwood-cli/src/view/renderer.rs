@@ -202,7 +202,7 @@ impl Renderer {
         let is_new = self.boxes.as_ref().map(|boxes| boxes.0) != controls.boxes;
         match controls.boxes {
             Some(depth) if moved || is_new => {
-                let (boxes, is_all) = boxes::at_depth(world.blob()?, depth);
+                let (boxes, is_all) = boxes::at_depth(world.traced()?, depth);
                 if is_new && !is_all {
                     console::warning(format!(
                         "only the first {} boxes at depth {depth} are outlined",

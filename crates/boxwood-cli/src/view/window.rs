@@ -188,7 +188,7 @@ impl Screen {
         let State { world, shot, pick, figures, clock } = state;
         let output = context.run(self.input.take_egui_input(&self.window), |context| {
             click = click.or(steer(context, &mut shot.orbit));
-            panel::show(context, &mut shot.controls, figures, pick.as_ref(), world.is_animated);
+            panel::show(context, &mut shot.controls, figures, pick.as_ref(), world.is_animated());
         });
         if let Some(position) = click {
             *pick = world.pick(&shot.orbit.ray(position * output.pixels_per_point, size))?;

@@ -3,10 +3,10 @@
 use super::plaza;
 use crate::input;
 use anyhow::Result;
-use boxwood::build::Merge;
+use boxwood::build::{Merge, Object};
 use boxwood::cpu::Region;
 use boxwood::import::{AlphaMode, Group};
-use boxwood::{Blob, CpuTracer, Quality, Ray, Refitter, Scene, Settings};
+use boxwood::{Blob, CpuTracer, Geometry, Quality, Ray, Refitter, Scene, Settings};
 use glam::Mat4;
 use std::path::Path;
 
@@ -15,8 +15,10 @@ const GLASS: u32 = 2;
 
 pub(crate) struct World {
     pub(super) scene: Scene,
+    /// Each object keeps a tree of its own here, so that it can be culled and moved.
     refitter: Refitter,
-    pub(super) is_animated: bool,
+    /// If nothing moves, the GPU traces this faster tree, in which objects are merged.
+    merged: Option<Blob<'static>>,
 }
 
 /// What a click found.
@@ -27,36 +29,37 @@ pub(super) struct Pick {
 
 impl World {
     pub(crate) fn load(path: &Path) -> Result<Self> {
-        let (scene, blob) = input::bake_file(path, true, settings())?;
-        Self::new(scene, blob, false)
+        let (scene, blob) = input::bake_file(path, true, apart(Quality::Balanced))?;
+        let merged = Some(build(&scene, Quality::Best.into())?);
+        Ok(Self { scene, refitter: Refitter::new(blob)?, merged })
     }
 
     pub(crate) fn generated() -> Result<Self> {
         let scene = plaza::scene();
-        let blob = input::bake(&scene, settings())?;
-        Self::new(scene, blob, true)
+        Ok(Self {
+            refitter: Refitter::new(build(&scene, apart(Quality::Best))?)?,
+            scene,
+            merged: None,
+        })
     }
 
-    fn new(scene: Scene, blob: Blob<'_>, is_animated: bool) -> Result<Self> {
-        let mut refitter = Refitter::new(blob)?;
-        // Only an object that is partly glass needs the filter.
-        for (instance, object) in (0..).zip(&scene.objects) {
-            let groups = &scene.meshes[object.mesh].groups;
-            let glass = groups.iter().filter(|group| is_glass(&scene, group)).count();
-            refitter.set_opaque(instance, glass == 0)?;
-            refitter.set_mask(instance, if glass == groups.len() { GLASS } else { u32::MAX })?;
-        }
-        Ok(Self { scene, refitter, is_animated })
+    pub(super) fn is_animated(&self) -> bool {
+        self.merged.is_none()
     }
 
     pub(crate) fn blob(&mut self) -> Result<&Blob<'static>> {
         Ok(self.refitter.blob()?)
     }
 
+    /// The tree that the GPU traces.
+    pub(super) fn traced(&mut self) -> Result<&Blob<'static>> {
+        self.merged.as_ref().map_or_else(|| Ok(self.refitter.blob()?), Ok)
+    }
+
     /// Puts the moving objects where they are at `time`, and returns their numbers.
     pub(super) fn animate(&mut self, time: f32) -> Result<Vec<u32>> {
         let mut moved = Vec::new();
-        for (instance, transform) in plaza::motion(time).take_while(|_| self.is_animated) {
+        for (instance, transform) in plaza::motion(time).take_while(|_| self.merged.is_none()) {
             self.scene.objects[instance as usize].transform = transform;
             self.refitter.set_transform(instance, transform)?;
             moved.push(instance);
@@ -72,8 +75,10 @@ impl World {
     pub(super) fn pick(&mut self, ray: &Ray) -> Result<Option<Pick>> {
         let hit = CpuTracer::new(self.blob()?)?.closest_hit(ray);
         Ok(hit.map(|hit| {
-            let object =
-                format!("{} {:?}", hit.instance, self.scene.objects[hit.instance as usize].name);
+            let own = &self.scene.objects[hit.instance as usize];
+            let name =
+                if own.name.is_empty() { &self.scene.meshes[own.mesh].name } else { &own.name };
+            let object = format!("{} {name:?}", hit.instance);
             let rows = [
                 ("object", object),
                 ("triangle", hit.triangle.to_string()),
@@ -84,11 +89,27 @@ impl World {
     }
 }
 
-/// Each object keeps a tree of its own, so that it can be culled and moved.
-fn settings() -> Settings {
-    let mut settings = Settings::from(Quality::Best);
+fn apart(quality: Quality) -> Settings {
+    let mut settings = Settings::from(quality);
     settings.merge = Merge::None;
     settings
+}
+
+/// Builds a tree that lets light through glass. Only an object that is partly glass needs the filter.
+fn build(scene: &Scene, settings: Settings) -> Result<Blob<'static>> {
+    let meshes =
+        scene.meshes.iter().map(|mesh| Geometry::indexed(&mesh.positions, &mesh.triangles));
+    let objects = scene.objects.iter().map(|own| {
+        let (object, groups) =
+            (Object::new(own.mesh, own.transform), &scene.meshes[own.mesh].groups);
+        match groups.iter().filter(|group| is_glass(scene, group)).count() {
+            0 => object.opaque(),
+            glass if glass == groups.len() => object.with_mask(GLASS),
+            _ => object,
+        }
+    });
+    let (meshes, objects) = (meshes.collect::<Result<Vec<_>, _>>()?, Vec::from_iter(objects));
+    Ok(input::with_progress(settings, |builder| builder.build_scene(&meshes, &objects))?)
 }
 
 pub(super) fn is_glass(scene: &Scene, group: &Group) -> bool {
