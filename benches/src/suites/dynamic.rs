@@ -122,7 +122,7 @@ fn on_gpu(
 fn move_objects(run: &Run, gpu: &Gpu, scene: &Scene, table: &mut Table) -> Result<()> {
     let (mut settings, mut contents) = (Settings::default(), Contents::new());
     settings.merge = Merge::None;
-    contents.add_scene(&boxwood::bake(&scene.source, settings)?)?;
+    contents.add_scene(&boxwood::bake(&scene.source, settings)?, 0)?;
     let (mut dynamic, mut lift) = (DynamicScene::new(&gpu.device, &gpu.queue, contents, 0)?, 0.0);
     let mut frame = |encoder: &mut wgpu::CommandEncoder| {
         lift += 1e-4;

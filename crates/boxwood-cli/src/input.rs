@@ -101,6 +101,10 @@ fn unhittable(blob: &Blob<'_>) -> Option<String> {
     match (blob.triangle_count(), blob.unhittable_count()) {
         (0, _) => Some("there are no triangles, so every ray will miss".into()),
         (_, 0) => None,
+        (_, count) if blob.meshes().any(|mesh| mesh.is_deformable()) => Some(format!(
+            "{} with zero area or a non-finite vertex stay in the tree; a GPU may hit one along its line",
+            counted(count, "triangle")
+        )),
         (_, count) => Some(format!(
             "{} with zero area or a non-finite vertex will never be hit",
             counted(count, "triangle")

@@ -47,6 +47,43 @@ fn measure(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) gr
     }
 }
 
+// One far outlier would squeeze all else into a few cells. So one workgroup takes a sample, and cuts
+// that box down to eight times the size of the sample's bulk, each way. Outliers go to its edge.
+@compute @workgroup_size(LANES)
+fn trim(@builtin(local_invocation_index) lane: u32) {
+    let box = load_binary(lane * 2654435761u % step.size).box;
+    let own = centroid(box);
+    clusters[lane] = Cluster(own, u32(!is_empty(box)), own, 0u);
+    atomicStore(&tallies[lane], 0u);
+    workgroupBarrier();
+    var at_or_below = vec3u();
+    var at_or_above = vec3u();
+    var count = 0u;
+    for (var other = 0u; other < LANES; other++) {
+        let sample = clusters[other];
+        at_or_below += vec3u(sample.least <= own) * sample.node;
+        at_or_above += vec3u(sample.least >= own) * sample.node;
+        count += sample.node;
+    }
+    for (var axis = 0u; axis < 3u; axis++) {
+        if !is_empty(box) && min(at_or_below[axis], at_or_above[axis]) > count / 8u {
+            atomicMax(&tallies[axis], ~to_ordered(own)[axis]);
+            atomicMax(&tallies[3u + axis], to_ordered(own)[axis]);
+        }
+    }
+    workgroupBarrier();
+    if lane < 3u && count > 0u {
+        let least = from_ordered(~vec3u(atomicLoad(&tallies[0]), atomicLoad(&tallies[1]), atomicLoad(&tallies[2])));
+        let greatest = from_ordered(vec3u(atomicLoad(&tallies[3]), atomicLoad(&tallies[4]), atomicLoad(&tallies[5])));
+        let size = greatest - least;
+        let room = 8.0 * max(size.x, max(size.y, size.z));
+        if room > 0.0 {
+            atomicMin(&words[BOUNDS + lane], ~to_ordered(least - room)[lane]);
+            atomicMin(&words[BOUNDS + 3u + lane], to_ordered(greatest + room)[lane]);
+        }
+    }
+}
+
 // Leaves with no box come after the others, and those that are left out come last.
 @compute @workgroup_size(LANES)
 fn encode(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {

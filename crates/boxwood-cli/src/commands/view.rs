@@ -30,6 +30,9 @@ pub(crate) struct View {
     size: Size,
     #[command(flatten)]
     view: ViewArgs,
+    /// Count the mesh's coordinates from its middle, as `bake --recenter` does
+    #[arg(long, requires = "mesh")]
+    recenter: bool,
     /// Draw in the scene's order
     #[arg(long)]
     no_sorting: bool,
@@ -75,7 +78,10 @@ impl View {
             boxes: self.boxes,
         };
         let load = || {
-            let mut world = self.mesh.as_deref().map_or_else(World::generated, World::load)?;
+            let mut world = self
+                .mesh
+                .as_deref()
+                .map_or_else(World::generated, |path| World::load(path, self.recenter))?;
             let orbit = Orbit::of(&self.view.camera(world.blob()?, self.size));
             Ok((world, orbit))
         };

@@ -46,7 +46,7 @@ impl Light {
         let words = kit::texture_type(wgpu::TextureSampleType::Uint);
         let dynamic = world.is_animated().then(|| -> Result<_> {
             let mut contents = Contents::new();
-            contents.add_scene(world.traced()?)?;
+            contents.add_scene(world.traced()?, 0)?;
             Ok(DynamicScene::new(&gpu.device, &gpu.queue, contents, 0)?)
         });
         Ok(Self {

@@ -56,7 +56,7 @@ impl Orbit {
 
     /// From the world to clip space, with depth reversed and no far plane.
     pub(super) fn matrix(&self, size: Vec2) -> Mat4 {
-        let (fov, near) = (2.0 * self.half_height.atan(), 1e-3 * self.distance);
+        let (fov, near) = (2.0 * self.half_height.atan(), 1e-6 * self.distance);
         directx::perspective_infinite_reverse(fov, size.x / size.y, near)
             * view::look_to_mat4(self.eye(), -self.back, self.up)
     }

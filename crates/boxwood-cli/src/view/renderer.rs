@@ -124,7 +124,7 @@ impl Renderer {
         let moved = world.animate(shot.time)?;
         let visible = match controls.culling {
             true => world.visible(shot.orbit.matrix(size.as_vec2()))?,
-            false => (0..world.scene.objects.len() as u32).collect(),
+            false => world.all(),
         };
         let cull = start.elapsed();
 

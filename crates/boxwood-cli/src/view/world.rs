@@ -6,7 +6,7 @@ use anyhow::Result;
 use boxwood::build::{Merge, Object};
 use boxwood::cpu::Region;
 use boxwood::import::{AlphaMode, Group};
-use boxwood::{Blob, CpuTracer, Geometry, Quality, Ray, Refitter, Scene, Settings};
+use boxwood::{Blob, CpuTracer, Geometry, Quality, Ray, Refitter, Scene, Settings, Transform};
 use glam::Mat4;
 use std::path::Path;
 
@@ -28,8 +28,8 @@ pub(super) struct Pick {
 }
 
 impl World {
-    pub(crate) fn load(path: &Path) -> Result<Self> {
-        let (scene, blob) = input::bake_file(path, true, apart(Quality::Balanced))?;
+    pub(crate) fn load(path: &Path, recenter: bool) -> Result<Self> {
+        let (scene, blob) = input::bake_file(path, recenter, apart(Quality::Balanced))?;
         let merged = Some(build(&scene, Quality::Best.into())?);
         Ok(Self { scene, refitter: Refitter::new(blob)?, merged })
     }
@@ -65,6 +65,15 @@ impl World {
             moved.push(instance);
         }
         Ok(moved)
+    }
+
+    /// Every object but those with a singular transform, which no query finds.
+    pub(super) fn all(&self) -> Vec<u32> {
+        let objects = (0..).zip(&self.scene.objects);
+        objects
+            .filter(|(_, own)| !Transform::from(own.transform).is_singular())
+            .map(|(number, _)| number)
+            .collect()
     }
 
     /// The objects that a camera sees any of.

@@ -197,7 +197,7 @@ fn objects_are_moved_added_removed_and_masked_under_their_numbers() {
     for merge in [Merge::None, Merge::Unrepeated] {
         let mut scene = Scene::random(rng, 40);
         let mut contents = Contents::new();
-        contents.add_scene(&scene.build(Quality::Best, merge)).unwrap();
+        contents.add_scene(&scene.build(Quality::Best, merge), 0).unwrap();
         let mut dynamic = DynamicScene::new(&GPU.0, &GPU.1, contents, 300).unwrap();
         let sharers = |mesh| scene.objects.iter().filter(|other| other.mesh == mesh).count();
         let free: Vec<_> = (0..40).filter(|&at| sharers(scene.objects[at].mesh) > 1).collect();
@@ -298,4 +298,41 @@ fn each_bad_change_is_refused_with_its_cause() {
         scene.objects().place(6, plain, Transform::IDENTITY).is_err()
             && scene.objects().remove(6).is_err()
     );
+}
+
+#[test]
+fn a_far_outlier_does_not_spoil_the_tree() {
+    let rng = &mut Rng::with_seed(8);
+    let mut mesh = meshes::ball(rng, 60, 0.02);
+    rng.shuffle(&mut mesh.triangles);
+    let rays = mesh.rays(rng, 200);
+    let boxes = |mesh: &Mesh| -> u32 {
+        let work =
+            block_on(build_on_gpu(mesh, 30).0.tracer().work(&rays, RayQuery::CLOSEST)).unwrap();
+        work.iter().map(|ray| ray.boxes).sum()
+    };
+    let (alone, far) = (boxes(&mesh), mesh.positions.len() as u32);
+    mesh.positions.extend(Vec3::AXES.map(|axis| (axis + 1e6).to_array()));
+    mesh.triangles.push([far, far + 1, far + 2]);
+    assert!(boxes(&mesh) < 2 * alone, "{} and {alone}", boxes(&mesh));
+}
+
+#[test]
+fn a_scene_can_be_added_twice_and_its_merged_objects_say_so() {
+    let (blob, mut contents) = (
+        Scene::random(&mut Rng::with_seed(9), 4).build(Quality::Fast, Merge::All),
+        Contents::new(),
+    );
+    let [_, second] = [0, 100].map(|first| contents.add_scene(&blob, first).unwrap());
+    let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 0).unwrap();
+    assert_eq!(scene.objects().mesh(100), Some(second[blob.instance(0).unwrap().mesh() as usize]));
+    assert!(
+        scene
+            .objects()
+            .set_mask(102, 0)
+            .unwrap_err()
+            .to_string()
+            .contains("merged into object 100")
+    );
+    assert_eq!(try_update(&mut scene, &[]), Ok(()));
 }

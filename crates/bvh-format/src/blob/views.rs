@@ -80,6 +80,11 @@ impl InstanceView<'_> {
         self.number
     }
 
+    /// The index of the stored mesh that holds it.
+    pub fn mesh(&self) -> u32 {
+        self.placement.mesh
+    }
+
     /// From the space of the object's own mesh to the world.
     pub fn transform(&self) -> Transform {
         self.part.transform.then(&self.placement.to_world)

@@ -68,21 +68,30 @@ impl Contents {
     /// Adds the tree of a blob that has one mesh, and places nothing.
     pub fn add_mesh(&mut self, blob: &Blob<'_>) -> Result<MeshId, Error> {
         match blob.meshes().len() {
-            1 => self.add_meshes(blob).map(MeshId),
+            1 => self.add_meshes(blob).map(|meshes| meshes[0]),
             count => Err(Error::NotOneMesh(count)),
         }
     }
 
-    /// Adds a blob's meshes, and its objects under their own numbers.
-    pub fn add_scene(&mut self, blob: &Blob<'_>) -> Result<(), Error> {
-        let first = self.add_meshes(blob)?;
+    /// As [`Self::add_meshes`], and places the blob's objects, under their numbers plus `first_instance`.
+    pub fn add_scene(
+        &mut self,
+        blob: &Blob<'_>,
+        first_instance: u32,
+    ) -> Result<Vec<MeshId>, Error> {
+        let last = blob.sections().instances.last().map_or(0, |last| last.number);
+        first_instance.checked_add(last).ok_or(Error::RepeatedInstance(u32::MAX))?;
+        let meshes = self.add_meshes(blob)?;
         for placement in blob.sections().placements.iter() {
-            let mesh = first + placement.mesh;
-            let part = self.meshes[mesh as usize].parts.first();
-            let record = PlacementRecord { mesh, ..*placement };
-            self.objects.extend(part.map(|part| (placement.instance + part.instance, record)));
+            let (MeshId(mesh), instance) =
+                (meshes[placement.mesh as usize], placement.instance.wrapping_add(first_instance));
+            let (part, record) = (
+                self.meshes[mesh as usize].parts.first(),
+                PlacementRecord { mesh, instance, ..*placement },
+            );
+            self.objects.extend(part.map(|part| (instance.wrapping_add(part.instance), record)));
         }
-        Ok(())
+        Ok(meshes)
     }
 
     /// Adds a mesh like an earlier one, whose vertices can then move apart from it.
@@ -121,8 +130,9 @@ impl Contents {
         MeshId(self.meshes.len() as u32 - 1)
     }
 
-    /// Returns the first of them.
-    fn add_meshes(&mut self, blob: &Blob<'_>) -> Result<u32, Error> {
+    /// Adds the trees of a blob's meshes, and places nothing.
+    /// [`InstanceView::mesh`](crate::InstanceView::mesh) indexes the result.
+    pub fn add_meshes(&mut self, blob: &Blob<'_>) -> Result<Vec<MeshId>, Error> {
         if !blob.has_geometry() {
             return Err(crate::Error::NoGeometry.into());
         }
@@ -138,7 +148,7 @@ impl Contents {
             )));
         }
         self.size = self.size.max(blob.size());
-        Ok(first)
+        Ok((first..self.meshes.len() as u32).map(MeshId).collect())
     }
 }
 

@@ -9,10 +9,14 @@ pub enum Error {
     Blob(#[from] crate::Error),
     #[error("the mesh is not one of this scene's")]
     NoMesh,
-    #[error("the blob has {0} meshes, not one; add it as a scene")]
+    #[error("the blob has {0} meshes, not one; use `add_meshes`")]
     NotOneMesh(usize),
     #[error("the mesh came from a blob; only a reserved one is built on the GPU, or read back")]
     NotReserved,
+    #[error(
+        "object {0} was merged into object {1}, and changes only with it; bake with no merging"
+    )]
+    Merged(u32, u32),
     #[error("one mesh is changed twice in one update")]
     ChangedTwice,
     #[error("the scene has room for {0} objects; make it with more to spare")]

@@ -46,6 +46,9 @@ impl Objects {
         transform: impl Into<Transform>,
     ) -> Result<(), Error> {
         let (_, parts) = self.parts.get(mesh.0 as usize).ok_or(Error::NoMesh)?;
+        if instance == u32::MAX {
+            return Err(Error::RepeatedInstance(instance));
+        }
         if self.placed.len() >= self.room as usize && !self.placed.contains_key(&instance) {
             return Err(Error::Full(self.room));
         }
@@ -56,7 +59,7 @@ impl Objects {
 
     /// Takes an object away. The others keep their numbers.
     pub fn remove(&mut self, instance: u32) -> Result<(), Error> {
-        self.placed.remove(&instance).map(drop).ok_or(crate::Error::NoInstance(instance).into())
+        self.placed.remove(&instance).map(drop).ok_or_else(|| self.absent(instance))
     }
 
     /// Moves an object. With a singular transform it is never hit.
@@ -87,7 +90,21 @@ impl Objects {
     }
 
     fn get(&mut self, instance: u32) -> Result<&mut PlacementRecord, Error> {
-        self.placed.get_mut(&instance).ok_or(crate::Error::NoInstance(instance).into())
+        match self.placed.contains_key(&instance) {
+            true => self.placed.get_mut(&instance).ok_or(Error::NoMesh),
+            false => Err(self.absent(instance)),
+        }
+    }
+
+    /// Why no object is kept under this number.
+    fn absent(&self, instance: u32) -> Error {
+        let holds = |record: &PlacementRecord| {
+            self.parts[record.mesh as usize].1.contains(&instance.wrapping_sub(record.instance))
+        };
+        let owner = self.placed.iter().find(|(_, record)| holds(record));
+        owner.map_or(crate::Error::NoInstance(instance).into(), |(&first, _)| {
+            Error::Merged(instance, first)
+        })
     }
 
     pub(super) fn room(&self) -> u32 {

@@ -194,12 +194,14 @@ impl<B: Clone> Plan<B> {
     /// Builds the wide tree of the job in `step`, once a pass has made its leaves.
     pub(super) fn build(&mut self, step: Step, Schedule { size, rounds, cap, levels }: Schedule) {
         let list = |index: u32| LISTS + index * size;
-        if size > 1 {
-            self.looping("measure", step, size / 16, 1);
+        // Few enough leaves are all within each other's reach, in any order.
+        let is_sorted = size > 12;
+        self.looping("measure", step, size / 16, 1);
+        if is_sorted {
+            self.push("trim", step, [1, 1]);
         }
         self.for_each("encode", step, size);
-        // Few enough leaves are all within each other's reach, in any order.
-        for pass in (0..4).filter(|_| size > 12) {
+        for pass in (0..4).filter(|_| is_sorted) {
             let (source, destination) = (list(pass % 2 * 2), list(2 - pass % 2 * 2));
             let step =
                 Step { count: size.div_ceil(BLOCK), source, destination, level: 8 * pass, ..step };
