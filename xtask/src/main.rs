@@ -3,6 +3,7 @@
 mod lint;
 mod mesa;
 mod process;
+mod readers;
 mod test;
 
 use process::{Result, release, root, run};
@@ -15,12 +16,17 @@ Usage: cargo xtask COMMAND
   bake ARGS      Run `boxwood bake`
   bench [ARGS]   Measure Boxwood against its peers; --help lists the suites
   test [ARGS]    Run the tests, after installing a software GPU driver if there is no GPU
-  lint           Run rustfmt, clippy and rustdoc";
+  lint           Run rustfmt, clippy and rustdoc
+  web            Serve the page that traces a blob in a browser, on loopback
+
+With --all first, test and lint also cover the readers in C, JavaScript and Python.";
 
 fn main() -> ExitCode {
     let mut arguments = std::env::args_os().skip(1);
     let command = arguments.next().unwrap_or_default();
     let arguments: Vec<_> = arguments.collect();
+    let all = arguments.first().is_some_and(|first| first == "--all");
+    let rest = &arguments[usize::from(all)..];
     let outcome: Result = match command.to_str() {
         Some("demo") => {
             let folder = root().join("target/demo");
@@ -28,8 +34,11 @@ fn main() -> ExitCode {
         }
         Some("bake") => run(release("boxwood-cli").arg("bake").args(arguments)),
         Some("bench") => run(release("boxwood-benches").args(arguments)),
-        Some("test") => test::all(&arguments),
-        Some("lint") if arguments.is_empty() => lint::all(),
+        Some("test") => test::all(rest, all),
+        Some("lint") if rest.is_empty() => {
+            lint::all().and_then(|()| if all { readers::lint() } else { Ok(()) })
+        }
+        Some("web") if arguments.is_empty() => readers::web(),
         Some("help" | "--help" | "-h") => {
             println!("{USAGE}");
             Ok(())

@@ -1,8 +1,9 @@
 //! `cargo xtask test`.
 
-use crate::mesa;
 use crate::process::{Result, cargo, fail, run};
+use crate::{mesa, readers};
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::Command;
 
 /// Names the folder of real scenes, mesh files and hard cases.
@@ -12,7 +13,7 @@ const DATA: &str = "BOXWOOD_DATA";
 const BACKENDS: &str = "vulkan,metal,dx12";
 
 /// Runs every test. `arguments` go to the test programs, as a filter for instance.
-pub(crate) fn all(arguments: &[OsString]) -> Result {
+pub(crate) fn all(arguments: &[OsString], with_readers: bool) -> Result {
     if !has_adapter()? {
         eprintln!("wgpu finds no Vulkan, Metal or Direct3D adapter, and the GPU tests need one.");
         mesa::install()?;
@@ -21,21 +22,25 @@ pub(crate) fn all(arguments: &[OsString]) -> Result {
         }
     }
     let mut test = cargo("test --workspace --all-features --no-fail-fast --");
-    if let Some(folder) = std::env::var_os(DATA) {
-        // Each test starts in its own crate's folder.
-        match std::fs::canonicalize(&folder) {
-            Ok(folder) => test.env(DATA, folder).arg("--include-ignored"),
-            Err(cause) => return fail(&format!("{DATA} names {}: {cause}", folder.display())),
-        };
-    }
-    run(on_backends(test.args(arguments)))
+    // Each test starts in its own crate's folder.
+    let data = std::env::var_os(DATA).map(|folder| {
+        std::fs::canonicalize(&folder)
+            .or_else(|cause| fail(&format!("{DATA} names {}: {cause}", folder.display())))
+    });
+    let data = data.transpose()?.map(|folder| (DATA, folder));
+    test.envs(data.clone()).args(data.as_ref().map(|_| "--include-ignored"));
+    run(on_backends(test.args(arguments)))?;
+    if with_readers { readers::test(&programs(), data) } else { Ok(()) }
+}
+
+/// Building the tests also builds the program, into the folder that this one runs from.
+fn programs() -> PathBuf {
+    std::env::current_exe().unwrap_or_default().with_file_name("")
 }
 
 fn has_adapter() -> Result<bool> {
-    // Building the tests also builds the program, into the folder that this one runs from.
     run(&mut cargo("test --workspace --all-features --no-run"))?;
-    let program = std::env::current_exe().unwrap_or_default().with_file_name("boxwood");
-    Ok(run(on_backends(Command::new(program).arg("devices"))).is_ok())
+    Ok(run(on_backends(Command::new(programs().join("boxwood")).arg("devices"))).is_ok())
 }
 
 fn on_backends(command: &mut Command) -> &mut Command {

@@ -1,6 +1,16 @@
-//! Blobs that a release wrote must open for ever. Never write these files again.
+//! The conformance set. Its valid blobs must open for ever, so never write them again.
 
-use boxwood::{Blob, Ray, RayQuery};
+use boxwood::format::Error;
+use boxwood::{Blob, Hit, Ray, RayQuery};
+use std::path::{Path, PathBuf};
+
+fn in_set(path: impl AsRef<Path>) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../readers/conformance").join(path)
+}
+
+fn read(path: impl AsRef<Path>) -> Vec<u8> {
+    std::fs::read(in_set(path)).unwrap()
+}
 
 /// The squares are 2 by 2 about the origin in x and z, at height 0.
 const POSITIONS: [[f32; 3]; 4] =
@@ -24,8 +34,8 @@ fn assert_below(blob: &Blob<'_>, expected: &[(f32, (f32, u32, u32))]) {
 
 #[test]
 fn version_1_opens_with_and_without_geometry() {
-    let flat = Blob::open_copy(include_bytes!("frozen/1-flat.bxw")).unwrap();
-    let bare = Blob::open_copy(include_bytes!("frozen/1-no-geometry.bxw")).unwrap();
+    let flat = Blob::open_copy(&read("valid/1-flat.bxw")).unwrap();
+    let bare = Blob::open_copy(&read("valid/1-no-geometry.bxw")).unwrap();
     for blob in [flat, bare.with_geometry(&POSITIONS, &TRIANGLES).unwrap()] {
         assert_below(&blob, &[(-0.5, (9.0, 0, 0)), (0.5, (9.0, 0, 1))]);
     }
@@ -33,7 +43,7 @@ fn version_1_opens_with_and_without_geometry() {
 
 #[test]
 fn version_1_opens_with_instances_names_and_an_origin() {
-    let blob = Blob::open_copy(include_bytes!("frozen/1-scene.bxw")).unwrap();
+    let blob = Blob::open_copy(&read("valid/1-scene.bxw")).unwrap();
     assert_eq!((blob.format_version(), blob.origin()), (1, [5e6, 0.0, -0.25]));
     let description = blob.description().unwrap();
     assert_eq!(
@@ -41,4 +51,54 @@ fn version_1_opens_with_instances_names_and_an_origin() {
         (vec!["left", "mirrored", "merged"], vec![("key", "value")])
     );
     assert_below(&blob, &[(-0.5, (9.0, 0, 0)), (3.5, (8.0, 1, 1)), (7.5, (7.0, 2, 0))]);
+}
+
+#[test]
+fn every_valid_blob_opens_and_gives_its_hits() {
+    const ANY_TRIANGLE: u32 = u32::MAX - 1;
+    let files = std::fs::read_dir(in_set("valid")).unwrap().map(|file| file.unwrap().path());
+    let mut hits = 0;
+    for path in files.filter(|path| path.extension().unwrap() == "bxw") {
+        let blob = Blob::open_copy(&read(&path)).unwrap();
+        blob.verify().unwrap();
+        if !blob.has_geometry() || blob.meshes().any(|mesh| mesh.is_custom()) {
+            continue;
+        }
+        let record = |bytes: &[u8]| -> (Ray, Hit) {
+            (bytemuck::pod_read_unaligned(&bytes[..32]), bytemuck::pod_read_unaligned(&bytes[32..]))
+        };
+        let (rays, expected): (Vec<Ray>, Vec<Hit>) =
+            read(path.with_extension("hits")).chunks(52).map(record).unzip();
+        hits += expected.iter().filter(|hit| hit.triangle < ANY_TRIANGLE).count();
+        for (name, found) in crate::support::tracers::trace_all(&blob, &rays, RayQuery::CLOSEST) {
+            for (a, b) in found.iter().zip(&expected) {
+                let is_named = (a.triangle, a.instance) == (b.triangle, b.instance)
+                    && (a.u - b.u).hypot(a.v - b.v) < 1e-3;
+                let is_right = (a.t == b.t || (a.t / b.t - 1.0).abs() < 1e-4)
+                    && (is_named || b.triangle == ANY_TRIANGLE);
+                assert!(is_right, "{path:?}, {name}: {a:?}, not {b:?}");
+            }
+        }
+    }
+    assert!(hits > 200, "{hits}");
+}
+
+#[test]
+fn every_invalid_blob_is_refused_for_its_reason() {
+    let table = String::from_utf8(read("invalid.tsv")).unwrap();
+    assert!(table.lines().count() > 30);
+    for row in table.lines().skip(1).map(|row| Vec::from_iter(row.split('\t'))) {
+        let code = match Blob::open_copy(&read(format!("invalid/{}", row[0]))).unwrap_err() {
+            Error::NotABlob => "not-a-blob",
+            Error::Truncated { .. } => "truncated",
+            Error::TooLong { .. } => "too-long",
+            Error::NewerVersion(_) => "newer-version",
+            Error::Checksum { .. } => "checksum",
+            Error::UnknownSection(_) => "unknown-section",
+            Error::Section { .. } => "bad-section",
+            Error::Invalid { .. } => "invalid",
+            other => panic!("{other}"),
+        };
+        assert_eq!(code, row[1], "{}", row[0]);
+    }
 }

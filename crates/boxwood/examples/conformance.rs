@@ -1,0 +1,179 @@
+//! Adds what is missing to the conformance set in `readers/conformance`.
+//!
+//! `cargo run --example conformance -- FOLDER` never replaces a blob: the valid ones are the frozen
+//! bytes of their format version.
+
+#[path = "common/shapes.rs"]
+#[allow(dead_code, reason = "each example uses a part")]
+mod shapes;
+
+use boxwood::build::{Merge, Object};
+use boxwood::{Aabb, Blob, Builder, CpuTracer, Geometry, Hit, Quality, Ray, RayQuery, Settings};
+use bytemuck::bytes_of;
+use glam::Vec3;
+use std::path::{Path, PathBuf};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// In place of a hit's triangle, where several tie.
+const ANY_TRIANGLE: u32 = u32::MAX - 1;
+
+fn main() -> Result {
+    let folder = PathBuf::from(std::env::args_os().nth(1).ok_or("name the set's folder")?);
+    let [valid, invalid] = ["valid", "invalid"].map(|name| folder.join(name));
+    [&valid, &invalid].into_iter().try_for_each(std::fs::create_dir_all)?;
+    for (name, blob) in valid_blobs()? {
+        add(&valid.join(format!("1-{name}.bxw")), &blob.to_bytes())?;
+    }
+    let base = std::fs::read(valid.join("1-scene.bxw"))?;
+    let unknown = changed(&base, entry(&base, "DESC"), b"NEXT");
+    add(&valid.join("1-unknown-section.bxw"), &unknown)?;
+    for file in std::fs::read_dir(&valid)? {
+        let path = file?.path();
+        if let Ok(Ok(tracer)) = Blob::open_copy(&std::fs::read(&path)?).map(CpuTracer::shared) {
+            add(&path.with_extension("hits"), &hits(&tracer))?;
+        }
+    }
+
+    let mut table = String::from("file\tcode\treason\n");
+    for (name, code, bytes) in invalid_blobs(&base, &unknown) {
+        let reason = Blob::open_copy(&bytes).err().ok_or(format!("{name} is valid"))?;
+        table += &format!("{name}.bxw\t{code}\t{reason}\n");
+        add(&invalid.join(format!("{name}.bxw")), &bytes)?;
+    }
+    Ok(std::fs::write(folder.join("invalid.tsv"), table)?)
+}
+
+fn add(path: &Path, bytes: &[u8]) -> Result {
+    if !path.exists() {
+        std::fs::write(path, bytes)?;
+    }
+    Ok(())
+}
+
+fn valid_blobs() -> Result<Vec<(&'static str, Blob<'static>)>> {
+    let (tube, block) = (shapes::tube(), shapes::block());
+    let [first, second] =
+        [&tube, &block].map(|shape| Geometry::indexed(&shape.positions, &shape.triangles));
+    let meshes = [first?, second?];
+    let scales =
+        [[1.0, 3.0, 0.2], [-0.5, 1.0, 2.0], [0.3, 0.3, 0.3], [1.0, 0.0, 1.0], [2.0, 0.4, 0.7]];
+    let place = |at: usize| {
+        let x = at as f32;
+        Object::new(at % 2, shapes::place([x, 0.3 * x, x.sin()], scales[at], 0.7 * x))
+    };
+    let mut objects: Vec<_> = (0..scales.len()).map(place).collect();
+    let (mut merged, mut deformable) = (Settings::from(Quality::Best), Settings::default());
+    (merged.merge, deformable.deformable) = (Merge::All, true);
+    let split = Builder::new(merged).build_scene(&meshes, &objects)?;
+    objects[2].mask = 0;
+    let placed = Builder::default().build_scene(&meshes, &objects)?;
+    let numbered = [(4_000_000_000, place(0)), (7, place(1))];
+
+    let mut dirty = tube.positions.clone();
+    (dirty[3], dirty[9]) = ([f32::NAN; 3], dirty[10]);
+    let dirty = Geometry::indexed(&dirty, &tube.triangles)?;
+    let boxes = [Aabb::new([0.0; 3], [1.0; 3]), Aabb::EMPTY];
+    Ok(vec![
+        ("empty", Builder::default().build(Geometry::default())?),
+        ("assembled", Builder::default().assemble(&[&split, &placed], numbered)?),
+        ("split", split),
+        ("placed", placed),
+        ("dirty", Builder::default().build(dirty.clone())?.into_owned()),
+        ("deformable", Builder::new(deformable).build(dirty)?.into_owned()),
+        ("custom", Builder::default().build(Geometry::boxes(&boxes)?)?.into_owned()),
+    ])
+}
+
+/// Rays with their closest hits: at random, straight down, and with something wrong.
+fn hits(tracer: &CpuTracer<'_>) -> Vec<u8> {
+    let (rng, whole) = (&mut fastrand::Rng::with_seed(1), Aabb::new([0.0; 3], [1.0; 3]));
+    let Aabb { min, max } = tracer.blob().bounds().unwrap_or(whole);
+    let mut point = || Vec3::from([0, 1, 2].map(|k| min[k] + rng.f32() * (max[k] - min[k])));
+    let mut rays = Vec::new();
+    for index in 0..96 {
+        let (target, origin) = (point(), point() + Vec3::Y * 5.0);
+        let ray = Ray::new(origin, target - origin);
+        rays.push(match index % 16 {
+            0 => Ray::new(origin, [0.0, -1e9, -0.0]),
+            1 => ray.within(0.95, 1.05),
+            2 => ray.within(-9.0, 9.0),
+            3 if index < 32 => Ray::new(origin, [[0.0; 3], [f32::NAN, -1.0, 0.0]][index / 16]),
+            _ => ray,
+        });
+    }
+    let mut bytes = Vec::new();
+    for ray in rays {
+        let all = tracer.all_hits(&ray, RayQuery::CLOSEST);
+        let mut hit = all.first().copied().unwrap_or(Hit::MISS);
+        let is_tied = all.get(1).is_some_and(|next| next.t < 1.001 * hit.t);
+        if hit.is_hit() && (is_tied || hit.u.min(hit.v).min(1.0 - hit.u - hit.v) < 0.01) {
+            hit.triangle = ANY_TRIANGLE;
+        }
+        bytes.extend([bytes_of(&ray), bytes_of(&hit)].concat());
+    }
+    bytes
+}
+
+/// Where a section's entry is in the table.
+fn entry(bytes: &[u8], tag: &str) -> usize {
+    (32..bytes.len()).step_by(24).find(|&at| bytes[at..].starts_with(tag.as_bytes())).unwrap_or(0)
+}
+
+/// A copy with other bytes at `at`, and the right checksum.
+fn changed(bytes: &[u8], at: usize, new: &[u8]) -> Vec<u8> {
+    let mut bytes = bytes.to_vec();
+    bytes[at..][..new.len()].copy_from_slice(new);
+    let checksum = crc32fast::hash(&bytes[16..]);
+    bytes[12..16].copy_from_slice(&checksum.to_le_bytes());
+    bytes
+}
+
+fn invalid_blobs(base: &[u8], unknown: &[u8]) -> Vec<(&'static str, &'static str, Vec<u8>)> {
+    let word = |at: usize| bytemuck::pod_read_unaligned::<u32>(&base[at..at + 4]);
+    let start = |tag| word(entry(base, tag) + 8) as usize;
+    let set = |at, value: u32| changed(base, at, &value.to_le_bytes());
+    let top_root = start("NODE") + 32 * word(start("SCEN")) as usize;
+    let (nan, node) = (f32::NAN.to_bits(), entry(base, "NODE"));
+    let mut all = vec![
+        ("text", "not-a-blob", b"v 0 0 0\n".to_vec()),
+        ("nothing", "truncated", Vec::new()),
+        ("cut-short", "truncated", base[..base.len() - 1].to_vec()),
+        ("endless-table", "truncated", set(28, 1 << 31)),
+        ("one-more-byte", "too-long", [base, &[0]].concat()),
+        ("newer", "newer-version", set(8, u32::MAX)),
+        ("damaged", "checksum", [&base[..base.len() - 1], &[1]].concat()),
+        ("required", "unknown-section", changed(unknown, entry(unknown, "NEXT") + 4, &[1])),
+    ];
+    let sections = [
+        ("misaligned", set(node + 8, word(node + 8) + 4)),
+        ("overlapping", set(node + 8, 256)),
+        ("past-the-end", set(node + 20, 1)),
+        ("part-of-a-node", set(node + 16, word(node + 16) - 4)),
+        ("twice", changed(base, entry(base, "TRIS"), b"POSN")),
+        ("no-scene", changed(base, entry(base, "SCEN"), b"GONE\0")),
+        ("origin", set(start("ORIG") + 4, u32::MAX)),
+    ];
+    let records = [
+        ("version-0", set(8, 0)),
+        ("cycle", set(top_root + 12, 0)),
+        ("child-past-the-end", set(top_root + 12, 99)),
+        ("root-as-leaf", set(top_root + 28, 1)),
+        ("box", set(start("NODE"), nan)),
+        ("slot", set(start("ORDR"), 99)),
+        ("vertex", set(start("TRIS"), 99)),
+        ("false-depth", set(start("SCEN") + 16, 0)),
+        ("false-leaf", set(start("MESH") + 20, 9)),
+        ("span", set(start("MESH") + 44, u32::MAX)),
+        ("mesh-flags", set(start("MESH") + 56, 1 << 31)),
+        ("part-gap", set(start("PART"), 1)),
+        ("no-mesh", set(start("PLAC"), 99)),
+        ("no-placement", set(start("INST") + 4, 99)),
+        ("no-part", set(start("INST") + 8, 99)),
+        ("misnumbered", set(start("PLAC") + 4, 99)),
+        ("bounds", set(start("SCEN") + 24, nan)),
+    ];
+    all.extend(sections.map(|(name, bytes)| (name, "bad-section", bytes)));
+    all.extend(records.map(|(name, bytes)| (name, "invalid", bytes)));
+    all
+}

@@ -1,0 +1,360 @@
+/* Opens a Boxwood blob (.bxw), and traces rays through it. C99, one header, no allocation.
+ *
+ *     bxw_blob blob;
+ *     bxw_status status = bxw_open(&blob, bytes, size);
+ *     if (status != BXW_OK) return fail(bxw_status_name(status), blob.problem);
+ *     bxw_ray ray = {{0, 9, 0}, 0, {0, -1, 0}, INFINITY};
+ *     bxw_hit hit;
+ *     if (bxw_closest_hit(&blob, &ray, BXW_ALL, &hit) == BXW_OK && hit.triangle != BXW_NONE) ...
+ *
+ * docs/format.md describes the bytes. It needs a little-endian machine, and no -ffast-math.
+ * Licensed under MIT or Apache-2.0, at your option. */
+
+#ifndef BOXWOOD_H
+#define BOXWOOD_H
+
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define BXW_FORMAT_VERSION 1u
+#define BXW_NONE 0xffffffffu
+#define BXW_ALL 0xffffffffu
+#define BXW_MAX_DEPTH 64u
+
+typedef enum {
+    BXW_OK,
+    BXW_NOT_A_BLOB,
+    BXW_TRUNCATED,
+    BXW_TOO_LONG,
+    BXW_NEWER_VERSION,
+    BXW_CHECKSUM,
+    BXW_UNKNOWN_SECTION,
+    BXW_BAD_SECTION,
+    BXW_INVALID,
+    BXW_MISALIGNED,
+    /* The blob has no geometry, or has custom primitives. */
+    BXW_UNTRACEABLE
+} bxw_status;
+
+typedef struct { float origin[3], t_min, direction[3], t_max; } bxw_ray;
+/* A miss has an infinite t, and BXW_NONE in both numbers. */
+typedef struct { float t, u, v; uint32_t triangle, instance; } bxw_hit;
+
+typedef struct { float min[3]; uint32_t index; float max[3]; uint32_t count; } bxw_node;
+typedef struct { uint32_t first, count; } bxw_span;
+typedef struct { bxw_span nodes, order; uint32_t depth, max_leaf; } bxw_tree;
+typedef struct { bxw_tree top; float min[3], max[3]; uint32_t flags, checksums[2]; } bxw_scene;
+typedef struct {
+    bxw_tree tree;
+    bxw_span parts, triangles, positions;
+    uint32_t primitives, unhittable, flags, reserved;
+} bxw_mesh;
+typedef struct { bxw_span primitives; uint32_t instance, flags; float transform[4][3]; } bxw_part;
+typedef struct { uint32_t mesh, instance, mask, flags; float to_mesh[3][4], to_world[4][3]; } bxw_placement;
+typedef struct { uint32_t number, placement, part; } bxw_instance;
+
+/* The sections, which point into the caller's bytes. */
+typedef struct {
+    const bxw_scene *scene;
+    const bxw_node *nodes;
+    const uint32_t *order;
+    const float (*positions)[3];
+    const uint32_t (*triangles)[3];
+    const bxw_mesh *meshes;
+    const bxw_part *parts;
+    const bxw_placement *placements;
+    const bxw_instance *instances;
+    size_t node_count, slot_count, position_count, triangle_count;
+    size_t mesh_count, part_count, placement_count, instance_count;
+    /* Rays count from here. Subtract it in double, and then narrow. */
+    double origin[3];
+    int is_flat, is_traceable;
+    /* Why opening failed. */
+    const char *problem;
+} bxw_blob;
+
+static inline const char *bxw_status_name(bxw_status status) {
+    static const char *const names[] = {
+        "ok", "not-a-blob", "truncated", "too-long", "newer-version", "checksum",
+        "unknown-section", "bad-section", "invalid", "misaligned", "untraceable"};
+    return names[status];
+}
+
+/* Names that end in an underscore are private. */
+
+#define BXW_REQUIRE_(holds, status, why) do { if (!(holds)) { blob->problem = (why); return (status); } } while (0)
+#define BXW_CHECK_(holds, why) BXW_REQUIRE_(holds, BXW_INVALID, why)
+#define BXW_TRY_(call) do { bxw_status status_ = (call); if (status_ != BXW_OK) return status_; } while (0)
+
+static inline uint64_t bxw_number_(const unsigned char *at, size_t bytes) {
+    uint64_t value = 0;
+    memcpy(&value, at, bytes);
+    return value;
+}
+
+static inline uint32_t bxw_crc_(const unsigned char *bytes, size_t size) {
+    uint32_t table[256], crc = BXW_ALL;
+    for (uint32_t byte = 0; byte < 256; byte++) {
+        table[byte] = byte;
+        for (int bit = 0; bit < 8; bit++) table[byte] = (table[byte] >> 1) ^ (table[byte] & 1 ? 0xedb88320u : 0);
+    }
+    for (size_t at = 0; at < size; at++) crc = (crc >> 8) ^ table[(crc ^ bytes[at]) & 0xff];
+    return ~crc;
+}
+
+static inline int bxw_is_box_(const float min[3], const float max[3]) {
+    int valid = 1;
+    for (int k = 0; k < 3; k++) valid &= isfinite(min[k]) && isfinite(max[k]) && min[k] <= max[k];
+    return valid;
+}
+
+static inline bxw_status bxw_read_table_(bxw_blob *blob, const unsigned char *bytes, size_t size) {
+    static const char tags[] = "SCENORIGNODEORDRPOSNTRISMESHPARTPLACINSTDESC";
+    static const size_t strides[11] = {60, 24, 32, 4, 12, 12, 64, 64, 112, 12, 1};
+    const void *bodies[11] = {0};
+    size_t counts[11] = {0};
+    uint64_t sections = bxw_number_(bytes + 24, 8), end = 32 + 24 * sections;
+    BXW_REQUIRE_(sections <= (size - 32) / 24, BXW_TRUNCATED, "the table of sections runs past the end");
+    for (const unsigned char *entry = bytes + 32; entry < bytes + 32 + 24 * sections; entry += 24) {
+        uint64_t offset = bxw_number_(entry + 8, 8), length = bxw_number_(entry + 16, 8);
+        size_t kind = 0;
+        BXW_REQUIRE_(offset % 256 == 0 && offset >= end, BXW_BAD_SECTION, "a section is misaligned, or overlaps another");
+        BXW_REQUIRE_(offset <= size && length <= size - offset, BXW_BAD_SECTION, "a section runs past the end");
+        end = offset + length;
+        while (kind < 11 && memcmp(entry, tags + 4 * kind, 4) != 0) kind++;
+        BXW_REQUIRE_(kind < 11 || !(entry[4] & 1), BXW_UNKNOWN_SECTION, "a required section is unknown; update boxwood.h");
+        if (kind == 11) continue;
+        BXW_REQUIRE_(!bodies[kind], BXW_BAD_SECTION, "a section appears twice");
+        BXW_REQUIRE_(kind < 2 ? length == strides[kind] : length % strides[kind] == 0, BXW_BAD_SECTION, "a section is not whole records");
+        bodies[kind] = bytes + offset;
+        counts[kind] = (size_t)length / strides[kind];
+    }
+    BXW_REQUIRE_(bodies[0], BXW_BAD_SECTION, "the scene record is missing");
+    if (bodies[1]) memcpy(blob->origin, bodies[1], sizeof blob->origin);
+    for (int k = 0; k < 3; k++) BXW_REQUIRE_(isfinite(blob->origin[k]), BXW_BAD_SECTION, "the origin is not finite");
+    blob->scene = (const bxw_scene *)bodies[0];
+    blob->nodes = (const bxw_node *)bodies[2], blob->node_count = counts[2];
+    blob->order = (const uint32_t *)bodies[3], blob->slot_count = counts[3];
+    blob->positions = (const float (*)[3])(uintptr_t)bodies[4], blob->position_count = counts[4];
+    blob->triangles = (const uint32_t (*)[3])(uintptr_t)bodies[5], blob->triangle_count = counts[5];
+    blob->meshes = (const bxw_mesh *)bodies[6], blob->mesh_count = counts[6];
+    blob->parts = (const bxw_part *)bodies[7], blob->part_count = counts[7];
+    blob->placements = (const bxw_placement *)bodies[8], blob->placement_count = counts[8];
+    blob->instances = (const bxw_instance *)bodies[9], blob->instance_count = counts[9];
+    return BXW_OK;
+}
+
+static inline int bxw_follows_(bxw_span span, uint64_t *next) {
+    int follows = span.first == *next;
+    *next += span.count;
+    return follows && *next <= BXW_ALL;
+}
+
+static inline bxw_status bxw_check_spans_(bxw_blob *blob) {
+    uint64_t nodes = 0, slots = 0, parts = 0, triangles = 0, positions = 0;
+    int holds = 1;
+    for (size_t index = 0; index < blob->mesh_count; index++) {
+        const bxw_mesh *mesh = &blob->meshes[index];
+        holds = holds && bxw_follows_(mesh->tree.nodes, &nodes) && bxw_follows_(mesh->tree.order, &slots) && bxw_follows_(mesh->parts, &parts);
+        if (!(blob->scene->flags & 1)) holds = holds && bxw_follows_(mesh->triangles, &triangles) && bxw_follows_(mesh->positions, &positions);
+    }
+    holds = holds && bxw_follows_(blob->scene->top.nodes, &nodes) && bxw_follows_(blob->scene->top.order, &slots);
+    holds = holds && nodes == blob->node_count && slots == blob->slot_count && parts == blob->part_count;
+    BXW_CHECK_(holds && triangles == blob->triangle_count && positions == blob->position_count, "spans do not fill their section in turn");
+    return BXW_OK;
+}
+
+static inline bxw_status bxw_check_tree_(bxw_blob *blob, const bxw_tree *tree, uint64_t primitives) {
+    /* For each left turn on the way down: where the right child starts, and its depth. */
+    uint32_t ends[BXW_MAX_DEPTH + 1] = {0}, depths[BXW_MAX_DEPTH + 1] = {0}, top = 0, depth = 0, deepest = 0, largest = 0;
+    uint64_t slots = 0;
+    ends[0] = tree->nodes.count;
+    for (uint32_t index = 0; index < tree->nodes.count; index++) {
+        const bxw_node *node = &blob->nodes[tree->nodes.first + index];
+        BXW_CHECK_(bxw_is_box_(node->min, node->max), "a box is not finite, or is inside out");
+        if (node->count == 0) {
+            BXW_CHECK_(index + 1 < node->index && node->index < ends[top] && depth < BXW_MAX_DEPTH, "a tree is not in preorder, or is too deep");
+            ends[++top] = node->index, depths[top] = ++depth;
+            continue;
+        }
+        BXW_CHECK_(index + 1 == ends[top] && node->index == slots && node->count <= 255, "a leaf is out of turn, or too large");
+        slots += node->count;
+        deepest = depth > deepest ? depth : deepest, largest = node->count > largest ? node->count : largest;
+        depth = depths[top], top -= top > 0;
+    }
+    BXW_CHECK_(slots == tree->order.count && deepest == tree->depth && largest == tree->max_leaf, "a tree is not as its record says");
+    for (uint32_t slot = 0; slot < slots; slot++) BXW_CHECK_(blob->order[tree->order.first + slot] < primitives, "a slot is out of range");
+    return BXW_OK;
+}
+
+static inline bxw_status bxw_check_mesh_(bxw_blob *blob, const bxw_mesh *mesh) {
+    uint64_t primitives = 0;
+    BXW_CHECK_(mesh->flags < 8 && mesh->reserved == 0, "a mesh has unknown flags");
+    BXW_CHECK_(mesh->primitives < 0x80000000u && mesh->unhittable <= mesh->primitives, "a mesh's counts are out of range");
+    BXW_CHECK_(mesh->triangles.count == (mesh->flags & 2 ? 0 : mesh->primitives), "a mesh's triangles are not its primitives");
+    for (uint32_t index = 0; index < mesh->triangles.count && !(blob->scene->flags & 1); index++) {
+        const uint32_t *corners = blob->triangles[mesh->triangles.first + index], count = mesh->positions.count;
+        BXW_CHECK_(corners[0] < count && corners[1] < count && corners[2] < count, "a vertex number is out of range");
+    }
+    for (uint32_t index = 0; index < mesh->parts.count; index++) {
+        const bxw_part *part = &blob->parts[mesh->parts.first + index];
+        BXW_CHECK_(part->flags < 4 && bxw_follows_(part->primitives, &primitives), "a part has unknown flags, or is out of turn");
+    }
+    BXW_CHECK_(primitives == mesh->primitives, "a mesh's parts do not cover it");
+    blob->is_traceable &= !(mesh->flags & 2);
+    return bxw_check_tree_(blob, &mesh->tree, primitives);
+}
+
+static inline bxw_status bxw_check_scene_(bxw_blob *blob) {
+    const bxw_scene *scene = blob->scene;
+    uint64_t instances = 0;
+    int is_empty = 1;
+    for (size_t index = 0; index < blob->placement_count; index++) {
+        const bxw_placement *placement = &blob->placements[index];
+        BXW_CHECK_(placement->flags < 2 && placement->mesh < blob->mesh_count, "a placement has unknown flags, or no mesh");
+        instances += blob->meshes[placement->mesh].parts.count;
+    }
+    BXW_CHECK_(instances == blob->instance_count, "the instances are not the placed parts");
+    for (size_t index = 0; index < blob->instance_count; index++) {
+        const bxw_instance *own = &blob->instances[index];
+        BXW_CHECK_(own->number != BXW_NONE && (index == 0 || own[-1].number < own->number), "instance numbers do not rise");
+        BXW_CHECK_(own->placement < blob->placement_count, "an instance has no placement");
+        const bxw_placement *placement = &blob->placements[own->placement];
+        bxw_span parts = blob->meshes[placement->mesh].parts;
+        BXW_CHECK_(own->part - parts.first < parts.count, "an instance has no part");
+        BXW_CHECK_(own->number == (uint64_t)placement->instance + blob->parts[own->part].instance, "an instance has the wrong number");
+    }
+    blob->is_flat = blob->placement_count == 1 && blob->placements[0].mask == BXW_ALL;
+    for (int at = 0; at < 12 && blob->is_flat; at++) blob->is_flat = blob->placements[0].to_world[at / 3][at % 3] == (at % 4 == 0 ? 1.0f : 0.0f);
+    for (int k = 0; k < 3; k++) is_empty &= scene->min[k] == INFINITY && scene->max[k] == -INFINITY;
+    BXW_CHECK_(scene->flags < 2 && (is_empty || bxw_is_box_(scene->min, scene->max)), "the scene has unknown flags, or bad bounds");
+    BXW_CHECK_(scene->top.max_leaf < 2 && !(blob->is_flat && scene->top.nodes.count), "the top level has the wrong shape");
+    return bxw_check_tree_(blob, &scene->top, blob->placement_count);
+}
+
+/* Checks `size` bytes, which must start at a multiple of 4 in memory and outlive `blob`. */
+static inline bxw_status bxw_open(bxw_blob *blob, const void *data, size_t size) {
+    const unsigned char *bytes = (const unsigned char *)data;
+    memset(blob, 0, sizeof *blob);
+    BXW_REQUIRE_(size == 0 || memcmp(bytes, "\x89" "BXW\r\n\x1a\n", size < 8 ? size : 8) == 0, BXW_NOT_A_BLOB, "it does not start with the 8 magic bytes");
+    BXW_REQUIRE_(size >= 32, BXW_TRUNCATED, "the header is cut short");
+    BXW_REQUIRE_((uintptr_t)bytes % 4 == 0, BXW_MISALIGNED, "the bytes do not start at a multiple of 4 in memory");
+    BXW_REQUIRE_(bxw_number_(bytes + 8, 4) <= BXW_FORMAT_VERSION, BXW_NEWER_VERSION, "the format is newer; update boxwood.h");
+    BXW_CHECK_(bxw_number_(bytes + 8, 4) > 0, "there is no format version 0");
+    BXW_REQUIRE_(size >= bxw_number_(bytes + 16, 8), BXW_TRUNCATED, "it is shorter than its header says");
+    BXW_REQUIRE_(size == bxw_number_(bytes + 16, 8), BXW_TOO_LONG, "it is longer than its header says");
+    BXW_REQUIRE_(bxw_crc_(bytes + 16, size - 16) == bxw_number_(bytes + 12, 4), BXW_CHECKSUM, "it is damaged");
+    BXW_TRY_(bxw_read_table_(blob, bytes, size));
+    BXW_TRY_(bxw_check_spans_(blob));
+    blob->is_traceable = !(blob->scene->flags & 1);
+    for (size_t index = 0; index < blob->mesh_count; index++) BXW_TRY_(bxw_check_mesh_(blob, &blob->meshes[index]));
+    return bxw_check_scene_(blob);
+}
+
+/* A ray in one space. Doubles leave room for every product, so no scale needs care. */
+typedef struct { double origin[3], direction[3]; } bxw_line_;
+typedef struct { const bxw_blob *blob; double t_min, t_max; uint32_t mask; bxw_hit *hit; } bxw_search_;
+
+/* Where a line enters a box that has grown by more than any rounding, or infinity. */
+static inline double bxw_entry_(const bxw_search_ *search, const bxw_line_ *line, const bxw_node *node) {
+    double entry = search->t_min, leave = search->t_max, margin = 0;
+    for (int k = 0; k < 3; k++) margin += 1e-12 * (fabs(node->min[k] - line->origin[k]) + fabs(node->max[k] - line->origin[k]));
+    for (int k = 0; k < 3; k++) {
+        double low = node->min[k] - line->origin[k] - margin, high = node->max[k] - line->origin[k] + margin, step = line->direction[k];
+        if (step == 0) {
+            if (low > 0 || high < 0) return INFINITY;
+            continue;
+        }
+        double first = (step > 0 ? low : high) / step, last = (step > 0 ? high : low) / step;
+        entry = first > entry ? first : entry, leave = last < leave ? last : leave;
+    }
+    return entry <= leave ? entry : INFINITY;
+}
+
+/* The watertight test of Woop, Benthin and Wald (2013). It compares products, which a compiler cannot fuse. */
+static inline void bxw_test_(bxw_search_ *search, const bxw_line_ *line, const bxw_placement *placement, uint32_t primitive) {
+    const bxw_blob *blob = search->blob;
+    const bxw_mesh *mesh = &blob->meshes[placement->mesh];
+    const double *step = line->direction;
+    const float *corners[3];
+    double x[3], y[3], z[3], weights[3], total = 0, depth = 0;
+    int c = fabs(step[0]) >= fmax(fabs(step[1]), fabs(step[2])) ? 0 : fabs(step[1]) >= fabs(step[2]) ? 1 : 2;
+    int a = (c + 1) % 3, b = (c + 2) % 3, above = 0, below = 0, has_area = 0;
+    for (int i = 0; i < 3; i++) {
+        corners[i] = blob->positions[mesh->positions.first + blob->triangles[mesh->triangles.first + primitive][i]];
+        z[i] = (corners[i][c] - line->origin[c]) / step[c];
+        x[i] = fma(-z[i], step[a], corners[i][a] - line->origin[a]);
+        y[i] = fma(-z[i], step[b], corners[i][b] - line->origin[b]);
+    }
+    for (int i = 0; i < 3; i++) {
+        int j = (i + 1) % 3, k = (i + 2) % 3;
+        double left = x[j] * y[k], right = y[j] * x[k];
+        above |= left > right, below |= left < right;
+        weights[i] = fabs(left - right), total += weights[i], depth += weights[i] * (z[i] - z[0]);
+        has_area |= ((double)corners[1][j] - corners[0][j]) * ((double)corners[2][k] - corners[0][k])
+                 != ((double)corners[1][k] - corners[0][k]) * ((double)corners[2][j] - corners[0][j]);
+    }
+    double t = z[0] + depth / total;
+    /* Only a deformable tree names triangles with no area. */
+    if (above == below || ((mesh->flags & 4) && !has_area) || !(t >= search->t_min && t <= search->t_max) || !isfinite(t)) return;
+
+    const bxw_part *part = &blob->parts[mesh->parts.first];
+    for (uint32_t count = mesh->parts.count; count > 1; count -= count / 2) part += part[count / 2].primitives.first <= primitive ? count / 2 : 0;
+    bxw_hit hit = {(float)t, (float)(weights[1] / total), (float)(weights[2] / total), primitive - part->primitives.first, placement->instance + part->instance};
+    *search->hit = hit, search->t_max = t;
+}
+
+static inline void bxw_enter_(bxw_search_ *search, const bxw_line_ *world, const bxw_placement *placement);
+
+/* Walks a placement's mesh, or with no placement the top level, nearer children first. */
+static inline void bxw_walk_(bxw_search_ *search, const bxw_line_ *line, const bxw_tree *tree, const bxw_placement *placement) {
+    const bxw_blob *blob = search->blob;
+    uint32_t stack[BXW_MAX_DEPTH + 1] = {0}, top = tree->nodes.count > 0;
+    while (top > 0) {
+        const bxw_node *nodes = &blob->nodes[tree->nodes.first], *node = &nodes[stack[--top]];
+        for (uint32_t slot = node->index; slot < node->index + node->count; slot++) {
+            uint32_t number = blob->order[tree->order.first + slot];
+            if (placement) bxw_test_(search, line, placement, number);
+            else bxw_enter_(search, line, &blob->placements[number]);
+        }
+        if (node->count > 0) continue;
+        uint32_t children[2] = {stack[top] + 1, node->index};
+        double entries[2] = {bxw_entry_(search, line, &nodes[children[0]]), bxw_entry_(search, line, &nodes[children[1]])};
+        int nearer = entries[1] < entries[0];
+        if (entries[!nearer] < INFINITY) stack[top++] = children[!nearer];
+        if (entries[nearer] < INFINITY) stack[top++] = children[nearer];
+    }
+}
+
+static inline void bxw_enter_(bxw_search_ *search, const bxw_line_ *world, const bxw_placement *placement) {
+    bxw_line_ line = {{0, 0, 0}, {0, 0, 0}};
+    if (!(placement->mask & search->mask)) return;
+    for (int at = 0; at < 9; at++) {
+        double factor = placement->to_mesh[at / 3][at % 3];
+        line.origin[at / 3] += factor * (world->origin[at % 3] - placement->to_mesh[at % 3][3]);
+        line.direction[at / 3] += factor * world->direction[at % 3];
+    }
+    bxw_walk_(search, &line, &search->blob->meshes[placement->mesh].tree, placement);
+}
+
+/* Finds the closest hit on the objects whose mask shares a bit with `mask`, in a blob that opened. */
+static inline bxw_status bxw_closest_hit(const bxw_blob *blob, const bxw_ray *ray, uint32_t mask, bxw_hit *hit) {
+    const bxw_hit miss = {INFINITY, 0, 0, BXW_NONE, BXW_NONE};
+    bxw_search_ search = {blob, ray->t_min < 0 ? 0 : ray->t_min, ray->t_max, mask, hit};
+    bxw_line_ line;
+    int is_finite = 1, moves = 0;
+    *hit = miss;
+    if (!blob->is_traceable) return BXW_UNTRACEABLE;
+    for (int k = 0; k < 3; k++) {
+        line.origin[k] = ray->origin[k], line.direction[k] = ray->direction[k];
+        is_finite &= isfinite(ray->origin[k]) && isfinite(ray->direction[k]), moves |= isnormal(ray->direction[k]) != 0;
+    }
+    if (!is_finite || !moves || !(search.t_min <= search.t_max)) return BXW_OK;
+    if (blob->is_flat) bxw_enter_(&search, &line, blob->placements);
+    else bxw_walk_(&search, &line, &blob->scene->top, NULL);
+    return BXW_OK;
+}
+
+#endif

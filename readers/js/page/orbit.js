@@ -1,0 +1,43 @@
+// A camera that circles a target, with y up.
+
+/** The address may give `eye=X,Y,Z`, `target=X,Y,Z`, `fov=DEGREES` and `mode=normals`. */
+const given = new URLSearchParams(location.search);
+
+export class Orbit {
+  /** @param {import("../src/index.js").BoxwoodBlob} blob */
+  constructor({ bounds: { min, max }, origin }) {
+    const point = (/** @type {string} */ name) => given.get(name)?.split(",").map((value, k) => Number(value) - origin[k]);
+    const radius = min[0] <= max[0] ? Math.hypot(...max.map((value, k) => value - min[k])) / 2 : 1;
+    this.halfHeight = Math.tan((Number(given.get("fov") ?? 40) * Math.PI) / 360);
+    this.target = point("target") ?? min.map((value, k) => (value + max[k]) / 2 || 0);
+    const back = point("eye")?.map((value, k) => value - this.target[k]);
+    const [x, y, z] = back ?? [0.55, 0.5, 1].map((share) => (0.65 * share * radius) / this.halfHeight);
+    this.distance = Math.hypot(x, y, z);
+    this.yaw = Math.atan2(x, z);
+    this.pitch = Math.atan2(y, Math.hypot(x, z));
+  }
+
+  /**
+   * Follows a drag, which is measured in picture heights.
+   * @param {number} x
+   * @param {number} y
+   */
+  turn(x, y) {
+    this.yaw -= Math.PI * x;
+    this.pitch = Math.max(-1.56, Math.min(1.56, this.pitch + Math.PI * y));
+  }
+
+  /**
+   * The floats of `Camera` in `shade.wgsl`.
+   * @param {number} width
+   * @param {number} height
+   */
+  uniform(width, height) {
+    const [sin, cos, rise, run] = [Math.sin(this.yaw), Math.cos(this.yaw), Math.sin(this.pitch), Math.cos(this.pitch)];
+    const [back, pixel] = [[sin * run, rise, cos * run], (2 * this.halfHeight) / height];
+    const [right, down] = [[cos, 0, -sin], [sin * rise, -run, cos * rise]].map((axis) => axis.map((value) => value * pixel));
+    const eye = this.target.map((value, k) => value + back[k] * this.distance);
+    const corner = back.map((value, k) => -value - (right[k] * width + down[k] * height) / 2);
+    return Float32Array.from([eye, corner, right, down, [Number(given.get("mode") === "normals"), 0, 0]].flatMap((vector) => [...vector, 0]));
+  }
+}

@@ -1,0 +1,231 @@
+"""Opens a Boxwood blob (.bxw), and gives its sections as NumPy arrays, with no copy.
+
+    blob = boxwood_blob.load("sponza.bxw")
+    print(blob.positions.min(axis=0), blob.nodes["count"].max(), blob.names[:3])
+
+docs/format.md describes the bytes. Licensed under MIT or Apache-2.0, at your option.
+"""
+
+import os
+import struct
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+FORMAT_VERSION = 1
+
+_U, _POINT, _TRANSFORM = np.dtype("<u4"), np.dtype(("<f4", 3)), np.dtype(("<f4", (4, 3)))
+_SPAN = np.dtype([("first", _U), ("count", _U)])
+_TREE = np.dtype([("nodes", _SPAN), ("order", _SPAN), ("depth", _U), ("max_leaf", _U)])
+_ENTRY = np.dtype([("tag", "V4"), ("flags", _U), ("offset", "<u8"), ("length", "<u8")])
+
+
+def _words(*names: str) -> list[tuple[str, np.dtype[Any]]]:
+    return [(name, _U) for name in names]
+
+
+_RECORDS: dict[bytes, np.dtype[Any]] = {
+    b"SCEN": np.dtype(
+        [("top", _TREE), ("min", _POINT), ("max", _POINT), ("flags", _U), ("checksums", _U, 2)]
+    ),
+    b"ORIG": np.dtype(("<f8", 3)),
+    b"NODE": np.dtype([("min", _POINT), ("index", _U), ("max", _POINT), ("count", _U)]),
+    b"ORDR": _U,
+    b"POSN": _POINT,
+    b"TRIS": np.dtype(("<u4", 3)),
+    b"MESH": np.dtype(
+        [("tree", _TREE), ("parts", _SPAN), ("triangles", _SPAN), ("positions", _SPAN)]
+        + _words("primitives", "unhittable", "flags", "reserved")
+    ),
+    b"PART": np.dtype(
+        [("primitives", _SPAN), *_words("instance", "flags"), ("transform", _TRANSFORM)]
+    ),
+    b"PLAC": np.dtype(
+        _words("mesh", "instance", "mask", "flags")
+        + [("to_mesh", np.dtype(("<f4", (3, 4)))), ("to_world", _TRANSFORM)]
+    ),
+    b"INST": np.dtype(_words("number", "placement", "part")),
+    b"DESC": np.dtype("u1"),
+}
+
+
+class BlobError(ValueError):
+    """Why bytes are not a blob. `code` is one of those in docs/readers.md."""
+
+    def __init__(self, code: str, problem: str) -> None:
+        super().__init__(problem)
+        self.code = code
+
+
+class Blob:
+    """A validated blob. Its arrays are read-only, and their fields are those of the format."""
+
+    def __init__(self, data: bytes) -> None:
+        sections = _read_sections(data)
+        self.scene: np.void = sections[b"SCEN"][0]
+        #: Where the blob's own origin is in the world.
+        self.origin: NDArray[np.float64] = sections[b"ORIG"].sum(axis=0)
+        self.nodes: NDArray[np.void] = sections[b"NODE"]
+        self.order: NDArray[np.uint32] = sections[b"ORDR"]
+        self.positions: NDArray[np.float32] = sections[b"POSN"]
+        self.triangles: NDArray[np.uint32] = sections[b"TRIS"]
+        self.meshes: NDArray[np.void] = sections[b"MESH"]
+        self.parts: NDArray[np.void] = sections[b"PART"]
+        self.placements: NDArray[np.void] = sections[b"PLAC"]
+        self.instances: NDArray[np.void] = sections[b"INST"]
+        self._description = sections[b"DESC"]
+        _require(np.isfinite(self.origin), "the origin is not finite", "bad-section")
+        _check_spans(self)
+        for mesh in self.meshes:
+            _check_mesh(self, mesh)
+        _check_instances(self)
+        _check_scene(self)
+
+    @property
+    def has_geometry(self) -> bool:
+        """Whether `positions` and `triangles` were saved."""
+        return not self.scene["flags"] & 1
+
+    @property
+    def names(self) -> list[str]:
+        """Each instance's name, or none at all."""
+        data, names, at = self._description.tobytes(), [], 8
+        try:
+            for _ in range(struct.unpack_from("<Q", data)[0] if data else 0):
+                (length,) = struct.unpack_from("<Q", data, at)
+                names.append(struct.unpack_from(f"{length}s", data, at + 8)[0].decode())
+                at += 8 + length
+        except (struct.error, UnicodeDecodeError) as error:
+            raise BlobError("bad-section", "the description does not decode") from error
+        return names
+
+
+def load(path: str | os.PathLike[str]) -> Blob:
+    """Reads and validates a file."""
+    return Blob(Path(path).read_bytes())
+
+
+def _require(holds: Any, problem: str, code: str = "invalid") -> None:
+    if not np.all(holds):
+        raise BlobError(code, problem)
+
+
+def _read_sections(data: bytes) -> dict[bytes, NDArray[Any]]:
+    magic = b"\x89BXW\r\n\x1a\n"
+    _require(magic.startswith(data[:8]), "it does not start with the 8 magic bytes", "not-a-blob")
+    _require(len(data) >= 32, "the header is cut short", "truncated")
+    version, checksum, length, count = struct.unpack_from("<IIQQ", data, 8)
+    _require(version <= FORMAT_VERSION, f"format {version} needs a newer reader", "newer-version")
+    _require(version > 0, "there is no format version 0")
+    sizes = f"it has {len(data)} bytes, and its header says {length}"
+    _require(len(data) == length, sizes, "truncated" if len(data) < length else "too-long")
+    _require(zlib.crc32(memoryview(data)[16:]) == checksum, "it is damaged", "checksum")
+    end, found = 32 + 24 * count, {}
+    _require(end <= length, "the table of sections runs past the end", "truncated")
+    for tag, flags, offset, size in np.frombuffer(data, _ENTRY, count, 32).tolist():
+        is_placed = offset % 256 == 0 and end <= offset <= length - size
+        _require(is_placed, f"section {tag!r} is out of place", "bad-section")
+        end = offset + size
+        if tag not in _RECORDS:
+            _require(not flags & 1, f"section {tag!r} needs a newer reader", "unknown-section")
+            continue
+        records, rest = divmod(size, _RECORDS[tag].itemsize)
+        is_whole = rest == 0 and (records == 1 or tag not in (b"SCEN", b"ORIG"))
+        _require(is_whole, f"section {tag!r} is not whole records", "bad-section")
+        _require(tag not in found, f"section {tag!r} appears twice", "bad-section")
+        found[tag] = np.frombuffer(data, _RECORDS[tag], records, offset)
+    _require(b"SCEN" in found, "the scene record is missing", "bad-section")
+    return {tag: found.get(tag, np.empty(0, record)) for tag, record in _RECORDS.items()}
+
+
+def _within(items: NDArray[Any], span: np.void) -> NDArray[Any]:
+    return items[int(span["first"]) :][: int(span["count"])]
+
+
+def _check_in_turn(firsts: NDArray[Any], counts: NDArray[Any], total: int, what: str) -> None:
+    ends = np.cumsum(counts, dtype=np.int64)
+    _require(firsts == ends - counts, f"the runs of {what} are out of turn")
+    _require(counts.sum(dtype=np.int64) == total < 2**32, f"the runs of {what} do not add up")
+
+
+def _check_spans(blob: Blob) -> None:
+    trees = np.append(blob.meshes["tree"], blob.scene["top"])
+    stored = blob.meshes if blob.has_geometry else blob.meshes[:0]
+    for what, spans, section in [
+        ("nodes", trees["nodes"], blob.nodes),
+        ("slots", trees["order"], blob.order),
+        ("parts", blob.meshes["parts"], blob.parts),
+        ("triangles", stored["triangles"], blob.triangles),
+        ("positions", stored["positions"], blob.positions),
+    ]:
+        _check_in_turn(spans["first"], spans["count"], len(section), what)
+
+
+def _are_boxes(boxes: Any) -> bool:
+    least, greatest = boxes["min"], boxes["max"]
+    return bool(np.all(np.isfinite(least) & np.isfinite(greatest) & (least <= greatest)))
+
+
+def _check_tree(blob: Blob, tree: np.void, primitives: int) -> None:
+    nodes = _within(blob.nodes, tree["nodes"])
+    leaves = nodes[nodes["count"] > 0]
+    _require(_within(blob.order, tree["order"]) < primitives, "a slot is out of range")
+    _require(_are_boxes(nodes), "a box is not finite, or is inside out")
+    _check_in_turn(leaves["index"], leaves["count"], int(tree["order"]["count"]), "a tree's slots")
+    _require(leaves["count"].max(initial=0) == tree["max_leaf"] <= 255, "a leaf is too large")
+    # One level at a time: each subtree's root, and where it must end.
+    roots, ends, depth = np.arange(min(len(nodes), 1)), np.array([len(nodes)])[: len(nodes)], 0
+    while True:
+        inner = nodes["count"][roots] == 0
+        _require(roots[~inner] + 1 == ends[~inner], "a tree is not in preorder")
+        if not inner.any():
+            break
+        lefts, rights, ends = roots[inner] + 1, nodes["index"][roots[inner]], ends[inner]
+        _require((lefts < rights) & (rights < ends), "a tree is not in preorder")
+        roots, ends, depth = np.append(lefts, rights), np.append(rights, ends), depth + 1
+        _require(depth <= 64, "a tree is too deep")
+    _require(depth == tree["depth"], "a tree is not as deep as its record says")
+
+
+def _check_mesh(blob: Blob, mesh: np.void) -> None:
+    primitives, parts = int(mesh["primitives"]), _within(blob.parts, mesh["parts"])
+    _require(mesh["flags"] < 8 and mesh["reserved"] == 0, "a mesh has unknown flags")
+    _require(mesh["unhittable"] <= primitives < 2**31, "a mesh's counts are out of range")
+    triangles = 0 if mesh["flags"] & 2 else primitives
+    _require(mesh["triangles"]["count"] == triangles, "a mesh's triangles are not its primitives")
+    vertices = _within(blob.triangles, mesh["triangles"])
+    _require(vertices < mesh["positions"]["count"], "a vertex number is out of range")
+    _require(parts["flags"] < 4, "a part has unknown flags")
+    _check_in_turn(parts["primitives"]["first"], parts["primitives"]["count"], primitives, "parts")
+    _check_tree(blob, mesh["tree"], primitives)
+
+
+def _check_instances(blob: Blob) -> None:
+    placements, instances = blob.placements, blob.instances
+    _require(placements["flags"] < 2, "a placement has unknown flags")
+    _require(placements["mesh"] < len(blob.meshes), "a placement has no mesh")
+    spans = blob.meshes["parts"][placements["mesh"]]
+    placed = spans["count"].sum(dtype=np.int64)
+    _require(placed == len(instances), "the instances are not the placed parts")
+    numbers = instances["number"].astype(np.int64)
+    _require(np.diff(numbers, append=2**32 - 1) > 0, "instance numbers do not rise")
+    _require(instances["placement"] < len(placements), "an instance has no placement")
+    spans = spans[instances["placement"]]
+    _require(instances["part"] - spans["first"] < spans["count"], "an instance has no part")
+    offsets = numbers - placements["instance"][instances["placement"]]
+    _require(offsets == blob.parts["instance"][instances["part"]], "an instance is misnumbered")
+
+
+def _check_scene(blob: Blob) -> None:
+    scene, top, placements = blob.scene, blob.scene["top"], blob.placements
+    is_empty = np.all(scene["min"] == np.inf) and np.all(scene["max"] == -np.inf)
+    _require(scene["flags"] < 2, "the scene has unknown flags")
+    _require(is_empty or _are_boxes(scene), "the scene's bounds are not a box")
+    is_unmoved = np.array_equal(placements["to_world"], [np.eye(4, 3)])
+    is_flat = is_unmoved and placements["mask"][0] == 2**32 - 1
+    _require(not (is_flat and top["nodes"]["count"]), "a flat blob has a top level")
+    _require(top["max_leaf"] < 2, "a top-level leaf has several placements")
+    _check_tree(blob, top, len(placements))

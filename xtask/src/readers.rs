@@ -1,0 +1,64 @@
+//! The readers in C, JavaScript and Python: their tests, their linters, and the page.
+
+use crate::process::{Result, fail, release, root, run};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// `program` is the folder of a `boxwood` that the tests can run.
+pub(crate) fn test(program: &Path, data: Option<(&str, PathBuf)>) -> Result {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = [program.into()].into_iter().chain(std::env::split_paths(&path));
+    let Ok(path) = std::env::join_paths(folders) else {
+        return fail("the target folder cannot be put on the PATH");
+    };
+    [python("pytest -q")?, npm("test")?]
+        .iter_mut()
+        .try_for_each(|tests| run(tests.env("PATH", &path).envs(data.clone())))
+}
+
+pub(crate) fn lint() -> Result {
+    for words in ["ruff check", "ruff format --check", "mypy --strict boxwood_blob.py sunlight.py"]
+    {
+        run(&mut python(words)?)?;
+    }
+    run(&mut npm("run lint")?)?;
+    let checks = "--std=c99 --enable=warning,portability --error-exitcode=1 --quiet check.c";
+    run(&mut within("c", "cppcheck", checks))
+}
+
+/// Serves the page on loopback, with the demo's blob.
+pub(crate) fn web() -> Result {
+    let blob = root().join("target/demo/demo.bxw");
+    if !blob.exists() {
+        run(release("boxwood-cli").args(["demo", "-o"]).arg(root().join("target/demo")))?;
+    }
+    run(&mut within("js", "node", "tools/copy-wgsl.js"))?;
+    run(within("js", "node", "tools/serve.js").arg(blob))
+}
+
+fn within(reader: &str, program: impl AsRef<Path>, words: &str) -> Command {
+    let mut command = Command::new(program.as_ref());
+    command.current_dir(root().join("readers").join(reader)).args(words.split(' '));
+    command
+}
+
+/// A module's command line, in an environment of its own that has the development tools.
+fn python(words: &str) -> Result<Command> {
+    let environment = root().join("target/python");
+    let python = environment.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+    if !python.exists() {
+        run(within("python", "python3", "-m venv").arg(environment))?;
+    }
+    run(&mut within(
+        "python",
+        &python,
+        "-m pip install -q --disable-pip-version-check -r requirements-dev.txt",
+    ))?;
+    Ok(within("python", python, &format!("-m {words}")))
+}
+
+fn npm(words: &str) -> Result<Command> {
+    let npm = if cfg!(windows) { "npm.cmd" } else { "npm" };
+    run(&mut within("js", npm, "install --no-audit --no-fund --silent"))?;
+    Ok(within("js", npm, words))
+}
