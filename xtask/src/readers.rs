@@ -33,7 +33,7 @@ pub(crate) fn web() -> Result {
         run(release("boxwood-cli").args(["demo", "-o"]).arg(root().join("target/demo")))?;
     }
     run(&mut within("js", "node", "tools/copy-wgsl.js"))?;
-    run(within("js", "node", "tools/serve.js").arg(blob))
+    run(within("js", "node", "tools/serve.js").arg(blob).arg("eye=0,5,11&target=0,0.8,0"))
 }
 
 fn within(reader: &str, program: impl AsRef<Path>, words: &str) -> Command {

@@ -1,11 +1,12 @@
 // A camera that circles a target, with y up.
 
-/** The address may give `eye=X,Y,Z`, `target=X,Y,Z`, `fov=DEGREES` and `mode=normals`. */
-const given = new URLSearchParams(location.search);
-
 export class Orbit {
-  /** @param {import("../src/index.js").BoxwoodBlob} blob */
-  constructor({ bounds: { min, max }, origin }) {
+  /**
+   * @param {import("../src/index.js").BoxwoodBlob} blob
+   * @param {URLSearchParams} given May have `eye=X,Y,Z`, `target=X,Y,Z`, `fov=DEGREES` and `mode=normals`.
+   */
+  constructor({ bounds: { min, max }, origin }, given) {
+    this.showsNormals = given.get("mode") === "normals";
     const point = (/** @type {string} */ name) => given.get(name)?.split(",").map((value, k) => Number(value) - origin[k]);
     const radius = min[0] <= max[0] ? Math.hypot(...max.map((value, k) => value - min[k])) / 2 : 1;
     this.halfHeight = Math.tan((Number(given.get("fov") ?? 40) * Math.PI) / 360);
@@ -38,6 +39,6 @@ export class Orbit {
     const [right, down] = [[cos, 0, -sin], [sin * rise, -run, cos * rise]].map((axis) => axis.map((value) => value * pixel));
     const eye = this.target.map((value, k) => value + back[k] * this.distance);
     const corner = back.map((value, k) => -value - (right[k] * width + down[k] * height) / 2);
-    return Float32Array.from([eye, corner, right, down, [Number(given.get("mode") === "normals"), 0, 0]].flatMap((vector) => [...vector, 0]));
+    return Float32Array.from([eye, corner, right, down, [Number(this.showsNormals), 0, 0]].flatMap((vector) => [...vector, 0]));
   }
 }

@@ -1,4 +1,4 @@
-// Usage: node serve.js BLOB
+// Usage: node serve.js BLOB [CAMERA]
 // Serves the page on loopback, with BLOB as the scene that it starts with.
 
 import { readFile } from "node:fs/promises";
@@ -25,5 +25,5 @@ export async function serve(blob) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  console.log(`Open ${(await serve(process.argv[2])).url}`);
+  console.log(`Open ${(await serve(process.argv[2])).url}?${process.argv[3] ?? ""}`);
 }
