@@ -2,7 +2,7 @@
 
 use crate::grouping::Grouping;
 use crate::pipelines::Variant;
-use crate::resources::{group, largest_binding, prefix, uniform};
+use crate::resources::{check_buffer, group, largest_binding, prefix, require_storage, uniform};
 use crate::{Error, Hooks, Tracer};
 use boxwood_shaders::Shader;
 use bvh_format::{Face, Hit, Ray, RayQuery};
@@ -90,17 +90,14 @@ fn count_rays(
     hits: BufferSlice<'_>,
     limits: &wgpu::Limits,
 ) -> Result<u64, Error> {
-    let require =
-        |holds: bool, buffer, problem| holds.then_some(()).ok_or(Error::Buffer { buffer, problem });
     for (name, slice) in [("ray", rays), ("hit", hits)] {
-        let storage = slice.buffer().usage().contains(wgpu::BufferUsages::STORAGE);
-        require(storage, name, "lacks the STORAGE usage")?;
+        require_storage(name, slice.buffer())?;
         let aligned =
             slice.offset().is_multiple_of(limits.min_storage_buffer_offset_alignment.into());
-        require(aligned, name, "is sliced at an offset that the device cannot bind")?;
+        check_buffer(aligned, name, "is sliced at an offset that the device cannot bind")?;
     }
-    require(rays.buffer() != hits.buffer(), "hit", "is the ray buffer too; WebGPU needs two")?;
-    require(rays.size().is_multiple_of(RAY), "ray", "is not a whole number of 32-byte rays")?;
+    check_buffer(rays.buffer() != hits.buffer(), "hit", "is the ray buffer too; WebGPU needs two")?;
+    check_buffer(rays.size().is_multiple_of(RAY), "ray", "is not a whole number of 32-byte rays")?;
     let count = rays.size() / RAY;
     match hits.size() >= count * HIT {
         true => Ok(count),

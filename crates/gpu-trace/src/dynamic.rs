@@ -1,7 +1,8 @@
 //! Scenes whose vertices and objects change on the GPU, with nothing read back.
 
 use crate::resources::{
-    buffer, compute_pipeline, group, largest_binding, layout_with_offsets, module, prefix, require,
+    buffer, check_buffer, compute_pipeline, group, largest_binding, layout_with_offsets, module,
+    prefix, require, require_storage,
 };
 use crate::scene::{self, Scene};
 use crate::{Error, Kernel, Options, Tracer};
@@ -102,9 +103,7 @@ impl DynamicScene {
         let Plan { bytes, dispatches, .. } = self.planner.plan(changes, |buffer| buffer.size())?;
         for dispatch in &dispatches {
             for (name, own) in [("vertex", dispatch.vertices), ("index", dispatch.indices)] {
-                own.map_or(Ok(()), |own| {
-                    check_usage(name, own, Usage::STORAGE, "lacks the STORAGE usage")
-                })?;
+                own.map_or(Ok(()), |own| require_storage(name, own))?;
                 require(&[(
                     "max_storage_buffer_binding_size",
                     largest,
@@ -162,7 +161,8 @@ impl DynamicScene {
         mesh: MeshId,
         vertices: Vertices<&Buffer>,
     ) -> Result<Blob<'static>, Error> {
-        check_usage("vertex", vertices.buffer, Usage::COPY_SRC, "lacks the COPY_SRC usage")?;
+        let readable = vertices.buffer.usage().contains(Usage::COPY_SRC);
+        check_buffer(readable, "vertex", "lacks the COPY_SRC usage")?;
         let wanted = self.planner.read_back(mesh, &vertices, vertices.buffer.size())?;
         let (own, mut fetched) = (&self.tracer.scene.buffers, [const { Vec::new() }; 4]);
         let sources = [&own[1], &own[2], &own[2], vertices.buffer].into_iter().zip(wanted.ranges());
@@ -171,13 +171,4 @@ impl DynamicScene {
         }
         Ok(wanted.into_blob(fetched.each_ref().map(Vec::as_slice))?)
     }
-}
-
-fn check_usage(
-    buffer: &'static str,
-    own: &Buffer,
-    usage: Usage,
-    problem: &'static str,
-) -> Result<(), Error> {
-    own.usage().contains(usage).then_some(()).ok_or(Error::Buffer { buffer, problem })
 }

@@ -113,3 +113,16 @@ pub(crate) fn require(needs: &[(&'static str, u64, u64)]) -> Result<(), Error> {
     let unmet = needs.iter().find(|(_, actual, needed)| actual < needed);
     unmet.map_or(Ok(()), |&(name, actual, needed)| Err(Error::Limit { name, actual, needed }))
 }
+
+/// Refuses one of the caller's buffers, by its name, unless `holds`.
+pub(crate) fn check_buffer(
+    holds: bool,
+    buffer: &'static str,
+    problem: &'static str,
+) -> Result<(), Error> {
+    holds.then_some(()).ok_or(Error::Buffer { buffer, problem })
+}
+
+pub(crate) fn require_storage(name: &'static str, buffer: &wgpu::Buffer) -> Result<(), Error> {
+    check_buffer(buffer.usage().contains(BufferUsages::STORAGE), name, "lacks the STORAGE usage")
+}

@@ -13,6 +13,8 @@ mod surface_maps;
 mod workloads;
 
 pub(crate) use camera::{Camera, View};
+#[cfg(feature = "view")]
+pub(crate) use palette::CLAY;
 pub(crate) use palette::Palette;
 pub(crate) use size::Size;
 pub(crate) use workloads::workloads;

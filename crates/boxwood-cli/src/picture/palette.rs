@@ -5,7 +5,7 @@ use boxwood::{Hit, Scene};
 use glam::Vec3;
 
 /// For whatever has no material.
-const CLAY: Vec3 = Vec3::new(0.66, 0.58, 0.49);
+pub(crate) const CLAY: Vec3 = Vec3::new(0.66, 0.58, 0.49);
 
 /// By default it is all clay, as a blob is.
 #[derive(Default)]

@@ -5,6 +5,7 @@ use super::kit::{self, READ, Recipe, UNIFORM};
 use super::light::SURFACES;
 use super::world::is_glass;
 use crate::gpu::Gpu;
+use crate::picture::CLAY;
 use anyhow::Result;
 use boxwood::Scene;
 use boxwood::draw::{Batching, Counters, Draw, DrawList, Layout, Mesh, Recorder, WgpuTables};
@@ -13,7 +14,6 @@ use wgpu::{BufferUsages as Usage, CompareFunction, ShaderStages};
 
 pub(super) const OPAQUE: u32 = 0;
 pub(super) const GLASS: u32 = 1;
-const CLAY: [f32; 4] = [0.66, 0.58, 0.49, 1.0];
 
 /// A group of a mesh's triangles, as a draw that lacks only its object, and its middle.
 type Part = (Draw, Vec3);
@@ -40,7 +40,11 @@ impl Draws {
         let mut tables = WgpuTables::default();
         let (ranges, parts) = upload_meshes(gpu, scene, &mut tables);
         let materials = gpu.layout(ShaderStages::FRAGMENT, &[UNIFORM]);
-        let colors = scene.materials.iter().map(|material| material.base_color).chain([CLAY]);
+        let colors = scene
+            .materials
+            .iter()
+            .map(|material| material.base_color)
+            .chain([CLAY.extend(1.0).to_array()]);
         let group = |color| {
             gpu.group(&materials, [gpu.buffer(&[color], Usage::UNIFORM).as_entire_binding()])
         };

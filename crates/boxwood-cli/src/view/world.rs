@@ -58,8 +58,11 @@ impl World {
 
     /// Puts the moving objects where they are at `time`, and returns their numbers.
     pub(super) fn animate(&mut self, time: f32) -> Result<Vec<u32>> {
+        if !self.is_animated() {
+            return Ok(Vec::new());
+        }
         let mut moved = Vec::new();
-        for (instance, transform) in plaza::motion(time).take_while(|_| self.merged.is_none()) {
+        for (instance, transform) in plaza::motion(time) {
             self.scene.objects[instance as usize].transform = transform;
             self.refitter.set_transform(instance, transform)?;
             moved.push(instance);
