@@ -1,5 +1,6 @@
 //! The workspace's own commands. Each one only starts other programs.
 
+mod fuzz;
 mod lint;
 mod mesa;
 mod process;
@@ -17,6 +18,7 @@ Usage: cargo xtask COMMAND
   bench [ARGS]   Measure Boxwood against its peers; --help lists the suites
   test [ARGS]    Run the tests, after installing a software GPU driver if there is no GPU
   lint           Run rustfmt, clippy and rustdoc
+  fuzz TARGET    Fuzz one of fuzz/targets for ten minutes, with nightly Rust and cargo-fuzz
   web            Serve the page that traces a blob in a browser, on loopback
 
 With --all first, test and lint also cover the readers in C, JavaScript and Python.";
@@ -38,6 +40,7 @@ fn main() -> ExitCode {
         Some("lint") if rest.is_empty() => {
             lint::all().and_then(|()| if all { readers::lint() } else { Ok(()) })
         }
+        Some("fuzz") if !arguments.is_empty() => fuzz::target(&arguments[0], &arguments[1..]),
         Some("web") if arguments.is_empty() => readers::web(),
         Some("help" | "--help" | "-h") => {
             println!("{USAGE}");

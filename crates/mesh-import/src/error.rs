@@ -125,8 +125,15 @@ pub(crate) fn quote(text: impl AsRef<[u8]>) -> String {
     format!("{:?}", shorten(&String::from_utf8_lossy(text.as_ref()), 60))
 }
 
+/// Another library's message, which may repeat any text of the file, as one short and safe line.
+pub(crate) fn relay(error: impl fmt::Display) -> String {
+    let text = shorten(&error.to_string(), 160);
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
 /// Cuts the middle out of a text of more than `limit` bytes.
-pub(crate) fn shorten(text: &str, limit: usize) -> String {
+fn shorten(text: &str, limit: usize) -> String {
     if text.len() <= limit {
         return text.to_owned();
     }

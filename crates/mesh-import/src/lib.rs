@@ -27,7 +27,8 @@ mod text;
 mod transform;
 mod vector;
 
-use std::{fs, path::Path};
+use linked::Linked;
+use std::{fs, io, path::Path};
 
 pub use attribute::Attribute;
 pub use error::{Cause, Error, Place};
@@ -61,7 +62,29 @@ pub fn import(path: impl AsRef<Path>) -> Result<Scene, Error> {
 /// ```
 pub fn import_with(path: impl AsRef<Path>, options: &Options) -> Result<Scene, Error> {
     let path = path.as_ref();
-    read(path, options).map_err(|fault| fault.in_file(path))
+    let linked = Linked::Folder(path.parent().unwrap_or(Path::new("")));
+    read(path, || fs::read(path), options, linked).map_err(|fault| fault.in_file(path))
+}
+
+/// Like [`import_with`], for a file that is in memory, as in a browser. It never touches the disk.
+///
+/// `name` tells the format, and is the path in errors. `linked` gives the bytes of a glTF buffer or
+/// an MTL library, by the path that the file has for it.
+///
+/// ```
+/// let obj = b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
+/// let scene = mesh_import::import_bytes("one.obj", obj, &Default::default(), |_| None)?;
+/// assert_eq!(scene.meshes[0].triangles, [[0, 1, 2]]);
+/// # Ok::<(), mesh_import::Error>(())
+/// ```
+pub fn import_bytes(
+    name: impl AsRef<Path>,
+    bytes: &[u8],
+    options: &Options,
+    linked: impl Fn(&str) -> Option<Vec<u8>>,
+) -> Result<Scene, Error> {
+    let name = name.as_ref();
+    read(name, || Ok(bytes), options, Linked::Caller(&linked)).map_err(|fault| fault.in_file(name))
 }
 
 /// How to read a file.
@@ -73,15 +96,19 @@ pub struct Options {
     pub recenter: bool,
 }
 
-fn read(path: &Path, options: &Options) -> error::Result<Scene> {
-    let folder = path.parent().unwrap_or(Path::new(""));
+fn read<B: AsRef<[u8]>>(
+    path: &Path,
+    load: impl FnOnce() -> io::Result<B>,
+    options: &Options,
+    linked: Linked<'_>,
+) -> error::Result<Scene> {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let bytes = || fs::read(path).map_err(Cause::Io);
+    let bytes = || load().map_err(Cause::Io);
     match extension.to_str() {
-        Some("obj") => obj::read(&bytes()?, folder, options),
-        Some("ply") => ply::read(&bytes()?, options),
-        Some("stl") => stl::read(&bytes()?, options),
-        Some("gltf" | "glb") => gltf::read(&bytes()?, folder, options),
+        Some("obj") => obj::read(bytes()?.as_ref(), linked, options),
+        Some("ply") => ply::read(bytes()?.as_ref(), options),
+        Some("stl") => stl::read(bytes()?.as_ref(), options),
+        Some("gltf" | "glb") => gltf::read(bytes()?.as_ref(), linked, options),
         _ => Err(Cause::UnknownFormat.into()),
     }
 }

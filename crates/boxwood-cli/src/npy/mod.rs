@@ -1,5 +1,6 @@
 //! Rays and hits as NumPy files, a batch at a time.
 
+mod header;
 mod hits;
 mod rays;
 

@@ -1,13 +1,13 @@
 //! Reads an N x 8 array of rays, in any of the forms in which NumPy saves floats.
 
+use super::header::Header;
 use crate::console;
 use crate::text::counted;
 use anyhow::{Context, Result, anyhow, bail};
 use boxwood::Ray;
 use bytemuck::{Zeroable, cast_slice_mut};
-use npyz::{NpyHeader, Order};
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 const COLUMNS: usize = 8;
@@ -33,7 +33,7 @@ impl RayReader {
             let (metadata, layout) = (file.metadata()?, Layout::read(&mut file)?);
             if metadata.is_file() {
                 layout.check_length(path, metadata.len())?;
-            } else if layout.order == Order::Fortran {
+            } else if layout.fortran_order {
                 bail!("an array in Fortran order cannot be read from a pipe");
             }
             let offsets = [0.0; COLUMNS];
@@ -55,21 +55,18 @@ impl RayReader {
     fn read_batch(&mut self, first: u64, count: usize) -> Result<Vec<Ray>> {
         let mut rays = vec![Ray::zeroed(); count];
         let values: &mut [f32] = cast_slice_mut(&mut rays);
-        match self.layout.order {
-            Order::C => {
-                let offsets = self.offsets;
-                let values = values.iter_mut().enumerate();
-                let values = values.map(|(at, value)| (value, offsets[at % COLUMNS]));
-                self.read_values(first * COLUMNS as u64, values)?;
+        if self.layout.fortran_order {
+            for (column, offset) in self.offsets.into_iter().enumerate() {
+                let index = column as u64 * self.layout.rays + first;
+                self.file.seek(SeekFrom::Start(self.layout.offset(index)))?;
+                let values = values[column..].iter_mut().step_by(COLUMNS);
+                self.read_values(index, values.map(|value| (value, offset)))?;
             }
-            Order::Fortran => {
-                for (column, offset) in self.offsets.into_iter().enumerate() {
-                    let index = column as u64 * self.layout.rays + first;
-                    self.file.seek(SeekFrom::Start(self.layout.offset(index)))?;
-                    let values = values[column..].iter_mut().step_by(COLUMNS);
-                    self.read_values(index, values.map(|value| (value, offset)))?;
-                }
-            }
+        } else {
+            let offsets = self.offsets;
+            let values = values.iter_mut().enumerate();
+            let values = values.map(|(at, value)| (value, offsets[at % COLUMNS]));
+            self.read_values(first * COLUMNS as u64, values)?;
         }
         Ok(rays)
     }
@@ -108,25 +105,21 @@ struct Layout {
     header_bytes: u64,
     rays: u64,
     float: Float,
-    order: Order,
+    fortran_order: bool,
 }
 
 impl Layout {
     fn read(file: &mut File) -> Result<Self> {
-        let mut counter = file.take(u64::MAX);
-        let header = NpyHeader::from_reader(&mut counter);
-        let header_bytes = u64::MAX - counter.limit();
-        let header = header.map_err(|error| explain(error, header_bytes))?;
-
-        let descr = header.dtype().descr();
-        let Some(float) = Float::named(&descr) else {
-            bail!("header: the type is {descr}, but rays must be float32 or float64");
+        let Header { length, descr, fortran_order, shape } = Header::read(file)?;
+        let Some(float) = descr.as_deref().and_then(Float::named) else {
+            let name = descr.map_or("a record".into(), |name| format!("'{name}'"));
+            bail!("header: the type is {name}, but rays must be float32 or float64");
         };
-        match *header.shape() {
+        match *shape {
             [rays, columns] if columns == COLUMNS as u64 => {
-                Ok(Self { header_bytes, rays, float, order: header.order() })
+                Ok(Self { header_bytes: length, rays, float, fortran_order })
             }
-            ref shape => bail!(
+            _ => bail!(
                 "header: the shape is {shape:?}, but rays must be N x 8: \
                  origin, t_min, direction, t_max"
             ),
@@ -156,19 +149,6 @@ impl Layout {
     }
 }
 
-fn explain(error: io::Error, bytes_read: u64) -> anyhow::Error {
-    match error.kind() {
-        ErrorKind::UnexpectedEof => anyhow!("byte {bytes_read}: the header is cut short"),
-        ErrorKind::InvalidData => {
-            // The parser goes on to draw the whole header, over many lines.
-            let cause = error.to_string();
-            let cause = cause.split([':', '\n']).next().unwrap_or_default();
-            anyhow!("header: not an array as `numpy.save` writes it: {cause}")
-        }
-        _ => error.into(),
-    }
-}
-
 #[derive(Clone, Copy)]
 enum Float {
     Little32,
@@ -180,10 +160,10 @@ enum Float {
 impl Float {
     fn named(descr: &str) -> Option<Self> {
         match descr {
-            "'<f4'" => Some(Self::Little32),
-            "'>f4'" => Some(Self::Big32),
-            "'<f8'" => Some(Self::Little64),
-            "'>f8'" => Some(Self::Big64),
+            "<f4" => Some(Self::Little32),
+            ">f4" => Some(Self::Big32),
+            "<f8" => Some(Self::Little64),
+            ">f8" => Some(Self::Big64),
             _ => None,
         }
     }

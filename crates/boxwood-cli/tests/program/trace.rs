@@ -121,6 +121,9 @@ fn a_broken_ray_file_is_explained_and_leaves_no_output() {
         (b"0,0,1,0,0,0,-1,inf\n", "header: not an array"),
         (&npy("<f4", false, "(4, 8", &[0; 128]), "header: not an array"),
         (&npy("<f4", false, "(4, 6)", &[0; 96]), "header: the shape is [4, 6]"),
+        (&npy("<f4", false, &"(".repeat(60), &[]), "header: not an array"),
+        (b"\x93NUMPY\x02\0\0\0\0\xf0", "header: it has 4026531840 bytes"),
+        (&npy("<f4", false, "(9223372036854775808, 8)", &[]), "byte 128: the file is cut short"),
         (&npy("<i4", false, "(4, 8)", &[0; 128]), "header: the type is '<i4'"),
         (&npy("<f8", true, "(1000000000000000000, 8)", &[]), "byte 128: the file is cut short"),
     ] {

@@ -41,8 +41,12 @@ impl Blob<'_> {
             }
             Item("placement", index).require(leaf.is_some(), Fault::Missing)?;
             if let Some((item, bounds)) = leaf {
-                let inside =
-                    |node: &Node| bounds.contains(&placement.to_world.bounds(&node.bounds()));
+                let inside = |node: &Node| {
+                    let Aabb { min, max } = placement.to_world.bounds(&node.bounds());
+                    // No box can reach what is placed past the range of `f32`, and no ray can.
+                    let finite = |value: f32| value.clamp(f32::MIN, f32::MAX);
+                    bounds.contains(&Aabb::new(min.map(finite), max.map(finite)))
+                };
                 item.require(is_covered(nodes, 0, &inside), Fault::BoxTooSmall)?;
             }
         }

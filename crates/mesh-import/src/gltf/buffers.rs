@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 use std::io;
-use std::path::Path;
 
 use data_url::DataUrl;
 use percent_encoding::percent_decode_str;
@@ -11,7 +10,7 @@ use super::document::{Buffer, Document, Whole};
 use super::meshopt::Packed;
 use super::within;
 use crate::error::{Cause, Result, malformed, quote, unsupported};
-use crate::linked;
+use crate::linked::Linked;
 
 /// Loads each buffer on first use, so one that holds only images or animations may be missing.
 pub(super) struct Buffers<'a> {
@@ -19,7 +18,7 @@ pub(super) struct Buffers<'a> {
     /// The length of the glTF or GLB file itself.
     pub(super) file_length: usize,
     binary_chunk: Option<&'a [u8]>,
-    folder: &'a Path,
+    linked: Linked<'a>,
     loaded: Vec<OnceCell<Vec<u8>>>,
     /// The bytes of each compressed view.
     unpacked: Vec<OnceCell<Vec<u8>>>,
@@ -29,12 +28,12 @@ impl<'a> Buffers<'a> {
     pub(super) fn new(
         document: &'a Document,
         binary_chunk: Option<&'a [u8]>,
-        folder: &'a Path,
+        linked: Linked<'a>,
         file_length: usize,
     ) -> Self {
         let loaded = vec![OnceCell::new(); document.buffers.len()];
         let unpacked = vec![OnceCell::new(); document.buffer_views.len()];
-        Self { document, file_length, binary_chunk, folder, loaded, unpacked }
+        Self { document, file_length, binary_chunk, linked, loaded, unpacked }
     }
 
     /// A view's bytes, and its stride unless it is packed.
@@ -75,7 +74,7 @@ impl<'a> Buffers<'a> {
         let bytes: &[u8] = match (loaded.get(), &buffer.uri, self.binary_chunk) {
             (Some(bytes), ..) => bytes,
             (None, Some(uri), _) => {
-                let bytes = read_uri(uri, self.folder, length)?;
+                let bytes = read_uri(uri, self.linked, length)?;
                 loaded.get_or_init(|| bytes)
             }
             (None, None, Some(chunk)) if index == 0 => chunk,
@@ -89,7 +88,7 @@ impl<'a> Buffers<'a> {
     }
 }
 
-fn read_uri(uri: &str, folder: &Path, limit: usize) -> Result<Vec<u8>> {
+fn read_uri(uri: &str, linked: Linked<'_>, limit: usize) -> Result<Vec<u8>> {
     if let Ok(data) = DataUrl::process(uri) {
         let decoded = data.decode_to_vec();
         return Ok(decoded.map_err(|_| malformed("the data URI is not valid base64"))?.0);
@@ -99,7 +98,7 @@ fn read_uri(uri: &str, folder: &Path, limit: usize) -> Result<Vec<u8>> {
         let uri = quote(uri);
         return Err(unsupported(format!("{uri} is neither a data URI nor a local file's path")));
     }
-    linked::read(folder, &percent_decode_str(uri).decode_utf8_lossy(), limit).map_err(|error| {
+    linked.read(&percent_decode_str(uri).decode_utf8_lossy(), limit).map_err(|error| {
         let message = format!("cannot read {}: {error}", quote(uri));
         Cause::Io(io::Error::new(error.kind(), message)).into()
     })

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::buffers::Buffers;
 use super::document::Whole;
 use super::within;
-use crate::error::{Result, malformed, shorten};
+use crate::error::{Result, malformed, relay};
 
 /// Scans take about a byte a triangle, and flat grids a few hundred times less.
 const MOST_TRIANGLES_PER_BYTE: u64 = 1024;
@@ -41,7 +41,7 @@ impl Packed {
         let mut mesh = draco_core::Mesh::new();
         let mut source = DecoderBuffer::new(bytes).with_limits(limits);
         MeshDecoder::new().decode(&mut source, &mut mesh).map_err(|error| {
-            let message = format!("invalid Draco data: {}", shorten(&error.to_string(), 160));
+            let message = format!("invalid Draco data: {}", relay(error));
             within("bufferViews", self.buffer_view.0)(malformed(message))
         })?;
         if mesh.num_points() as u64 > limits.max_points {

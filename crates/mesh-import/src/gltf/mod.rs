@@ -10,15 +10,14 @@ mod meshes;
 mod meshopt;
 mod nodes;
 
-use std::path::Path;
-
 use crate::builder::warn;
-use crate::error::{Cause, Fault, Place, Result, malformed, quote, shorten, unsupported};
+use crate::error::{Cause, Fault, Place, Result, malformed, quote, relay, unsupported};
+use crate::linked::Linked;
 use crate::{Options, Scene, Warning, text};
 use buffers::Buffers;
 use document::{Asset, Document, Preamble};
 
-pub(crate) fn read(bytes: &[u8], folder: &Path, options: &Options) -> Result<Scene> {
+pub(crate) fn read(bytes: &[u8], linked: Linked<'_>, options: &Options) -> Result<Scene> {
     let mut scene = Scene::default();
     let (document, binary) = if glb::is_container(bytes) {
         let chunks = glb::split(bytes)?;
@@ -30,7 +29,7 @@ pub(crate) fn read(bytes: &[u8], folder: &Path, options: &Options) -> Result<Sce
     if let Some(name) = document.extensions_required.iter().find(|name| !can_honour(name)) {
         return Err(unsupported_extension(name).at(Place::Element("extensionsRequired".into())));
     }
-    let buffers = Buffers::new(&document, binary, folder, bytes.len());
+    let buffers = Buffers::new(&document, binary, linked, bytes.len());
     scene.materials = document.materials.iter().map(materials::Source::material).collect();
     scene.meshes = meshes::read(&document, &buffers, &mut scene.warnings)?;
     nodes::place(&buffers, options, &mut scene)?;
@@ -53,7 +52,7 @@ fn parse(json: &[u8], place_of_line: fn(usize) -> Place) -> Result<Document> {
             if let Ok(Preamble { asset }) = serde_json::from_str(json) {
                 check_version(&asset)?;
             }
-            let message = format!("invalid glTF: {}", shorten(&error.to_string(), 160));
+            let message = format!("invalid glTF: {}", relay(&error));
             Err(malformed(message).at(place_of_line(error.line())))
         }
     }

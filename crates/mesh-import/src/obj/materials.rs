@@ -1,13 +1,12 @@
 //! The materials that an OBJ file uses, and their factors from its MTL libraries.
 
-use std::path::Path;
-
 use foldhash::{HashMap, HashSet};
 
 use crate::error::Result;
+use crate::linked::Linked;
 use crate::text::{self, Lexer};
 use crate::vector::narrow;
-use crate::{AlphaMode, Material, Warning, linked};
+use crate::{AlphaMode, Material, Warning};
 
 #[derive(Default)]
 pub(super) struct Materials {
@@ -38,12 +37,12 @@ impl Materials {
         }
     }
 
-    pub(super) fn load(mut self, folder: &Path, warnings: &mut Vec<Warning>) -> Vec<Material> {
+    pub(super) fn load(mut self, linked: Linked<'_>, warnings: &mut Vec<Warning>) -> Vec<Material> {
         let mut seen = HashSet::default();
         for name in std::mem::take(&mut self.libraries) {
             if !self.used.is_empty()
                 && seen.insert(name.clone())
-                && let Err(reason) = self.read_library(folder, &name)
+                && let Err(reason) = self.read_library(linked, &name)
             {
                 warnings.push(Warning::MaterialLibrary { name, reason });
             }
@@ -51,8 +50,8 @@ impl Materials {
         self.used
     }
 
-    fn read_library(&mut self, folder: &Path, name: &str) -> std::result::Result<(), String> {
-        let bytes = linked::read(folder, name, usize::MAX).map_err(|error| error.to_string())?;
+    fn read_library(&mut self, linked: Linked<'_>, name: &str) -> std::result::Result<(), String> {
+        let bytes = linked.read(name, usize::MAX).map_err(|error| error.to_string())?;
         let text = text::decode(&bytes);
         let mut lexer = Lexer::new(text.as_bytes());
         let definitions = self.definitions(&mut lexer);

@@ -3,23 +3,22 @@
 mod attributes;
 mod materials;
 
-use std::path::Path;
-
 use crate::builder::{MeshBuilder, NORMALS, UVS, warn_of_attribute};
 use crate::error::{Fault, Place, Result, malformed, missing_vertex, quote};
+use crate::linked::Linked;
 use crate::text::{self, Lexer};
 use crate::{Options, Scene, Warning};
 use attributes::AttributeReader;
 use materials::Materials;
 
-pub(crate) fn read(bytes: &[u8], folder: &Path, options: &Options) -> Result<Scene> {
+pub(crate) fn read(bytes: &[u8], linked: Linked<'_>, options: &Options) -> Result<Scene> {
     let text = text::decode(bytes);
     let mut reader = Reader { mesh: MeshBuilder::new(options), ..Reader::default() };
     let mut lexer = Lexer::new(text.as_bytes());
     while lexer.seek_word() {
         reader.statement(&mut lexer).map_err(|fault| fault.at(lexer.place()))?;
     }
-    let mut scene = reader.finish(&lexer, folder)?;
+    let mut scene = reader.finish(&lexer, linked)?;
     if text.trim().is_empty() {
         scene.warnings.push(Warning::EmptyFile);
     }
@@ -120,7 +119,7 @@ impl<'a> Reader<'a> {
         Ok(from_one - 1)
     }
 
-    fn finish(mut self, lexer: &Lexer<'_>, folder: &Path) -> Result<Scene> {
+    fn finish(mut self, lexer: &Lexer<'_>, linked: Linked<'_>) -> Result<Scene> {
         let vertices = self.mesh.positions.len();
         if let Some(&(number, offset)) = self.promised.iter().find(|at| at.0 as usize > vertices) {
             return Err(missing_vertex(number, vertices).at(Place::Line(lexer.line_at(offset))));
@@ -144,7 +143,7 @@ impl<'a> Reader<'a> {
                 warn_of_attribute(&mut warnings, what, &fault);
             }
         }
-        let materials = self.materials.load(folder, &mut warnings);
+        let materials = self.materials.load(linked, &mut warnings);
         self.mesh.into_scene(materials, warnings)
     }
 }

@@ -1,0 +1,20 @@
+//! The program's reader of rays.
+
+#[path = "../../crates/boxwood-cli/src/npy/header.rs"]
+mod header;
+#[path = "../../crates/boxwood-cli/src/npy/rays.rs"]
+mod rays;
+
+use rays::RayReader;
+use std::io::Write;
+
+/// A `.npy` file is refused, or gives as many rays as it says.
+pub fn npy(bytes: &[u8]) {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(bytes).unwrap();
+    if let Ok(reader) = RayReader::open(file.path()) {
+        let promised = reader.ray_count();
+        let batches = reader.counting_from([1.0; 3]).map(|rays| rays.unwrap().len() as u64);
+        assert_eq!(batches.sum::<u64>(), promised);
+    }
+}

@@ -1,0 +1,5 @@
+//! The `stl` target.
+
+#![cfg_attr(fuzzing, no_main)]
+
+boxwood_fuzz::target!(stl);
