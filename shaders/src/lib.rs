@@ -1,9 +1,4 @@
-//! Boxwood's ray tracing kernels as WGSL text, for any WebGPU implementation.
-//!
-//! Pack a blob with `bvh_format::gpu::Packed`, and give its shape to [`Shader::new`]. Put
-//! [`Shader::library`] beside your own WGSL, bind the packed buffers, and call
-//! `bxw_closest_hit(ray)`. `docs/tracing.md` lists the WGSL names.
-
+#![doc = include_str!("../README.md")]
 #![no_std]
 
 extern crate alloc;

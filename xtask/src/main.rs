@@ -3,6 +3,7 @@
 mod fuzz;
 mod lint;
 mod mesa;
+mod package;
 mod process;
 mod readers;
 mod test;
@@ -18,6 +19,7 @@ Usage: cargo xtask COMMAND
   bench [ARGS]   Measure Boxwood against its peers; --help lists the suites
   test [ARGS]    Run the tests, after installing a software GPU driver if there is no GPU
   lint           Run rustfmt, clippy and rustdoc
+  package        Package every crate, and try each library as a new project's only dependency
   fuzz TARGET    Fuzz one of fuzz/targets for ten minutes, with nightly Rust and cargo-fuzz
   web            Serve the page that traces a blob in a browser, on loopback
 
@@ -41,6 +43,7 @@ fn main() -> ExitCode {
             lint::all().and_then(|()| if all { readers::lint() } else { Ok(()) })
         }
         Some("fuzz") if !arguments.is_empty() => fuzz::target(&arguments[0], &arguments[1..]),
+        Some("package") if arguments.is_empty() => package::all(),
         Some("web") if arguments.is_empty() => readers::web(),
         Some("help" | "--help" | "-h") => {
             println!("{USAGE}");

@@ -8,11 +8,22 @@ use mesh_import::Scene;
 ///
 /// The blob describes itself with the objects' names and the settings, and keeps the scene's origin.
 pub fn bake<'p>(scene: &Scene, builder: impl Into<Builder<'p>>) -> Result<Blob<'static>, Error> {
+    bake_with(scene, builder, |_, object| object)
+}
+
+/// Like [`bake`], but each object first goes through `adjust` with its index, to be given a mask or
+/// made opaque.
+pub fn bake_with<'p>(
+    scene: &Scene,
+    builder: impl Into<Builder<'p>>,
+    mut adjust: impl FnMut(usize, Object) -> Object,
+) -> Result<Blob<'static>, Error> {
     let builder = builder.into();
     let meshes =
         scene.meshes.iter().map(|mesh| Geometry::indexed(&mesh.positions, &mesh.triangles));
     let meshes = meshes.collect::<Result<Vec<_>, _>>()?;
     let objects = scene.objects.iter().map(|object| Object::new(object.mesh, object.transform));
+    let objects = objects.enumerate().map(|(index, object)| adjust(index, object));
     let blob = builder.build_scene(&meshes, &objects.collect::<Vec<_>>())?;
 
     let settings = describe(builder.settings());

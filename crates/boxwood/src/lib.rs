@@ -1,29 +1,10 @@
-//! Build a bounding volume hierarchy once, ship it as a file, and trace it on any GPU.
-//!
-//! ```no_run
-//! use boxwood::{Blob, Quality, Tracer, wgpu};
-//!
-//! # fn example(device: wgpu::Device, queue: wgpu::Queue, mut encoder: wgpu::CommandEncoder,
-//! #     rays: wgpu::Buffer, hits: wgpu::Buffer) -> Result<(), Box<dyn std::error::Error>> {
-//! // Offline
-//! let scene = boxwood::import("sponza.glb")?;
-//! boxwood::bake(&scene, Quality::Best)?.save("sponza.bxw")?;
-//!
-//! // In the app
-//! let bytes = std::fs::read("sponza.bxw")?;
-//! let blob = Blob::open(&bytes)?;
-//! let tracer = Tracer::new(&device, &queue, &blob)?;
-//! tracer.closest_hits(&mut encoder, &rays, &hits)?;
-//! # Ok(()) }
-//! ```
-//!
-//! Each module is a crate that also works alone, behind a default feature of the module's name.
+#![doc = include_str!("../README.md")]
 
 #[cfg(all(feature = "build", feature = "import"))]
 mod bake;
 
 #[cfg(all(feature = "build", feature = "import"))]
-pub use bake::bake;
+pub use bake::{bake, bake_with};
 #[cfg(feature = "build")]
 pub use bvh_build::{self as build, Builder, Geometry, Quality, Refitter, Settings};
 pub use bvh_format::{self as format, Aabb, Blob, Face, Hit, Ray, RayQuery, Transform};

@@ -1,17 +1,4 @@
-//! Builds bounding volume hierarchies over triangles, boxes and whole scenes.
-//!
-//! The depth cap and the leaf limit always hold, and the same input and settings give the same
-//! bytes on any thread count and instruction set.
-//!
-//! ```
-//! use bvh_build::{Builder, Geometry, Quality};
-//!
-//! let positions = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0]];
-//! let quad = Geometry::indexed(&positions, &[0u16, 1, 2, 0, 2, 3])?;
-//! let blob = Builder::new(Quality::Balanced).build(quad)?;
-//! assert_eq!(blob.triangle_count(), 2);
-//! # Ok::<(), bvh_build::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod builder;
 mod error;

@@ -1,17 +1,4 @@
-//! Bounding volume hierarchies as data.
-//!
-//! A [`Blob`] is a validated scene: trees of 32-byte [`Node`]s, the triangles under them, and
-//! where they are placed. A build returns one, a `.bxw` file opens as one, and every tracer takes
-//! one. The [`gpu`] module turns it into the bytes that the kernels bind, on any WebGPU.
-//!
-//! ```no_run
-//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let bytes = std::fs::read("sponza.bxw")?;
-//! let blob = bvh_format::Blob::open(&bytes)?;
-//! println!("{} triangles in {:?}", blob.triangle_count(), blob.bounds());
-//! # Ok(()) }
-//! ```
-
+#![doc = include_str!("../README.md")]
 #![no_std]
 
 extern crate alloc;

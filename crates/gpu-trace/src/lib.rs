@@ -1,17 +1,4 @@
-//! Watertight ray tracing in compute shaders, on your own wgpu device.
-//!
-//! It needs no feature of the device, and works within WebGPU's default limits.
-//!
-//! ```no_run
-//! use gpu_trace::{Blob, Tracer, wgpu};
-//!
-//! # fn frame(device: wgpu::Device, queue: wgpu::Queue, mut encoder: wgpu::CommandEncoder,
-//! #     rays: wgpu::Buffer, hits: wgpu::Buffer, bytes: Vec<u8>) -> Result<(), gpu_trace::Error> {
-//! let blob = Blob::open(&bytes)?;
-//! let tracer = Tracer::new(&device, &queue, &blob)?;
-//! tracer.closest_hits(&mut encoder, &rays, &hits)?;
-//! # Ok(()) }
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod batch;
 pub mod dynamic;

@@ -1,12 +1,4 @@
-//! Reads OBJ, PLY, STL and glTF files into meshes, objects and materials.
-//!
-//! ```no_run
-//! let scene = mesh_import::import("sponza.glb")?;
-//! for object in &scene.objects {
-//!     println!("{}: {} triangles", object.name, scene.meshes[object.mesh].triangles.len());
-//! }
-//! # Ok::<(), mesh_import::Error>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod attribute;
 mod bounds;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use boxwood::build::{Merge, Object};
 use boxwood::cpu::Region;
 use boxwood::import::{AlphaMode, Group};
-use boxwood::{Blob, CpuTracer, Geometry, Quality, Ray, Refitter, Scene, Settings, Transform};
+use boxwood::{Blob, CpuTracer, Quality, Ray, Refitter, Scene, Settings, Transform};
 use glam::Mat4;
 use std::path::Path;
 
@@ -109,19 +109,15 @@ fn apart(quality: Quality) -> Settings {
 
 /// Builds a tree that lets light through glass. Only an object that is partly glass needs the filter.
 fn build(scene: &Scene, settings: Settings) -> Result<Blob<'static>> {
-    let meshes =
-        scene.meshes.iter().map(|mesh| Geometry::indexed(&mesh.positions, &mesh.triangles));
-    let objects = scene.objects.iter().map(|own| {
-        let (object, groups) =
-            (Object::new(own.mesh, own.transform), &scene.meshes[own.mesh].groups);
+    let adjust = |_, object: Object| {
+        let groups = &scene.meshes[object.mesh].groups;
         match groups.iter().filter(|group| is_glass(scene, group)).count() {
             0 => object.opaque(),
             glass if glass == groups.len() => object.with_mask(GLASS),
             _ => object,
         }
-    });
-    let (meshes, objects) = (meshes.collect::<Result<Vec<_>, _>>()?, Vec::from_iter(objects));
-    Ok(input::with_progress(settings, |builder| builder.build_scene(&meshes, &objects))?)
+    };
+    Ok(input::with_progress(settings, |builder| boxwood::bake_with(scene, builder, adjust))?)
 }
 
 pub(super) fn is_glass(scene: &Scene, group: &Group) -> bool {

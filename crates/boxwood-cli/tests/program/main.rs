@@ -7,6 +7,7 @@ mod common;
 mod demo;
 mod devices;
 mod inspect;
+mod manual;
 mod output;
 mod recenter;
 mod render;

@@ -1,0 +1,34 @@
+//! Copies each page's Rust and WGSL to `OUT_DIR`, and fails if any of its code would go unchecked.
+
+use std::{env, fs, path::Path};
+
+/// The program's tests run `sh`, and those of the readers run the rest.
+const CHECKED_ELSEWHERE: [&str; 4] = ["sh", "c", "js", "python"];
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=..");
+    println!("cargo::rerun-if-changed=../../README.md");
+    let (out, checks) = (env::var("OUT_DIR")?, fs::read_to_string("src/lib.rs")?);
+    let mut pages = vec!["../../README.md".into()];
+    for entry in fs::read_dir("..")? {
+        pages.extend(Some(entry?.path()).filter(|path| path.extension() == Some("md".as_ref())));
+    }
+    for page in pages {
+        let text = fs::read_to_string(&page)?.replace('\r', "");
+        let fenced = text.split("\n```").skip(1).step_by(2);
+        let blocks: Vec<_> = fenced.filter_map(|block| block.split_once('\n')).collect();
+        for &(language, _) in &blocks {
+            if language == "text" || CHECKED_ELSEWHERE.contains(&language) {
+                continue;
+            }
+            let name = format!("{}.{language}", page.file_stem().unwrap_or_default().display());
+            if !checks.contains(&format!("{name:?}")) {
+                return Err(format!("nothing in docs/check/src/lib.rs checks {name}").into());
+            }
+            let code = blocks.iter().filter(|block| block.0 == language).map(|block| block.1);
+            let code = code.collect::<Vec<_>>().join("\n");
+            fs::write(Path::new(&out).join(name), format!("{{\n{code}\n}}"))?;
+        }
+    }
+    Ok(())
+}
