@@ -3,7 +3,7 @@
 use std::{env, fs, path::Path};
 
 /// The program's tests run `sh`, and those of the readers run the rest.
-const CHECKED_ELSEWHERE: [&str; 4] = ["sh", "c", "js", "python"];
+const CHECKED_ELSEWHERE: [&str; 3] = ["sh", "c", "python"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=..");

@@ -44,7 +44,7 @@ pub(crate) fn ask_all(blob: &Blob<'_>) {
     let (prepared, rays) = (plain.clone().prepared(), rays(blob));
     for ray in &rays {
         for cpu in [&plain, &prepared] {
-            let queries = [RayQuery::CLOSEST, RayQuery::ANY.culling(Face::Back).with_mask(1)];
+            let queries = [RayQuery::CLOSEST, RayQuery::ANY.with_culling(Face::Back).with_mask(1)];
             queries.into_iter().filter_map(|query| cpu.hit(ray, query)).for_each(check);
             cpu.closest_point(ray.origin).inspect(|near| exists(near.instance, near.triangle));
         }

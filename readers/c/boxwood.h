@@ -1,13 +1,7 @@
 /* Opens a Boxwood blob (.bxw), and traces rays through it. C99, one header, no allocation.
  *
- *     bxw_blob blob;
- *     bxw_status status = bxw_open(&blob, bytes, size);
- *     if (status != BXW_OK) return fail(bxw_status_name(status), blob.problem);
- *     bxw_ray ray = {{0, 9, 0}, 0, {0, -1, 0}, INFINITY};
- *     bxw_hit hit;
- *     if (bxw_closest_hit(&blob, &ray, BXW_ALL, &hit) == BXW_OK && hit.triangle != BXW_NONE) ...
- *
- * docs/format.md describes the bytes. It needs a little-endian machine, and no -ffast-math.
+ * Call bxw_open once, and then bxw_closest_hit for each ray; docs/readers.md has an example.
+ * docs/format.md describes the bytes.
  * Licensed under MIT or Apache-2.0, at your option. */
 
 #ifndef BOXWOOD_H
@@ -18,11 +12,19 @@
 #include <stdint.h>
 #include <string.h>
 
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "boxwood.h must see NaN and infinity: compile it without -ffast-math"
+#endif
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "blobs are little-endian and are read in place"
+#endif
+
 #define BXW_FORMAT_VERSION 1u
 #define BXW_NONE 0xffffffffu
 #define BXW_ALL 0xffffffffu
 #define BXW_MAX_DEPTH 64u
 
+/* New ones go at the end. */
 typedef enum {
     BXW_OK,
     BXW_NOT_A_BLOB,
@@ -34,7 +36,7 @@ typedef enum {
     BXW_BAD_SECTION,
     BXW_INVALID,
     BXW_MISALIGNED,
-    /* The blob has no geometry, or has custom primitives. */
+    /* The blob did not open, has no geometry, or has custom primitives. */
     BXW_UNTRACEABLE
 } bxw_status;
 
@@ -45,7 +47,7 @@ typedef struct { float t, u, v; uint32_t triangle, instance; } bxw_hit;
 typedef struct { float min[3]; uint32_t index; float max[3]; uint32_t count; } bxw_node;
 typedef struct { uint32_t first, count; } bxw_span;
 typedef struct { bxw_span nodes, order; uint32_t depth, max_leaf; } bxw_tree;
-typedef struct { bxw_tree top; float min[3], max[3]; uint32_t flags, checksums[2]; } bxw_scene;
+typedef struct { bxw_tree top; float min[3], max[3]; uint32_t flags, geometry_checksums[2]; } bxw_scene;
 typedef struct {
     bxw_tree tree;
     bxw_span parts, triangles, positions;
@@ -70,7 +72,7 @@ typedef struct {
     size_t mesh_count, part_count, placement_count, instance_count;
     /* Rays count from here. Subtract it in double, and then narrow. */
     double origin[3];
-    int is_flat, is_traceable;
+    int is_flat, has_geometry, has_custom;
     /* Why opening failed. */
     const char *problem;
 } bxw_blob;
@@ -203,7 +205,7 @@ static inline bxw_status bxw_check_mesh_(bxw_blob *blob, const bxw_mesh *mesh) {
         BXW_CHECK_(part->flags < 4 && bxw_follows_(part->primitives, &primitives), "a part has unknown flags, or is out of turn");
     }
     BXW_CHECK_(primitives == mesh->primitives, "a mesh's parts do not cover it");
-    blob->is_traceable &= !(mesh->flags & 2);
+    blob->has_custom |= (mesh->flags & 2) != 0;
     return bxw_check_tree_(blob, &mesh->tree, primitives);
 }
 
@@ -248,9 +250,11 @@ static inline bxw_status bxw_open(bxw_blob *blob, const void *data, size_t size)
     BXW_REQUIRE_(bxw_crc_(bytes + 16, size - 16) == bxw_number_(bytes + 12, 4), BXW_CHECKSUM, "it is damaged");
     BXW_TRY_(bxw_read_table_(blob, bytes, size));
     BXW_TRY_(bxw_check_spans_(blob));
-    blob->is_traceable = !(blob->scene->flags & 1);
     for (size_t index = 0; index < blob->mesh_count; index++) BXW_TRY_(bxw_check_mesh_(blob, &blob->meshes[index]));
-    return bxw_check_scene_(blob);
+    BXW_TRY_(bxw_check_scene_(blob));
+    /* Last, so that a blob that was refused cannot be traced. */
+    blob->has_geometry = !(blob->scene->flags & 1);
+    return BXW_OK;
 }
 
 /* A ray in one space. Doubles leave room for every product, so no scale needs care. */
@@ -346,13 +350,13 @@ static inline bxw_status bxw_closest_hit(const bxw_blob *blob, const bxw_ray *ra
     bxw_line_ line;
     int is_finite = 1, moves = 0;
     *hit = miss;
-    if (!blob->is_traceable) return BXW_UNTRACEABLE;
+    if (!blob->has_geometry || blob->has_custom) return BXW_UNTRACEABLE;
     for (int k = 0; k < 3; k++) {
         line.origin[k] = ray->origin[k], line.direction[k] = ray->direction[k];
         is_finite &= isfinite(ray->origin[k]) && isfinite(ray->direction[k]), moves |= isnormal(ray->direction[k]) != 0;
     }
-    if (!is_finite || !moves || !(search.t_min <= search.t_max)) return BXW_OK;
-    if (blob->is_flat) bxw_enter_(&search, &line, blob->placements);
+    if (!is_finite || !moves || !mask || !(search.t_min <= search.t_max)) return BXW_OK;
+    if (blob->is_flat) bxw_walk_(&search, &line, &blob->meshes[blob->placements->mesh].tree, blob->placements);
     else bxw_walk_(&search, &line, &blob->scene->top, NULL);
     return BXW_OK;
 }

@@ -9,11 +9,14 @@ docs/format.md describes the bytes. Licensed under MIT or Apache-2.0, at your op
 import os
 import struct
 import zlib
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+__all__ = ["FORMAT_VERSION", "Blob", "BlobError", "load"]
 
 FORMAT_VERSION = 1
 
@@ -29,7 +32,8 @@ def _words(*names: str) -> list[tuple[str, np.dtype[Any]]]:
 
 _RECORDS: dict[bytes, np.dtype[Any]] = {
     b"SCEN": np.dtype(
-        [("top", _TREE), ("min", _POINT), ("max", _POINT), ("flags", _U), ("checksums", _U, 2)]
+        [("top", _TREE), ("min", _POINT), ("max", _POINT), ("flags", _U)]
+        + [("geometry_checksums", np.dtype(("<u4", 2)))]
     ),
     b"ORIG": np.dtype(("<f8", 3)),
     b"NODE": np.dtype([("min", _POINT), ("index", _U), ("max", _POINT), ("count", _U)]),
@@ -59,12 +63,15 @@ class BlobError(ValueError):
         super().__init__(problem)
         self.code = code
 
+    def __reduce__(self) -> tuple[type["BlobError"], tuple[str, str]]:
+        return type(self), (self.code, str(self))
+
 
 class Blob:
     """A validated blob. Its arrays are read-only, and their fields are those of the format."""
 
-    def __init__(self, data: bytes) -> None:
-        sections = _read_sections(data)
+    def __init__(self, data: bytes | bytearray | memoryview) -> None:
+        sections = _read_sections(memoryview(data).toreadonly())
         self.scene: np.void = sections[b"SCEN"][0]
         #: Where the blob's own origin is in the world.
         self.origin: NDArray[np.float64] = sections[b"ORIG"].sum(axis=0)
@@ -90,16 +97,21 @@ class Blob:
         return not self.scene["flags"] & 1
 
     @property
+    def is_flat(self) -> bool:
+        """Whether there is one unmoved, unmasked placement, and so no top level."""
+        is_unmoved = np.array_equal(self.placements["to_world"], [np.eye(4, 3)])
+        return is_unmoved and bool(self.placements["mask"][0] == 2**32 - 1)
+
+    @cached_property
     def names(self) -> list[str]:
         """Each instance's name, or none at all."""
-        data, names, at = self._description.tobytes(), [], 8
+        data, problem = self._description.tobytes() or bytes(16), "the description does not decode"
         try:
-            for _ in range(struct.unpack_from("<Q", data)[0] if data else 0):
-                (length,) = struct.unpack_from("<Q", data, at)
-                names.append(struct.unpack_from(f"{length}s", data, at + 8)[0].decode())
-                at += 8 + length
+            names, at = _read_strings(data, 0, 1)
+            _, end = _read_strings(data, at, 2)
         except (struct.error, UnicodeDecodeError) as error:
-            raise BlobError("bad-section", "the description does not decode") from error
+            raise BlobError("bad-section", problem) from error
+        _require(end == len(data), problem, "bad-section")
         return names
 
 
@@ -113,7 +125,17 @@ def _require(holds: Any, problem: str, code: str = "invalid") -> None:
         raise BlobError(code, problem)
 
 
-def _read_sections(data: bytes) -> dict[bytes, NDArray[Any]]:
+def _read_strings(data: bytes, at: int, in_an_item: int) -> tuple[list[str], int]:
+    """A counted list, and where it ends."""
+    (items,), strings, at = struct.unpack_from("<Q", data, at), [], at + 8
+    for _ in range(items * in_an_item):
+        (length,) = struct.unpack_from("<Q", data, at)
+        strings.append(struct.unpack_from(f"{length}s", data, at + 8)[0].decode())
+        at += 8 + length
+    return strings, at
+
+
+def _read_sections(data: memoryview) -> dict[bytes, NDArray[Any]]:
     magic = b"\x89BXW\r\n\x1a\n"
     _require(magic.startswith(data[:8]), "it does not start with the 8 magic bytes", "not-a-blob")
     _require(len(data) >= 32, "the header is cut short", "truncated")
@@ -122,7 +144,7 @@ def _read_sections(data: bytes) -> dict[bytes, NDArray[Any]]:
     _require(version > 0, "there is no format version 0")
     sizes = f"it has {len(data)} bytes, and its header says {length}"
     _require(len(data) == length, sizes, "truncated" if len(data) < length else "too-long")
-    _require(zlib.crc32(memoryview(data)[16:]) == checksum, "it is damaged", "checksum")
+    _require(zlib.crc32(data[16:]) == checksum, "it is damaged", "checksum")
     end, found = 32 + 24 * count, {}
     _require(end <= length, "the table of sections runs past the end", "truncated")
     for tag, flags, offset, size in np.frombuffer(data, _ENTRY, count, 32).tolist():
@@ -224,8 +246,6 @@ def _check_scene(blob: Blob) -> None:
     is_empty = np.all(scene["min"] == np.inf) and np.all(scene["max"] == -np.inf)
     _require(scene["flags"] < 2, "the scene has unknown flags")
     _require(is_empty or _are_boxes(scene), "the scene's bounds are not a box")
-    is_unmoved = np.array_equal(placements["to_world"], [np.eye(4, 3)])
-    is_flat = is_unmoved and placements["mask"][0] == 2**32 - 1
-    _require(not (is_flat and top["nodes"]["count"]), "a flat blob has a top level")
+    _require(not (blob.is_flat and top["nodes"]["count"]), "a flat blob has a top level")
     _require(top["max_leaf"] < 2, "a top-level leaf has several placements")
     _check_tree(blob, top, len(placements))

@@ -31,11 +31,14 @@ def sunlight_hours(path: Path, latitude: float) -> NDArray[np.float64]:
     """A row for each z, from north to south, and a column for each x."""
     blob = boxwood_blob.load(path)
     least, greatest = blob.scene["min"] + blob.origin, blob.scene["max"] + blob.origin
+    if np.any(least > greatest) or not -90 <= latitude <= 90:
+        raise ValueError("the scene is empty, or the latitude is not from -90 to 90")
     across, sun = (np.arange(GRID) + 0.5) / GRID, towards_the_sun(latitude)
-    # A hair above the bottom, so that a floor there casts no shadow on itself.
-    shares = np.stack(np.broadcast_arrays(across[None, :], 1e-4, across[:, None]), -1)
+    shares = np.stack(np.broadcast_arrays(across[None, :], 0, across[:, None]), -1)
     rays = np.zeros((GRID, GRID, len(sun), 8))
     rays[..., :3] = (least + shares * (greatest - least))[:, :, None]
+    # A hair above the bottom, so that a floor there casts no shadow on itself.
+    rays[..., 1] += 1e-5 * (greatest - least).max()
     rays[..., 4:7], rays[..., 7] = sun, np.inf
     with tempfile.TemporaryDirectory() as folder:
         rays_file, hits_file = Path(folder, "rays.npy"), Path(folder, "hits.npy")
@@ -50,8 +53,11 @@ def sunlight_hours(path: Path, latitude: float) -> NDArray[np.float64]:
 if __name__ == "__main__":
     if len(sys.argv) != 4:
         sys.exit(__doc__)
-    result = sunlight_hours(Path(sys.argv[1]), float(sys.argv[2]))
-    np.save(sys.argv[3], result)
+    try:
+        result = sunlight_hours(Path(sys.argv[1]), float(sys.argv[2]))
+        np.save(sys.argv[3], result)
+    except (OSError, ValueError, subprocess.CalledProcessError) as error:
+        sys.exit(f"error: {error}")
     print(
         f"from {result.min():.1f} to {result.max():.1f} hours, and {result.mean():.1f} on average"
     )

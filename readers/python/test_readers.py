@@ -1,7 +1,11 @@
 """The Python and C readers against the conformance set, and against the program."""
 
 import os
+import pickle
+import re
+import shutil
 import subprocess
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +24,38 @@ def run(*words):
     return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
 
 
-@pytest.fixture(scope="module")
-def check(tmp_path_factory):
-    program = tmp_path_factory.mktemp("c") / "check"
+def compile_c(source, program):
     flags = "-std=c99 -O2 -Wall -Wextra -Wconversion -Wshadow -pedantic -Werror"
     checks = "-fsanitize=address,undefined -fno-sanitize-recover=all"
-    run("cc", *f"{flags} {checks}".split(), READERS / "c/check.c", "-o", program, "-lm")
+    run("cc", *f"{flags} {checks}".split(), "-I", READERS / "c", source, "-o", program, "-lm")
     return program
+
+
+@pytest.fixture(scope="module")
+def check(tmp_path_factory):
+    return compile_c(READERS / "c/check.c", tmp_path_factory.mktemp("c") / "check")
+
+
+def in_the_manual(language):
+    root = READERS.parent
+    text = "".join(page.read_text() for page in [root / "README.md", *root.glob("docs/*.md")])
+    blocks = re.findall(f"```{language}\n(.*?)```", text, re.S)
+    assert blocks
+    return blocks
+
+
+def test_the_python_in_the_manual_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(SET / "valid/1-flat.bxw", "scan.bxw")
+    for block in in_the_manual("python"):
+        exec(block, {})
+    assert "[9.]" in capsys.readouterr().out
+
+
+def test_the_c_in_the_manual_compiles(tmp_path):
+    source = tmp_path / "manual.c"
+    source.write_text("".join(in_the_manual("c")) + "int main(void) { return 0; }\n")
+    assert compile_c(source, tmp_path / "manual").exists()
 
 
 @pytest.mark.parametrize("path", VALID, ids=lambda path: path.stem)
@@ -43,12 +72,32 @@ def test_invalid_blobs_are_refused_for_their_reason(name, code, check):
     assert [refusal.value.code, run(check, SET / "invalid" / name)] == [code, code]
 
 
+def test_c_does_not_transform_rays_in_a_flat_blob(tmp_path, check):
+    data = bytearray((SET / "valid/1-flat.bxw").read_bytes())
+    placement = int.from_bytes(data[data.index(b"PLAC") + 8 :][:8], "little")
+    data[placement + 28 : placement + 32] = np.float32(100).tobytes()
+    data[12:16] = zlib.crc32(data[16:]).to_bytes(4, "little")
+    (tmp_path / "moved.bxw").write_bytes(data)
+    assert run(check, tmp_path / "moved.bxw", SET / "valid/1-flat.hits") == "ok"
+
+
 def test_the_arrays_hold_what_was_baked():
     blob = boxwood_blob.load(SET / "valid/1-scene.bxw")
     assert blob.names == ["left", "mirrored", "merged"]
     assert blob.origin.tolist() == [5e6, 0, -0.25]
     flat = boxwood_blob.load(SET / "valid/1-flat.bxw")
     assert flat.positions[flat.triangles[1]].tolist() == [[1, 0, -1], [-1, 0, 1], [1, 0, 1]]
+
+
+def test_errors_cross_processes_and_arrays_cannot_be_changed():
+    error = pickle.loads(pickle.dumps(boxwood_blob.BlobError("checksum", "it is damaged")))
+    assert (error.code, str(error)) == ("checksum", "it is damaged")
+    blob = boxwood_blob.Blob(bytearray((SET / "valid/1-flat.bxw").read_bytes()))
+    assert blob.is_flat and blob.names == [] and not blob.nodes.flags.writeable
+
+
+def test_open_level_ground_has_sun_all_day():
+    assert np.all(sunlight.sunlight_hours(SET / "valid/1-flat.bxw", 45) == 12)
 
 
 def test_a_wall_across_the_equator_halves_the_day_beside_it(tmp_path):

@@ -31,11 +31,11 @@ pub struct Shader {
 
 impl Shader {
     /// Sets `kernel` up for a scene, given its `bvh_format::gpu::Packed::shape`.
-    pub fn new(kernel: Kernel, shape: [u32; 8]) -> Result<Self, Error> {
-        let [version, layout, stack, buffers, instanced, custom, indexed, dirty] = shape;
-        if version != VERSION {
-            return Err(Error::Version(version));
-        }
+    pub fn new(kernel: Kernel, shape: &[u32]) -> Result<Self, Error> {
+        let &[VERSION, layout, stack, buffers, instanced, custom, indexed, dirty] = shape else {
+            let other = shape.first().filter(|&&version| version != VERSION);
+            return Err(other.map_or(Error::Layout(kernel), |&version| Error::Version(version)));
+        };
         match (kernel, layout) {
             (Kernel::Wide, 0)
             | (Kernel::Ordered | Kernel::Workgroup, 1)

@@ -85,7 +85,7 @@ fn on_gpu(
     let mut ours = Vec::new();
     for (contents, id) in [baked, reserved].into_iter().zip(ids) {
         let mut dynamic = DynamicScene::new(&gpu.device, &gpu.queue, contents, 1)?;
-        dynamic.objects().place(0, id, Transform::IDENTITY)?;
+        dynamic.objects_mut().place(0, id, Transform::IDENTITY)?;
         ours.push(dynamic);
     }
     let meshes = blob.meshes().filter(|_| gpu.device.features().contains(driver::FEATURES));
@@ -129,7 +129,7 @@ fn move_objects(run: &Run, gpu: &Gpu, scene: &Scene, table: &mut Table) -> Resul
         for (number, object) in (0..).zip(&scene.source.objects) {
             let mut transform = object.transform;
             transform[3][1] += lift;
-            dynamic.objects().set_transform(number, transform)?;
+            dynamic.objects_mut().set_transform(number, transform)?;
         }
         Ok(dynamic.update(encoder, &[])?)
     };

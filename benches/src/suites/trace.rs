@@ -103,7 +103,7 @@ fn contenders(
     let default = Tracer::new(&gpu.device, &gpu.queue, &best)?;
     let mut all = vec![
         ("boxwood", Contender::Boxwood(default.clone())),
-        ("boxwood-grouped", Contender::Boxwood(default.with_grouping(true)?)),
+        ("boxwood-grouped", Contender::Boxwood(default.with_group_rays(true)?)),
         ("boxwood-balanced", ours(balanced, Kernel::default())?),
     ];
     for &kernel in Kernel::ALL {

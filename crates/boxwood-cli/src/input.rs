@@ -1,6 +1,6 @@
 //! Reads meshes and blobs, and says what is odd about them.
 
-use crate::console::warning;
+use crate::console::{usage_error, warning};
 use crate::progress::Progress;
 use crate::text::counted;
 use anyhow::{Context, Result, anyhow, ensure};
@@ -47,6 +47,14 @@ impl BlobFile {
         let custom = blob.meshes().any(|mesh| mesh.is_custom());
         ensure!(!custom, "{path}: it has custom primitives, which only their own app can trace");
         Ok(blob)
+    }
+}
+
+/// Whether a `BLOB|MESH` argument is a blob, for which it is too late to `recenter`.
+pub(crate) fn is_blob(path: &Path, recenter: bool) -> Result<bool> {
+    match BlobFile::is_at(path) {
+        true if recenter => Err(usage_error("--recenter is for a mesh; give it to `bake` instead")),
+        is_blob => Ok(is_blob),
     }
 }
 

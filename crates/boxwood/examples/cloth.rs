@@ -29,12 +29,12 @@ fn main() -> Result {
     let flag = contents.reserve(SIDE * SIDE, 2 * quads.len() as u32)?;
     let indices = gpu.buffer(&quads, Usage::STORAGE);
     let positions = gpu.buffer(&vec![[0f32; 4]; (SIDE * SIDE) as usize], Usage::STORAGE);
-    let vertices = Vertices { buffer: &positions, offset: 0, stride: 16, count: SIDE * SIDE };
+    let vertices = Vertices::strided(&positions, 0, 16, SIDE * SIDE);
 
     let mut scene = DynamicScene::new(&gpu.device, &gpu.queue, contents, 3 + RINGS)?;
-    scene.objects().place(0, flag, Transform::translation([-2.0, 2.2, 0.0]))?;
-    scene.objects().place(1, floor, shapes::place([0.0; 3], [100.0; 3], 0.0))?;
-    scene.objects().place(2, pole, shapes::place([-2.0, 0.0, 0.0], [0.06, 5.0, 0.06], 0.0))?;
+    scene.objects_mut().place(0, flag, Transform::translation([-2.0, 2.2, 0.0]))?;
+    scene.objects_mut().place(1, floor, shapes::place([0.0; 3], [100.0; 3], 0.0))?;
+    scene.objects_mut().place(2, pole, shapes::place([-2.0, 0.0, 0.0], [0.06, 5.0, 0.06], 0.0))?;
 
     let clock = gpu.buffer(&[0f32], Usage::UNIFORM | Usage::COPY_DST);
     let (layout, group) = gpu.group(&[Binding::Uniform(&clock), Binding::Write(&positions)]);
@@ -52,7 +52,7 @@ fn main() -> Result {
         for index in 0..RINGS {
             let angle = time + std::f32::consts::TAU * index as f32 / RINGS as f32;
             let position = [4.0 * angle.cos(), 0.65, 4.0 * angle.sin()];
-            scene.objects().place(
+            scene.objects_mut().place(
                 3 + index,
                 ring,
                 shapes::place(position, [0.5; 3], 2.0 * angle),

@@ -7,13 +7,17 @@
 #[allow(dead_code, reason = "each example uses a part")]
 mod shapes;
 
-use boxwood::build::{Merge, Object};
+use boxwood::build::{Merge, Method, Object};
 use boxwood::{Aabb, Blob, Builder, CpuTracer, Geometry, Hit, Quality, Ray, RayQuery, Settings};
-use bytemuck::bytes_of;
+use boxwood::{Transform, format::Node};
+use bytemuck::{bytes_of, cast_slice};
 use glam::Vec3;
 use std::path::{Path, PathBuf};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// A name, a code and the bytes.
+type Invalid = (&'static str, &'static str, Vec<u8>);
 
 /// In place of a hit's triangle, where several tie.
 const ANY_TRIANGLE: u32 = u32::MAX - 1;
@@ -36,7 +40,7 @@ fn main() -> Result {
     }
 
     let mut table = String::from("file\tcode\treason\n");
-    for (name, code, bytes) in invalid_blobs(&base, &unknown) {
+    for (name, code, bytes) in invalid_blobs(&base, &unknown).into_iter().chain(past_limits()?) {
         let reason = Blob::open_copy(&bytes).err().ok_or(format!("{name} is valid"))?;
         table += &format!("{name}.bxw\t{code}\t{reason}\n");
         add(&invalid.join(format!("{name}.bxw")), &bytes)?;
@@ -68,6 +72,8 @@ fn valid_blobs() -> Result<Vec<(&'static str, Blob<'static>)>> {
     let split = Builder::new(merged).build_scene(&meshes, &objects)?;
     objects[2].mask = 0;
     let placed = Builder::default().build_scene(&meshes, &objects)?;
+    let veiled = Object::new(0, Transform::IDENTITY).with_mask(6).with_opaque(true);
+    let masked = Builder::default().build_scene(&meshes, &[veiled])?;
     let numbered = [(4_000_000_000, place(0)), (7, place(1))];
 
     let mut dirty = tube.positions.clone();
@@ -78,10 +84,61 @@ fn valid_blobs() -> Result<Vec<(&'static str, Blob<'static>)>> {
         ("empty", Builder::default().build(Geometry::default())?),
         ("assembled", Builder::default().assemble(&[&split, &placed], numbered)?),
         ("split", split),
+        ("masked", masked),
+        ("deepest", chain(&[1; 65])?),
+        ("largest-leaf", chain(&[255, 2])?),
+        ("no-objects", Blob::new(Default::default())?),
         ("placed", placed),
         ("dirty", Builder::default().build(dirty.clone())?.into_owned()),
         ("deformable", Builder::new(deformable).build(dirty)?.into_owned()),
         ("custom", Builder::default().build(Geometry::boxes(&boxes)?)?.into_owned()),
+    ])
+}
+
+/// Steps, under a tree whose right children are leaves of these sizes, as is its last left child.
+fn chain(leaves: &[u32]) -> Result<Blob<'static>> {
+    let step = |at: u32| {
+        let (x, y) = (at as f32, (at % 7) as f32 / 8.0);
+        [[x, y, 0.0], [x, y, 9.0], [x + 1.0, y, 0.0]]
+    };
+    let corners: Vec<_> = (0..leaves.iter().sum()).flat_map(step).collect();
+    let blob = Builder::default().build(Geometry::unindexed(&corners)?)?;
+    let mut sections = blob.into_owned().into_sections();
+    let (depth, max_leaf) = (leaves.len() as u32 - 1, leaves.iter().copied().fold(0, u32::max));
+    sections.nodes = chain_nodes(sections.nodes[0], leaves).into();
+    let tree = &mut sections.meshes.to_mut()[0].tree;
+    (tree.nodes.count, tree.depth, tree.max_leaf) = (2 * depth + 1, depth, max_leaf);
+    sections.scene.top.nodes.first = 2 * depth + 1;
+    Ok(Blob::new(sections)?)
+}
+
+/// Every box is the root's, so rays fill a whole stack.
+fn chain_nodes(root: Node, leaves: &[u32]) -> Vec<Node> {
+    let depth = leaves.len() as u32 - 1;
+    let inner = (0..depth).map(|level| Node { index: 2 * depth - level, count: 0, ..root });
+    let leaves = leaves.iter().scan(0, |slot, &count| {
+        Some(Node { index: std::mem::replace(slot, *slot + count), count, ..root })
+    });
+    inner.chain(leaves).collect()
+}
+
+/// Trees that are whole, and as their records say, but too deep or with too large a leaf.
+fn past_limits() -> Result<[Invalid; 2]> {
+    let reshaped = |leaves: &[u32]| -> Result<Vec<u8>> {
+        let count = leaves.iter().sum::<u32>() as usize;
+        // A valid blob with as many nodes and slots, to write over.
+        let mut settings = Settings::default();
+        (settings.method, settings.max_leaf) = (Method::Median, (count / leaves.len()) as u32);
+        let corners = [[0.0; 3], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]].repeat(count);
+        let blob = Builder::new(settings).build(Geometry::unindexed(&corners)?)?;
+        let (bytes, nodes) = (blob.to_bytes(), chain_nodes(blob.sections().nodes[0], leaves));
+        let measures = [leaves.len() as u32 - 1, leaves[0]];
+        let bytes = changed(&bytes, start(&bytes, "NODE"), cast_slice(&nodes));
+        Ok(changed(&bytes, start(&bytes, "MESH") + 16, bytes_of(&measures)))
+    };
+    Ok([
+        ("too-deep", "invalid", reshaped(&[1; 66])?),
+        ("leaf-too-large", "invalid", reshaped(&[256, 2])?),
     ])
 }
 
@@ -120,6 +177,11 @@ fn entry(bytes: &[u8], tag: &str) -> usize {
     (32..bytes.len()).step_by(24).find(|&at| bytes[at..].starts_with(tag.as_bytes())).unwrap_or(0)
 }
 
+/// Where a section starts.
+fn start(bytes: &[u8], tag: &str) -> usize {
+    bytemuck::pod_read_unaligned::<u32>(&bytes[entry(bytes, tag) + 8..][..4]) as usize
+}
+
 /// A copy with other bytes at `at`, and the right checksum.
 fn changed(bytes: &[u8], at: usize, new: &[u8]) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
@@ -129,9 +191,9 @@ fn changed(bytes: &[u8], at: usize, new: &[u8]) -> Vec<u8> {
     bytes
 }
 
-fn invalid_blobs(base: &[u8], unknown: &[u8]) -> Vec<(&'static str, &'static str, Vec<u8>)> {
+fn invalid_blobs(base: &[u8], unknown: &[u8]) -> Vec<Invalid> {
     let word = |at: usize| bytemuck::pod_read_unaligned::<u32>(&base[at..at + 4]);
-    let start = |tag| word(entry(base, tag) + 8) as usize;
+    let start = |tag| start(base, tag);
     let set = |at, value: u32| changed(base, at, &value.to_le_bytes());
     let top_root = start("NODE") + 32 * word(start("SCEN")) as usize;
     let (nan, node) = (f32::NAN.to_bits(), entry(base, "NODE"));
@@ -171,6 +233,17 @@ fn invalid_blobs(base: &[u8], unknown: &[u8]) -> Vec<(&'static str, &'static str
         ("no-placement", set(start("INST") + 4, 99)),
         ("no-part", set(start("INST") + 8, 99)),
         ("misnumbered", set(start("PLAC") + 4, 99)),
+        ("unfilled", set(entry(base, "TRIS") + 16, word(entry(base, "TRIS") + 16) + 12)),
+        ("leaf-out-of-turn", set(top_root + 64 + 12, 2)),
+        ("more-primitives", set(start("MESH") + 48, 99)),
+        ("too-many-unhittable", set(start("MESH") + 52, 99)),
+        ("reserved", set(start("MESH") + 60, 1)),
+        ("part-flags", set(start("PART") + 12, 4)),
+        ("placement-flags", set(start("PLAC") + 12, 2)),
+        ("scene-flags", set(start("SCEN") + 48, 2)),
+        ("missing-instance", set(entry(base, "INST") + 16, 24)),
+        ("unsorted-instances", changed(base, start("INST"), &base[start("INST") + 12..][..12])),
+        ("wide-top-leaf", set(start("SCEN") + 20, 2)),
         ("bounds", set(start("SCEN") + 24, nan)),
     ];
     all.extend(sections.map(|(name, bytes)| (name, "bad-section", bytes)));

@@ -33,8 +33,8 @@ fn main() -> Result {
 fn sapling() -> Vec<Object> {
     const SQUARE: usize = 0;
     const TUBE: usize = 1;
-    let ground = Object::new(SQUARE, place([0.0; 3], [500.0; 3], 0.0)).opaque();
-    let trunk = Object::new(TUBE, place([0.0; 3], [0.06, 2.0, 0.06], 0.0)).opaque();
+    let ground = Object::new(SQUARE, place([0.0; 3], [500.0; 3], 0.0)).with_opaque(true);
+    let trunk = Object::new(TUBE, place([0.0; 3], [0.06, 2.0, 0.06], 0.0)).with_opaque(true);
 
     let mut rng = Rng::with_seed(1);
     let leaves = (0..300).map(|_| {

@@ -2,6 +2,7 @@
 
 use crate::{Error, parallel};
 use bvh_format::Aabb;
+use sealed::Sealed;
 use std::borrow::Cow;
 
 /// The triangles or boxes of one mesh. They keep their numbers in the tree.
@@ -16,7 +17,7 @@ pub struct Geometry<'a> {
 impl<'a> Geometry<'a> {
     /// Triangles over shared vertices. `u32` indices are borrowed, and `u16` are widened.
     pub fn indexed(positions: &'a [[f32; 3]], indices: &'a [impl Index]) -> Result<Self, Error> {
-        Self::checked(positions.into(), Index::triangles(indices)?)
+        Self::checked(positions.into(), Sealed::triangles(indices)?)
     }
 
     /// Triangles over a vertex buffer, in which three `f32` start every `stride` bytes.
@@ -30,7 +31,7 @@ impl<'a> Geometry<'a> {
         let positions = (stride >= POSITION).then(|| vertices.chunks(stride).map(read).collect());
         let positions =
             positions.flatten().ok_or(Error::Stride { bytes: vertices.len(), stride })?;
-        Self::checked(Cow::Owned(positions), Index::triangles(indices)?)
+        Self::checked(Cow::Owned(positions), Sealed::triangles(indices)?)
     }
 
     /// Triangles that share no vertices: each three positions are one.
@@ -85,28 +86,12 @@ impl<'a> Geometry<'a> {
 }
 
 /// An item of an index buffer: `u16` or `u32`, alone or in threes.
-pub trait Index: sealed::Sealed {
-    #[doc(hidden)]
-    fn triangles(indices: &[Self]) -> Result<Cow<'_, [[u32; 3]]>, Error>;
-}
+pub trait Index: Sealed {}
 
-impl Index for u32 {
-    fn triangles(indices: &[Self]) -> Result<Cow<'_, [[u32; 3]]>, Error> {
-        in_threes(indices).map(Cow::Borrowed)
-    }
-}
-
-impl Index for u16 {
-    fn triangles(indices: &[Self]) -> Result<Cow<'_, [[u32; 3]]>, Error> {
-        Ok(in_threes(indices)?.iter().map(|triangle| triangle.map(u32::from)).collect())
-    }
-}
-
-impl<T: Index + sealed::Scalar> Index for [T; 3] {
-    fn triangles(indices: &[Self]) -> Result<Cow<'_, [[u32; 3]]>, Error> {
-        T::triangles(indices.as_flattened())
-    }
-}
+impl Index for u16 {}
+impl Index for u32 {}
+impl Index for [u16; 3] {}
+impl Index for [u32; 3] {}
 
 fn in_threes<T>(indices: &[T]) -> Result<&[[T; 3]], Error> {
     match indices.as_chunks() {
@@ -116,12 +101,27 @@ fn in_threes<T>(indices: &[T]) -> Result<&[[T; 3]], Error> {
 }
 
 mod sealed {
-    pub trait Sealed: Sized {}
-    pub trait Scalar {}
+    use super::{Cow, Error, in_threes};
 
-    impl Scalar for u16 {}
-    impl Scalar for u32 {}
-    impl Sealed for u16 {}
-    impl Sealed for u32 {}
-    impl<T: Scalar> Sealed for [T; 3] {}
+    pub trait Sealed: Sized {
+        fn triangles(indices: &[Self]) -> Result<Cow<'_, [[u32; 3]]>, Error>;
+    }
+
+    impl Sealed for u32 {
+        fn triangles(indices: &[Self]) -> Result<Cow<'_, [[u32; 3]]>, Error> {
+            in_threes(indices).map(Cow::Borrowed)
+        }
+    }
+
+    impl Sealed for u16 {
+        fn triangles(indices: &[Self]) -> Result<Cow<'_, [[u32; 3]]>, Error> {
+            Ok(in_threes(indices)?.iter().map(|triangle| triangle.map(u32::from)).collect())
+        }
+    }
+
+    impl<T: Sealed> Sealed for [T; 3] {
+        fn triangles(indices: &[Self]) -> Result<Cow<'_, [[u32; 3]]>, Error> {
+            T::triangles(indices.as_flattened())
+        }
+    }
 }

@@ -10,7 +10,7 @@ mod settings;
 mod tree;
 
 pub use builder::{Builder, restore_geometry};
-pub use bvh_format::{Aabb, Blob, Transform};
+pub use bvh_format::{self as format, Aabb, Blob, Transform};
 pub use error::Error;
 pub use geometry::{Geometry, Index};
 pub use scene::{Object, Refitter};

@@ -42,7 +42,7 @@ pub enum Error {
     TooManySlots(usize),
     #[error("the scene needs {needed} bytes on the GPU, and the device's limits allow {limit}")]
     TooLarge { needed: u64, limit: u64 },
-    #[error("the tree cannot be refitted, since {0}; bake it as deformable")]
+    #[error("the tree cannot be refitted, since {0}; only triangles baked as deformable can")]
     NoRefit(&'static str),
     #[error("the mesh has {expected} vertices, and was given {actual}")]
     VertexCount { expected: u64, actual: u64 },
@@ -77,6 +77,8 @@ pub enum Fault {
     Repeated,
     #[error("its two transforms do not undo each other")]
     NotInverse,
+    #[error("its mirrored flag does not agree with its transform")]
+    WrongWinding,
 }
 
 /// An item of a blob that is being checked.

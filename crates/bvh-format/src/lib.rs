@@ -22,6 +22,8 @@ pub use aabb::Aabb;
 #[cfg(feature = "serde")]
 pub use blob::Description;
 pub use blob::{Blob, InstanceView, MeshView};
+/// For the bytes of rays, hits and records.
+pub use bytemuck;
 pub use error::{Error, Fault};
 pub use ray::{Face, Hit, Ray, RayQuery, Work};
 pub use transform::Transform;

@@ -107,7 +107,7 @@ impl RayQuery {
 
     /// Passes through triangles that show `face` to the ray.
     #[must_use]
-    pub const fn culling(self, face: Face) -> Self {
+    pub const fn with_culling(self, face: Face) -> Self {
         Self { cull: Some(face), ..self }
     }
 }

@@ -125,11 +125,13 @@ impl MeshRecord {
     pub const DEFORMABLE: u32 = 4;
 
     /// Whether it is anything but one object's own mesh, given [`Sections::parts`].
+    #[doc(hidden)]
     pub fn is_merged(&self, parts: &[PartRecord]) -> bool {
         !matches!(parts.get(self.parts.range()), Some([only]) if only.transform == Transform::IDENTITY)
     }
 
     /// Whether its vertices can be moved and its tree refitted, or else why not.
+    #[doc(hidden)]
     pub fn check_refit(&self, parts: &[PartRecord]) -> Result<(), Error> {
         let obstacles = [
             (self.flags & Self::CUSTOM != 0, "it has custom primitives"),
@@ -192,6 +194,11 @@ impl PlacementRecord {
             core::array::from_fn(|k| [rows[k][0], rows[k][1], rows[k][2], to_world.0[3][k]])
         });
         Self { mesh, instance, mask: u32::MAX, flags: 0, to_mesh, to_world }
+    }
+
+    /// Sets `to_world`, and `to_mesh` to match.
+    pub fn set_transform(&mut self, to_world: Transform) {
+        (self.to_mesh, self.to_world) = (Self::new(0, 0, to_world).to_mesh, to_world);
     }
 }
 

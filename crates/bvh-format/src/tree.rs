@@ -69,7 +69,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The depth of the deepest leaf. The root has depth 0.
-    pub fn depth(&self) -> u32 {
+    pub fn max_depth(&self) -> u32 {
         self.record.depth
     }
 

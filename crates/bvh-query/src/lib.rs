@@ -10,7 +10,7 @@ mod visit;
 mod walk;
 mod wide;
 
-pub use bvh_format::{Aabb, Blob, Error, Face, Hit, Ray, RayQuery, Work};
+pub use bvh_format::{self as format, Aabb, Blob, Error, Face, Hit, Ray, RayQuery, Work};
 pub use nearest::Nearest;
 pub use overlap::Region;
 pub use tracer::CpuTracer;

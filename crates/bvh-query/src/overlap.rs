@@ -156,7 +156,7 @@ impl<T: PartialEq> Visitor for Gather<T> {
         self.region.may_reach(bounds).then_some(0.0)
     }
 
-    fn object(&mut self, instance: u32, bounds: Aabb) -> Next {
+    fn instance(&mut self, instance: u32, bounds: Aabb) -> Next {
         if self.then != Next::Instance || !self.region.holds(bounds) {
             return Next::Continue;
         }

@@ -15,7 +15,7 @@ pub trait Visitor {
     fn primitive(&mut self, primitive: &Primitive) -> Next;
 
     /// Looks at an object with a tree of its own, before that is entered. The box holds all of it.
-    fn object(&mut self, _instance: u32, _bounds: Aabb) -> Next {
+    fn instance(&mut self, _instance: u32, _bounds: Aabb) -> Next {
         Next::Continue
     }
 
@@ -77,7 +77,7 @@ impl CpuTracer<'_> {
         let MeshRecord { primitives, unhittable, .. } =
             self.blob.sections().meshes[record.mesh as usize];
         if mesh.parts().len() == 1 && unhittable < primitives {
-            match visitor.object(self.name(placement, 0).instance, bounds) {
+            match visitor.instance(self.name(placement, 0).instance, bounds) {
                 Next::Continue => {}
                 Next::Instance => return ControlFlow::Continue(()),
                 Next::Stop => return ControlFlow::Break(Next::Stop),

@@ -57,7 +57,8 @@ impl<'a, F> WgpuEncoder<'a, RenderPass<'_>, F> {
     /// will be written to.
     ///
     /// A device without `INDIRECT_FIRST_INSTANCE` would drop those draws in silence, so there they
-    /// are still drawn one by one. So are those whose commands would not fit the buffer.
+    /// are still drawn one by one. So are those whose commands would not fit the buffer, and all if
+    /// it lacks the `INDIRECT` usage.
     #[must_use]
     pub fn with_commands(self, device: &wgpu::Device, commands: &'a Buffer) -> Self {
         let multi_draw: MultiDraw<RenderPass<'_>> =
@@ -65,7 +66,8 @@ impl<'a, F> WgpuEncoder<'a, RenderPass<'_>, F> {
                 true => pass.multi_draw_indexed_indirect(commands, offset, count),
                 false => pass.multi_draw_indirect(commands, offset, count),
             };
-        let works = device.features().contains(wgpu::Features::INDIRECT_FIRST_INSTANCE);
+        let works = device.features().contains(wgpu::Features::INDIRECT_FIRST_INSTANCE)
+            && commands.usage().contains(wgpu::BufferUsages::INDIRECT);
         Self { commands: works.then_some((commands, multi_draw)), ..self }
     }
 }

@@ -17,7 +17,7 @@ pub enum Error {
     RepeatedField(Field),
     #[error("the depth of object {object} is NaN")]
     NanDepth { object: u32 },
-    #[error("{0:?} is stale: its object was removed, or is in another list")]
+    #[error("{0:?} is stale: its object was removed")]
     StaleHandle(Handle),
     #[error("{handle:?} has no draw in {view:?}")]
     NotInView { handle: Handle, view: View },

@@ -7,7 +7,7 @@ use crate::resources::{
 use crate::scene::{self, Scene};
 use crate::{Error, Kernel, Options, Tracer};
 use bvh_format::Blob;
-use bvh_format::gpu::dynamic::{Plan, Planner};
+use bvh_format::gpu::dynamic::{Plan, Planner, STEP_BYTES};
 use std::collections::HashMap;
 use wgpu::BufferBindingType::{Storage, Uniform};
 use wgpu::{Buffer, BufferUsages as Usage};
@@ -84,9 +84,14 @@ impl DynamicScene {
         &self.tracer
     }
 
+    /// The objects.
+    pub fn objects(&self) -> &Objects {
+        self.planner.objects()
+    }
+
     /// The objects, to add, move, mask or remove.
-    pub fn objects(&mut self) -> &mut Objects {
-        &mut self.planner.objects
+    pub fn objects_mut(&mut self) -> &mut Objects {
+        self.planner.objects_mut()
     }
 
     /// Records a pass that makes these changes to meshes, and then builds the top level over the
@@ -131,7 +136,7 @@ impl DynamicScene {
             let group = group(
                 device,
                 &self.layout,
-                [prefix(&input, Plan::<()>::STEP_BYTES)].into_iter().chain(bindings),
+                [prefix(&input, STEP_BYTES)].into_iter().chain(bindings),
             );
             for dispatch in run {
                 let compile = || {

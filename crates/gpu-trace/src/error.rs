@@ -1,14 +1,16 @@
 //! Why tracing fails.
 
+use bvh_format::gpu::dynamic;
+
 /// Why a scene cannot be uploaded, or rays cannot be traced.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its variant and fields mean")]
 pub enum Error {
     #[error(transparent)]
     Blob(#[from] bvh_format::Error),
     #[error(transparent)]
-    Dynamic(#[from] bvh_format::gpu::dynamic::Error),
+    Dynamic(dynamic::Error),
     #[error(transparent)]
     Shader(#[from] boxwood_shaders::Error),
     #[error("the device's `{name}` is {actual}, and tracing needs {needed}")]
@@ -21,4 +23,14 @@ pub enum Error {
     Hooks(String),
     #[error("the results could not be read back, and the device may be lost: {0}")]
     Readback(String),
+}
+
+impl From<dynamic::Error> for Error {
+    /// A scene that is too large, say, is the same error whether it is dynamic or not.
+    fn from(error: dynamic::Error) -> Self {
+        match error {
+            dynamic::Error::Blob(error) => Self::Blob(error),
+            _ => Self::Dynamic(error),
+        }
+    }
 }

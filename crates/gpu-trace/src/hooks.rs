@@ -22,7 +22,7 @@ impl Hooks {
     /// Text that defines `fn bxw_filter(hit: BxwHit) -> bool`. A ray passes through each hit for
     /// which that is false, unless its instance is opaque.
     #[must_use]
-    pub fn filter(self, wgsl: impl Into<String>) -> Self {
+    pub fn with_filter(self, wgsl: impl Into<String>) -> Self {
         Self { filter: Some(wgsl.into()), ..self }
     }
 
@@ -31,13 +31,13 @@ impl Hooks {
     /// That returns `t`, `u` and `v` for the nearest hit on a custom primitive within the ray's
     /// range, or a negative `t`. The ray is in the space of the primitive's mesh.
     #[must_use]
-    pub fn intersector(self, wgsl: impl Into<String>) -> Self {
+    pub fn with_intersector(self, wgsl: impl Into<String>) -> Self {
         Self { intersector: Some(wgsl.into()), ..self }
     }
 
     /// What the hooks read, which they declare in [`Self::GROUP`].
     #[must_use]
-    pub fn bindings(self, layout: &wgpu::BindGroupLayout, group: &wgpu::BindGroup) -> Self {
+    pub fn with_bindings(self, layout: &wgpu::BindGroupLayout, group: &wgpu::BindGroup) -> Self {
         Self { bindings: Some((layout.clone(), group.clone())), ..self }
     }
 

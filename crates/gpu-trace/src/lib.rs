@@ -14,8 +14,8 @@ mod tracer;
 mod tune;
 mod work;
 
-pub use boxwood_shaders::{Kernel, Shader};
-pub use bvh_format::{Blob, Face, Hit, Ray, RayQuery, Work};
+pub use boxwood_shaders::{self as shaders, Kernel, Shader};
+pub use bvh_format::{self as format, Aabb, Blob, Face, Hit, Ray, RayQuery, Transform, Work};
 pub use dynamic::DynamicScene;
 pub use error::Error;
 pub use hooks::Hooks;

@@ -60,7 +60,11 @@ impl Tracer {
 
     fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<(), Error> {
         let until = wgpu::PollType::Wait { submission_index, timeout: None };
-        self.device.poll(until).map(drop).map_err(failed)
+        match self.device.poll(until) {
+            // A browser cannot wait, and calls back without being polled.
+            Ok(_) | Err(wgpu::PollError::CantWait) => Ok(()),
+            Err(cause) => Err(failed(cause)),
+        }
     }
 
     pub(crate) async fn round_trip(

@@ -55,7 +55,7 @@ impl Tracer {
     }
 
     /// A tracer for the same upload, with [`Options::group_rays`] on or off: say, on for bounces only.
-    pub fn with_grouping(&self, group_rays: bool) -> Result<Self, Error> {
+    pub fn with_group_rays(&self, group_rays: bool) -> Result<Self, Error> {
         let (options, device) =
             (Options { group_rays, ..self.options.clone() }, self.device.limits());
         let room = scene::limits(&device, &options)?.storage_buffers;
@@ -144,7 +144,7 @@ impl Tracer {
 
     /// Uploads any number of rays, traces them in short dispatches, and reads the hits back.
     ///
-    /// Outside a browser, wgpu makes progress only when polled, so the future waits on the device.
+    /// Outside a browser, wgpu makes progress only when polled, so there the future blocks its thread.
     pub async fn trace(&self, rays: &[Ray], query: RayQuery) -> Result<Vec<Hit>, Error> {
         self.round_trip(self.scene.shader, rays, query).await
     }

@@ -57,16 +57,20 @@ impl Tracer {
                 let scene = Scene::upload(&self.device, &self.queue, blob, &options);
                 (kernel, scene.map(|scene| Self { scene, options, ..self.clone() }))
             });
-            speeds.push(match tracer.clone().and_then(|tracer| tracer.with_grouping(group_rays)) {
-                Ok(tracer) => (choice, Ok(count as f64 / tracer.seconds(&buffers, query).await?)),
-                Err(error) => (choice, Err(error)),
-            });
+            speeds.push(
+                match tracer.clone().and_then(|tracer| tracer.with_group_rays(group_rays)) {
+                    Ok(tracer) => {
+                        (choice, Ok(count as f64 / tracer.seconds(&buffers, query).await?))
+                    }
+                    Err(error) => (choice, Err(error)),
+                },
+            );
         }
         let usable =
             speeds.iter().filter_map(|(choice, speed)| Some((*choice, speed.clone().ok()?)));
         match usable.reduce(|best, next| if next.1 > best.1 * MARGIN { next } else { best }) {
             Some((best, _)) => Ok(Tuning { best, speeds }),
-            None => speeds.swap_remove(0).1.map(|_| Tuning { best: Choice::default(), speeds }),
+            None => Err(speeds.swap_remove(0).1.expect_err("none is usable")),
         }
     }
 

@@ -102,8 +102,8 @@ fn the_wgsl_is_valid() {
     use boxwood::gpu::{Kernel, Shader};
 
     let blob = boxwood::Builder::default().build(Default::default()).unwrap();
-    let shape = Packed::new(&blob, Layout::Wide, Default::default()).unwrap().shape();
-    let source = Shader::new(Kernel::Wide, shape).unwrap().library()
+    let packed = Packed::new(&blob, Layout::Wide, Default::default()).unwrap();
+    let source = Shader::new(Kernel::Wide, packed.shape()).unwrap().library()
         + "fn page(eye: vec3f, direction: vec3f, sun: vec3f)"
         + include_str!(concat!(env!("OUT_DIR"), "/", "shaders.wgsl"));
     let module = naga::front::wgsl::parse_str(&source).unwrap();

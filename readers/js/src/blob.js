@@ -4,20 +4,22 @@ import { WORDS, check, readSections } from "./file.js";
 
 /** @typedef {import("./file.js").Sections} Sections */
 
-const NONE = 0xffffffff;
+/** The `triangle` and the `instance` of a ray that hit nothing. */
+export const NONE = 0xffffffff;
 
 /** A scene that is safe to trace: every index is in range, and every tree is as deep as it says. */
 export class BoxwoodBlob {
   /**
-   * Checks the bytes of a `.bxw` file, and keeps them with no copy. Throws a `BlobError`.
-   * @param {ArrayBuffer} buffer
+   * Checks the bytes of a `.bxw` file, and keeps them, with no copy if they are aligned. Throws a `BlobError`.
+   * @param {ArrayBuffer | Uint8Array} file
    */
-  constructor(buffer) {
-    /** Each section's words, by its tag. */
-    this.sections = readSections(buffer);
+  constructor(file) {
+    const bytes = /** @type {Uint8Array<ArrayBuffer>} */ (ArrayBuffer.isView(file) && file.byteOffset % 8 === 0 ? file : new Uint8Array(file));
+    /** Each section's raw words, by its tag in the file. */
+    this.sections = readSections(bytes);
     const { SCEN: scene, ORIG, PLAC } = this.sections;
     /** Where the blob's own origin is in the world. Rays count from there. */
-    this.origin = ORIG.length ? [...new Float64Array(buffer, ORIG.byteOffset, 3)] : [0, 0, 0];
+    this.origin = ORIG.length ? [...new Float64Array(ORIG.buffer, ORIG.byteOffset, 3)] : [0, 0, 0];
     /** The box around the scene. If that is empty, `min` is above `max`. */
     this.bounds = { min: [...floats(scene).subarray(6, 9)], max: [...floats(scene).subarray(9, 12)] };
     /** Whether the vertices and triangles were saved. */

@@ -11,7 +11,7 @@ export const WORDS = { SCEN: 15, ORIG: 6, NODE: 8, ORDR: 1, POSN: 3, TRIS: 3, ME
 /** Why bytes are not a blob, or a blob cannot be used. */
 export class BlobError extends Error {
   /**
-   * @param {string} code One of those in docs/readers.md.
+   * @param {string} code One of those in the manual's docs/readers.md.
    * @param {string} problem
    */
   constructor(code, problem) {
@@ -36,11 +36,11 @@ const CRC_TABLE = Int32Array.from({ length: 256 }, (_, byte) => {
 });
 
 /**
- * @param {ArrayBuffer} buffer
+ * @param {Uint8Array<ArrayBuffer>} bytes They start at a multiple of 8.
  * @returns {Sections}
  */
-export function readSections(buffer) {
-  const [bytes, view] = [new Uint8Array(buffer), new DataView(buffer)];
+export function readSections(bytes) {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const long = (/** @type {number} */ at) => Number(view.getBigUint64(at, true));
   check(bytes.subarray(0, 8).every((byte, at) => byte === MAGIC[at]), "it is not a Boxwood blob", "not-a-blob");
   check(bytes.length >= 32, "its header is cut short", "truncated");
@@ -64,7 +64,7 @@ export function readSections(buffer) {
     if (words === undefined) continue;
     check(["SCEN", "ORIG"].includes(tag) ? size === 4 * words : size % (4 * words) === 0, `${name} is not whole records`, "bad-section");
     check(!found.has(tag), `${name} appears twice`, "bad-section");
-    found.set(tag, new Uint32Array(buffer, offset, Math.floor(size / 4)));
+    found.set(tag, new Uint32Array(bytes.buffer, bytes.byteOffset + offset, Math.floor(size / 4)));
   }
   check(found.has("SCEN"), "its scene record is missing", "bad-section");
   return /** @type {Sections} */ (Object.fromEntries(Object.keys(WORDS).map((tag) => [tag, found.get(tag) ?? new Uint32Array()])));

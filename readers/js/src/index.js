@@ -1,3 +1,5 @@
 export { BlobError, FORMAT_VERSION } from "./file.js";
-export { BoxwoodBlob } from "./blob.js";
-export { MISS, Tracer } from "./tracer.js";
+export { BoxwoodBlob, NONE } from "./blob.js";
+export { Tracer } from "./tracer.js";
+
+/** @typedef {import("./tracer.js").Hits} Hits */

@@ -1,11 +1,10 @@
 // Traces a blob with the `ordered` kernel, which reads its sections as they are.
 
+/// <reference types="@webgpu/types" preserve="true" />
+
 import * as wgsl from "../generated/wgsl.js";
 import { records } from "./blob.js";
 import { WORDS, check } from "./file.js";
-
-/** The `triangle` and the `instance` of a ray that hit nothing. */
-export const MISS = 0xffffffff;
 
 const LANES = 64;
 /** The rays in one submission: too few for a small GPU to be reset for taking too long. */
@@ -70,7 +69,7 @@ export class Tracer {
 
   /**
    * Traces any number of rays, each eight floats: origin, `t_min`, direction, `t_max`.
-   * @param {Float32Array<ArrayBuffer>} rays
+   * @param {Float32Array} rays
    * @param {{anyHit?: boolean, mask?: number}} [query]
    * @returns {Promise<Hits>}
    */
@@ -87,7 +86,7 @@ export class Tracer {
     try {
       for (let first = 0; first < count; first += step) {
         const size = Math.min(step, count - first);
-        device.queue.writeBuffer(input, 0, rays, 8 * first, 8 * size);
+        device.queue.writeBuffer(input, 0, /** @type {Float32Array<ArrayBuffer>} */ (rays), 8 * first, 8 * size);
         const encoder = device.createCommandEncoder();
         const pass = encoder.beginComputePass();
         pass.setPipeline(pipeline);

@@ -101,6 +101,23 @@ test("valid blobs open, and give their hits on WebGPU", async () => {
   await page.close();
 });
 
+test("a blob opens from bytes at any offset", () => {
+  const file = readFileSync(join(SET, "valid/1-scene.bxw"));
+  for (const offset of [0, 1, 4, 8]) {
+    assert.deepEqual(new BoxwoodBlob(Buffer.concat([Buffer.alloc(offset), file]).subarray(offset)).origin, [5e6, 0, -0.25]);
+  }
+});
+
+test("the code in the README runs", async () => {
+  const [, code] = /```js\n(.*?)```/s.exec(readFileSync(new URL("../README.md", import.meta.url), "utf8"));
+  const page = await open(camera, /drag to orbit/);
+  await page.route("**/sponza.bxw", (route) => route.fulfill({ path: join(SET, "valid/1-flat.bxw") }));
+  const logged = page.waitForEvent("console", (message) => message.type() === "log");
+  await page.addScriptTag({ type: "module", content: code.replace("boxwood-bvh", "../src/index.js") });
+  assert.equal((await logged).text(), "9");
+  await page.close();
+});
+
 test("the page draws what the program does, and orbits", async () => {
   const [page, native] = [await open({ ...camera, mode: "normals" }, /drag to orbit/), join(folder, "native.png")];
   const flags = Object.entries(camera).map(([name, value]) => `--${name}=${value}`);

@@ -1,6 +1,6 @@
-// Copies the project's WGSL into a module, so that the package needs no loader for it.
+// Copies the project's WGSL into a module, so that the package needs no loader for it, and the licences beside that.
 
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 
 /** @param {string[]} names */
 const joined = (...names) =>
@@ -11,3 +11,4 @@ const texts = { library, noFilter: joined("no_filter"), noCustom: joined("no_cus
 const lines = Object.entries(texts).map(([name, text]) => `/** @type {string} */\nexport const ${name} = ${text};\n`);
 mkdirSync(new URL("../generated", import.meta.url), { recursive: true });
 writeFileSync(new URL("../generated/wgsl.js", import.meta.url), lines.join(""));
+for (const name of ["LICENSE-APACHE", "LICENSE-MIT"]) copyFileSync(new URL(`../../../${name}`, import.meta.url), new URL(`../generated/${name}`, import.meta.url));

@@ -33,6 +33,9 @@ pub(crate) struct Bench {
     /// The camera's width and height in pixels
     #[arg(long, value_name = "WxH", default_value = "1920x1080")]
     size: Size,
+    /// Count a mesh's coordinates from its middle, as `bake --recenter` does
+    #[arg(long)]
+    recenter: bool,
 }
 
 impl Bench {
@@ -41,11 +44,12 @@ impl Bench {
         if (self.size.width * self.size.height) as usize > MOST_RAYS {
             return Err(console::usage_error("--size may have four million pixels at most"));
         }
+        let is_blob = input::is_blob(&self.scene, self.recenter)?;
         let gpu = Gpu::open(gpu::adapters().first().context(gpu::NO_ADAPTER)?)?;
-        if BlobFile::is_at(&self.scene) {
+        if is_blob {
             self.time(&gpu, &BlobFile::read(&self.scene)?.open_to_trace()?)
         } else {
-            self.time(&gpu, &input::bake_file(&self.scene, false, Quality::Best.into())?.1)
+            self.time(&gpu, &input::bake_file(&self.scene, self.recenter, Quality::Best.into())?.1)
         }
     }
 

@@ -1,6 +1,5 @@
 //! `boxwood render`
 
-use crate::console;
 use crate::device::DeviceArgs;
 use crate::input::{self, BlobFile};
 use crate::output::Output;
@@ -47,12 +46,7 @@ impl Render {
     pub(super) fn run(self) -> Result<()> {
         self.device.check()?;
         self.view.check()?;
-        let is_blob = BlobFile::is_at(&self.scene);
-        if is_blob && self.recenter {
-            return Err(console::usage_error(
-                "--recenter is for a mesh; give it to `bake` instead",
-            ));
-        }
+        let is_blob = input::is_blob(&self.scene, self.recenter)?;
         let output = Output::create(&self.output, &[&self.scene])?;
         if is_blob {
             self.draw(&BlobFile::read(&self.scene)?.open_to_trace()?, Palette::default(), output)

@@ -87,7 +87,7 @@ impl Light {
         if let Some(dynamic) = self.dynamic.as_mut().filter(|_| kernel == Kernel::Wide) {
             for &instance in moved {
                 dynamic
-                    .objects()
+                    .objects_mut()
                     .set_transform(instance, world.scene.objects[instance as usize].transform)?;
             }
             dynamic.update(encoder, &[])?;

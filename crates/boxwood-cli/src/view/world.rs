@@ -112,7 +112,7 @@ fn build(scene: &Scene, settings: Settings) -> Result<Blob<'static>> {
     let adjust = |_, object: Object| {
         let groups = &scene.meshes[object.mesh].groups;
         match groups.iter().filter(|group| is_glass(scene, group)).count() {
-            0 => object.opaque(),
+            0 => object.with_opaque(true),
             glass if glass == groups.len() => object.with_mask(GLASS),
             _ => object,
         }

@@ -127,7 +127,7 @@ fn a_right_checksum_does_not_hide_a_wrong_structure() {
     let nodes = &blob.sections().nodes;
     let leaf = 32 * nodes.iter().position(Node::is_leaf).unwrap();
     let (depth, max_leaf) =
-        blob.mesh(0).map(|mesh| (mesh.tree().depth(), mesh.tree().max_leaf())).unwrap();
+        blob.mesh(0).map(|mesh| (mesh.tree().max_depth(), mesh.tree().max_leaf())).unwrap();
     for (tag, offset, value, cause) in [
         ("NODE", 12, 0, "node 0: its right child is 0, which makes a cycle"),
         ("NODE", 12, 9999, "node 0: its right child is 9999"),
@@ -212,6 +212,8 @@ fn verify_finds_what_opening_lets_pass() {
         ("node 0: its box does not hold its contents", |s| s.nodes.to_mut()[0].max[1] -= 0.01),
         ("triangle 0: it reaches outside its leaf's box", |s| s.positions.to_mut()[0][0] += 9.0),
         ("in several leaves", |s| s.order.to_mut()[0] = s.order[5]),
+        ("part 0: its mirrored flag", |s| s.parts.to_mut()[0].flags ^= 2),
+        ("mesh 0: its number of unhittable primitives", |s| s.meshes.to_mut()[0].unhittable += 1),
         ("placement 1: its two transforms", |s| s.placements.to_mut()[1].to_mesh[0][0] = 2.0),
         ("its box does not hold its contents", |s| {
             s.nodes.to_mut().last_mut().unwrap().max[1] -= 0.01
@@ -223,6 +225,14 @@ fn verify_finds_what_opening_lets_pass() {
         let error = Blob::new(sections).unwrap().verify().unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn verify_allows_another_writer_its_own_rounding() {
+    let mut sections = sample().into_sections();
+    let row = &mut sections.placements.to_mut()[1].to_mesh[0];
+    row[..3].iter_mut().for_each(|value| *value = value.next_up());
+    assert_eq!(Blob::new(sections).unwrap().verify(), Ok(()));
 }
 
 #[test]

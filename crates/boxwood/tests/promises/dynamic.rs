@@ -8,9 +8,10 @@ use crate::support::scenes::{self, Scene};
 use crate::support::tracers::GPU;
 use boxwood::build::{Merge, Object};
 use boxwood::format::is_hittable;
+use boxwood::gpu::Hooks;
 use boxwood::gpu::dynamic::{Change, Contents, IndexFormat, Indices, Vertices};
 use boxwood::wgpu::{Buffer, BufferUsages as Usage};
-use boxwood::{Blob, DynamicScene, Hit, Quality, Ray, RayQuery, Transform};
+use boxwood::{Blob, CpuTracer, DynamicScene, Hit, Quality, Ray, RayQuery, Refitter, Transform};
 use bytemuck::{Pod, cast_slice};
 use fastrand::Rng;
 use glam::Vec3;
@@ -29,10 +30,11 @@ fn try_update(scene: &mut DynamicScene, changes: &[Change<&Buffer>]) -> Result<(
 
 /// A scene of the mesh as built on the GPU, and its tree as read back and verified.
 pub(crate) fn build_on_gpu(mesh: &Mesh, max_depth: u32) -> (DynamicScene, Blob<'static>) {
-    let mut contents = Contents::new().with_max_depth(max_depth);
+    let mut contents = Contents::new();
+    contents.set_max_depth(max_depth);
     let id = contents.reserve(mesh.positions.len() as u32, mesh.triangles.len() as u32).unwrap();
     let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 1).unwrap();
-    scene.objects().place(0, id, Transform::IDENTITY).unwrap();
+    scene.objects_mut().place(0, id, Transform::IDENTITY).unwrap();
     let (positions, triangles) = (upload(&mesh.positions), upload(&mesh.triangles));
     let vertices = Vertices::packed(&positions, mesh.positions.len() as u32);
     try_update(&mut scene, &[Change::Build(id, vertices, Indices::packed(&triangles))]).unwrap();
@@ -151,7 +153,7 @@ fn copies_refit_in_a_batch_for_a_hundred_frames() {
     let mut dynamic = DynamicScene::new(&GPU.0, &GPU.1, contents, 4).unwrap();
     let objects: Vec<_> = (0..4).map(|mesh| Object::new(mesh, scenes::transform(rng))).collect();
     for (number, object) in (0..).zip(&objects) {
-        dynamic.objects().place(number, ids[object.mesh], object.transform).unwrap();
+        dynamic.objects_mut().place(number, ids[object.mesh], object.transform).unwrap();
     }
     let short: Vec<u16> = [9]
         .into_iter()
@@ -159,7 +161,7 @@ fn copies_refit_in_a_batch_for_a_hundred_frames() {
         .chain([0; 3])
         .collect();
     let (positions, short) = (upload(&start.positions), upload(&short));
-    let indices = Indices { buffer: &short, offset: 2, format: IndexFormat::Uint16 };
+    let indices = Indices::new(&short, 2, IndexFormat::Uint16);
     try_update(&mut dynamic, &[Change::Build(built, Vertices::packed(&positions, count), indices)])
         .unwrap();
 
@@ -173,7 +175,7 @@ fn copies_refit_in_a_batch_for_a_hundred_frames() {
         let (woven, own) = (upload(&woven), upload(&scene.meshes[3].positions));
         let vertices = |copy: usize| match copy {
             3 => Vertices::packed(&own, count),
-            _ => Vertices { buffer: &woven, offset: 12 * copy as u64, stride: 36, count },
+            _ => Vertices::strided(&woven, 12 * copy as u64, 36, count),
         };
         try_update(
             &mut dynamic,
@@ -218,7 +220,7 @@ fn objects_are_moved_added_removed_and_masked_under_their_numbers() {
             );
             for at in free.iter().copied().chain(40..scene.objects.len()) {
                 let (objects, (mesh, id), number) =
-                    (dynamic.objects(), ids[rng.usize(..ids.len())], at as u32);
+                    (dynamic.objects_mut(), ids[rng.usize(..ids.len())], at as u32);
                 let object = &mut scene.objects[at];
                 *object = Object::new(mesh, scenes::transform(rng));
                 objects.place(number, id, Transform::IDENTITY).unwrap();
@@ -245,15 +247,9 @@ fn each_bad_change_is_refused_with_its_cause() {
         .map(|each| contents.add_mesh(&soup.build_with(each)).unwrap());
     let reserved = contents.reserve(30, 10).unwrap();
     let foreign = contents.clone().copy(plain).unwrap();
-    assert!(
-        contents
-            .clone()
-            .with_max_depth(9)
-            .reserve(3, 1000)
-            .unwrap_err()
-            .to_string()
-            .contains("from 10")
-    );
+    let mut shallow = contents.clone();
+    shallow.set_max_depth(9);
+    assert!(shallow.reserve(3, 1000).unwrap_err().to_string().contains("from 10"));
     let mut huge = contents.clone();
     huge.reserve(3, 9_000_000).unwrap();
     assert!(
@@ -272,14 +268,14 @@ fn each_bad_change_is_refused_with_its_cause() {
         (vec![Change::Refit(foreign, good)], "not one of this scene's"),
         (vec![Change::Refit(plain, good); 2], "changed twice"),
         (
-            vec![Change::Refit(plain, Vertices { count: 29, ..good })],
+            vec![Change::Refit(plain, Vertices::packed(&positions, 29))],
             "has 30 vertices, and was given 29",
         ),
         (
-            vec![Change::Refit(plain, Vertices { offset: 4, ..good })],
+            vec![Change::Refit(plain, Vertices::strided(&positions, 4, 12, 30))],
             "has 360 bytes, and the mesh needs 364",
         ),
-        (vec![Change::Refit(plain, Vertices { stride: 10, ..good })], "stride"),
+        (vec![Change::Refit(plain, Vertices::strided(&positions, 0, 10, 30))], "stride"),
         (vec![Change::Refit(plain, Vertices::packed(&drawn, 30))], "lacks the STORAGE usage"),
         (vec![Change::Build(plain, good, Indices::packed(&positions))], "only a reserved one"),
         (
@@ -291,12 +287,12 @@ fn each_bad_change_is_refused_with_its_cause() {
         assert!(error.contains(cause), "{error}");
     }
     // A mesh that is refitted before it is built is still empty.
-    scene.objects().place(5, reserved, Transform::IDENTITY).unwrap();
+    scene.objects_mut().place(5, reserved, Transform::IDENTITY).unwrap();
     try_update(&mut scene, &[Change::Refit(reserved, good)]).unwrap();
     assert_eq!(assert_traces(&scene, &[], &soup.rays(&mut Rng::with_seed(7), 50)), 0);
     assert!(
-        scene.objects().place(6, plain, Transform::IDENTITY).is_err()
-            && scene.objects().remove(6).is_err()
+        scene.objects_mut().place(6, plain, Transform::IDENTITY).is_err()
+            && scene.objects_mut().remove(6).is_err()
     );
 }
 
@@ -328,11 +324,40 @@ fn a_scene_can_be_added_twice_and_its_merged_objects_say_so() {
     assert_eq!(scene.objects().mesh(100), Some(second[blob.instance(0).unwrap().mesh() as usize]));
     assert!(
         scene
-            .objects()
+            .objects_mut()
             .set_mask(102, 0)
             .unwrap_err()
             .to_string()
             .contains("merged into object 100")
     );
     assert_eq!(try_update(&mut scene, &[]), Ok(()));
+}
+
+#[test]
+fn blobs_with_different_origins_are_not_mixed() {
+    let soup = meshes::soup(&mut Rng::with_seed(10), 3);
+    let (far, mut contents) = (soup.build().with_origin([5e6; 3]).unwrap(), Contents::new());
+    contents.add_scene(&far, 0).unwrap();
+    contents.add_scene(&far, 1).unwrap();
+    assert!(contents.add_scene(&soup.build(), 2).unwrap_err().to_string().contains("origin"));
+}
+
+#[test]
+fn opaque_objects_skip_the_filter_once_they_are_told_to() {
+    let floor = meshes::terrain(&[-1.0, 1.0], &[-1.0, 1.0], || 0.0);
+    let down = Ray::new([0.1, 1.0, 0.2], [0.0, -1.0, 0.0]);
+    let (mut scene, blob) = build_on_gpu(&floor, 30);
+    let never = Hooks::new().with_filter("fn bxw_filter(hit: BxwHit) -> bool { return false; }");
+    let tracer = block_on(scene.tracer().with_hooks(never)).unwrap();
+    let mut refitter = Refitter::new(blob).unwrap();
+    for opaque in [true, false] {
+        scene.objects_mut().set_opaque(0, opaque).unwrap();
+        try_update(&mut scene, &[]).unwrap();
+        assert_eq!(block_on(tracer.trace(&[down], RayQuery::CLOSEST)).unwrap()[0].is_hit(), opaque);
+
+        refitter.set_opaque(0, opaque).unwrap();
+        let cpu =
+            CpuTracer::shared_with_intersector(refitter.blob().unwrap().clone(), |_, _, _| None);
+        assert_eq!(cpu.unwrap().with_filter(|_| false).closest_hit(&down).is_some(), opaque);
+    }
 }

@@ -42,7 +42,7 @@ fn a_filter_hides_hits_except_on_opaque_objects() {
     let oracle = Oracle::new(&triangles, &rays, None);
     assert!(oracle.certain_hits() > 300);
 
-    let hooks = Hooks::new().filter(
+    let hooks = Hooks::new().with_filter(
         "fn bxw_filter(hit: BxwHit) -> bool { return (hit.instance + hit.triangle) % 2u == 0u; }",
     );
     for merge in &MERGES[..2] {
@@ -111,7 +111,8 @@ fn custom_primitives_are_placed_and_mixed_with_triangles() {
     let buffer =
         crate::buffers::buffer(device, bytemuck::cast_slice(&spheres), wgpu::BufferUsages::STORAGE);
     let (layout, group) = crate::own_shader::storage_group(&[(&buffer, true)]);
-    let hooks = Hooks::new().intersector(include_str!("spheres.wgsl")).bindings(&layout, &group);
+    let hooks =
+        Hooks::new().with_intersector(include_str!("spheres.wgsl")).with_bindings(&layout, &group);
     let cpu =
         CpuTracer::with_intersector(&blob, |ray, _, number| sphere(ray, spheres[number as usize]))
             .unwrap();
@@ -136,7 +137,8 @@ fn custom_primitives_are_placed_and_mixed_with_triangles() {
 fn a_hook_that_does_not_compile_is_an_error_with_its_line() {
     let mesh = meshes::soup(&mut Rng::with_seed(3), 3);
     let (_, tracer) = kernels(&mesh.build()).next().unwrap();
-    let hooks = Hooks::new().filter("fn bxw_filter(hit: BxwHit) -> bool {\n return nonsense; }");
+    let hooks =
+        Hooks::new().with_filter("fn bxw_filter(hit: BxwHit) -> bool {\n return nonsense; }");
     let message = block_on(tracer.with_hooks(hooks)).unwrap_err().to_string();
     assert!(message.contains("nonsense") && message.contains(":2:"), "{message}");
 }

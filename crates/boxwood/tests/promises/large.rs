@@ -44,7 +44,7 @@ fn as_bindings_shrink_a_scene_is_indexed_then_paged_then_refused() {
             assert!(packed.buffers().iter().all(|buffer| buffer.size <= limits.binding_bytes));
             buffer_counts.insert(packed.buffers().len());
             let size: u64 = packed.buffers().iter().map(|buffer| buffer.size).sum();
-            if shapes.insert(packed.shape()) | sizes.insert(size >> 10) {
+            if shapes.insert(packed.shape().to_vec()) | sizes.insert(size >> 10) {
                 let (device, queue) = device();
                 let tracer = Tracer::with_options(&device, &queue, &blob, kernel).unwrap();
                 let hits = block_on(tracer.trace(&rays, RayQuery::CLOSEST)).unwrap();

@@ -8,18 +8,18 @@ use boxwood_shaders::{Error, Shader};
 use fastrand::Rng;
 use std::mem::offset_of;
 
-fn packed_shape(layout: Layout) -> ([u32; 8], usize) {
+fn packed_shape(layout: Layout) -> (Vec<u32>, usize) {
     let mesh = meshes::soup(&mut Rng::with_seed(1), 10);
     let blob = mesh.build();
     let packed = Packed::new(&blob, layout, Default::default()).unwrap();
-    (packed.shape(), packed.uniform().len())
+    (packed.shape().to_vec(), packed.uniform().len())
 }
 
 #[test]
 fn structs_have_the_same_offsets_in_wgsl() {
     let (shape, uniform) = packed_shape(Layout::Binary);
     let module =
-        naga::front::wgsl::parse_str(&Shader::new(Kernel::Ordered, shape).unwrap().batch())
+        naga::front::wgsl::parse_str(&Shader::new(Kernel::Ordered, &shape).unwrap().batch())
             .unwrap();
     let layout = |name: &str| {
         let (_, found) =
@@ -43,9 +43,9 @@ fn structs_have_the_same_offsets_in_wgsl() {
 fn another_version_or_layout_is_an_error() {
     assert_eq!(gpu::VERSION, boxwood_shaders::VERSION);
     let (mut shape, _) = packed_shape(Layout::Wide);
-    assert_eq!(Shader::new(Kernel::Ordered, shape), Err(Error::Layout(Kernel::Ordered)));
+    assert_eq!(Shader::new(Kernel::Ordered, &shape), Err(Error::Layout(Kernel::Ordered)));
     shape[0] += 1;
-    assert_eq!(Shader::new(Kernel::Wide, shape), Err(Error::Version(gpu::VERSION + 1)));
+    assert_eq!(Shader::new(Kernel::Wide, &shape), Err(Error::Version(gpu::VERSION + 1)));
 }
 
 #[test]
@@ -61,8 +61,9 @@ fn an_escape_node_skips_its_subtree() {
     let blob = mesh.build();
     let tree = blob.mesh(0).unwrap().tree();
     let expected = tree.nodes().iter().enumerate().map(|(at, node)| {
-        let count = if node.is_leaf() { node.index << 8 | node.count } else { 0 };
-        Node { index: at as u32 + size(tree.nodes(), at), count, ..*node }
+        let slots = if node.is_leaf() { node.index << 8 | node.count } else { 0 };
+        let escape = at as u32 + size(tree.nodes(), at);
+        gpu::EscapeNode { min: node.min, escape, max: node.max, slots }
     });
     assert_eq!(gpu::escape_nodes(tree).unwrap(), expected.collect::<Vec<_>>());
 }

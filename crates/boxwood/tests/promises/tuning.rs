@@ -27,7 +27,7 @@ fn grouping_changes_no_hit_and_keeps_their_order() {
     }
     let (alike, invalid) = (vec![rays[1]; 3000], vec![Ray::new([f32::NAN; 3], [0.0; 3]); 300]);
     for (kernel, plain) in kernels(&mesh.build()) {
-        let grouped = plain.with_grouping(true).unwrap();
+        let grouped = plain.with_group_rays(true).unwrap();
         for rays in [&rays[..1], &rays[..1025], &rays, &alike, &invalid, &[]] {
             for query in [RayQuery::CLOSEST, RayQuery::ANY] {
                 let [plain, grouped] =
@@ -47,7 +47,7 @@ fn grouped_passes_in_one_encoder_and_past_one_dispatch_keep_apart() {
     let rng = &mut Rng::with_seed(2);
     let mesh = meshes::soup(rng, 300);
     let (plain, rays) = (Tracer::new(&gpu.0, &gpu.1, &mesh.build()).unwrap(), mesh.rays(rng, 2000));
-    let grouped = plain.with_grouping(true).unwrap();
+    let grouped = plain.with_group_rays(true).unwrap();
     let source = buffer(&gpu.0, bytemuck::cast_slice(&rays), Usage::STORAGE);
     let hits = buffer(&gpu.0, &[0; 2000 * 20], Usage::STORAGE | Usage::COPY_SRC);
     let mut encoder = gpu.0.create_command_encoder(&Default::default());
@@ -62,7 +62,7 @@ fn grouped_passes_in_one_encoder_and_past_one_dispatch_keep_apart() {
 }
 
 #[test]
-fn lane_use_is_full_for_equal_rays_and_rises_with_grouping() {
+fn lane_use_is_full_for_equal_rays_and_rises_with_group_rays() {
     let rng = &mut Rng::with_seed(3);
     let ball = meshes::ball(rng, 60, 0.05);
     let mixed = |_| {
@@ -76,7 +76,7 @@ fn lane_use_is_full_for_equal_rays_and_rises_with_grouping() {
         };
         assert_eq!(lane_use(&tracer, &[Ray::new([0.0; 3], [1.0, 0.3, 0.2]); 256]), 1.0, "{kernel}");
         let (plain, grouped) =
-            (lane_use(&tracer, &mixed), lane_use(&tracer.with_grouping(true).unwrap(), &mixed));
+            (lane_use(&tracer, &mixed), lane_use(&tracer.with_group_rays(true).unwrap(), &mixed));
         assert!(plain < 0.6 && grouped > 1.3 * plain, "{kernel}: {plain} and {grouped}");
     }
 }
@@ -111,7 +111,7 @@ fn a_device_with_no_buffer_to_spare_refuses_grouping_and_tunes_without_it() {
     let mesh = meshes::soup(rng, 20);
     let blob = mesh.build();
     let tracer = Tracer::with_options(&device, &queue, &blob, Kernel::Wide).unwrap();
-    assert!(matches!(tracer.with_grouping(true), Err(Error::Limit { needed: 5, .. })));
+    assert!(matches!(tracer.with_group_rays(true), Err(Error::Limit { needed: 5, .. })));
     let tuning = block_on(tracer.tune(&blob, &mesh.rays(rng, 2000), RayQuery::ANY)).unwrap();
     assert!(tuning.speeds.iter().all(|(choice, speed)| speed.is_err() == choice.group_rays));
 }

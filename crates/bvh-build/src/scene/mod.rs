@@ -44,10 +44,10 @@ impl Object {
         Self { mask, ..self }
     }
 
-    /// Lets hits on it skip the filter.
+    /// Says whether hits on it skip the filter.
     #[must_use]
-    pub fn opaque(self) -> Self {
-        Self { opaque: true, ..self }
+    pub fn with_opaque(self, opaque: bool) -> Self {
+        Self { opaque, ..self }
     }
 
     fn placement(&self, mesh: u32, instance: u32) -> PlacementRecord {

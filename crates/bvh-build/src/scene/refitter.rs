@@ -80,11 +80,7 @@ impl Refitter {
         instance: u32,
         transform: impl Into<Transform>,
     ) -> Result<(), Error> {
-        let record = self.own_placement(instance)?;
-        let PlacementRecord { to_mesh, to_world, .. } =
-            PlacementRecord::new(0, 0, transform.into());
-        *record = PlacementRecord { to_mesh, to_world, ..*record };
-        Ok(())
+        self.own_placement(instance).map(|record| record.set_transform(transform.into()))
     }
 
     /// Sets the mask of an object that was not merged with others. With 0, no query sees it.

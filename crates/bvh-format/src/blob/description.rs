@@ -8,13 +8,11 @@ use bincode::serde::{borrow_decode_from_slice, encode_to_vec};
 /// What a blob says about itself. Tracing does not need it.
 ///
 /// bincode is positional, so these two fields are all that there will ever be.
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Description<'a> {
     /// The objects' names, in the order of [`Blob::instances`], or none.
-    #[serde(borrow)]
     pub names: Vec<&'a str>,
     /// How it was built, as keys and values.
-    #[serde(borrow)]
     pub settings: Vec<(&'a str, &'a str)>,
 }
 
@@ -27,7 +25,9 @@ impl Blob<'_> {
         }
         // Strings are borrowed, so a false length cannot ask for memory.
         match borrow_decode_from_slice(bytes, fixed_width()) {
-            Ok((description, used)) if used == bytes.len() => Ok(description),
+            Ok(((names, settings), used)) if used == bytes.len() => {
+                Ok(Description { names, settings })
+            }
             _ => Err(Error::Section { tag: *b"DESC", problem: "does not hold names and settings" }),
         }
     }
@@ -35,7 +35,8 @@ impl Blob<'_> {
     /// Replaces the names and settings.
     #[must_use]
     pub fn with_description(mut self, description: &Description<'_>) -> Self {
-        let bytes = encode_to_vec(description, fixed_width()).expect("strings always encode");
+        let fields = (&description.names, &description.settings);
+        let bytes = encode_to_vec(fields, fixed_width()).expect("strings always encode");
         self.sections.description = bytes.into();
         self
     }

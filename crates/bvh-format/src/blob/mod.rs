@@ -95,7 +95,9 @@ impl<'a> Blob<'a> {
 
     /// The depth of the deepest tree, be it a mesh's or the top level.
     pub fn max_depth(&self) -> u32 {
-        self.meshes().map(|mesh| mesh.tree().depth()).fold(self.sections.scene.top.depth, u32::max)
+        self.meshes()
+            .map(|mesh| mesh.tree().max_depth())
+            .fold(self.sections.scene.top.depth, u32::max)
     }
 
     /// The size of the largest leaf of any mesh.

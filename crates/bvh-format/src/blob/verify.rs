@@ -1,7 +1,7 @@
 //! The deeper check: that no ray would miss what it should hit.
 
 use crate::error::Item;
-use crate::records::PlacementRecord;
+use crate::records::{PartRecord, PlacementRecord};
 use crate::{Aabb, Blob, Error, Fault, MeshView, Node, Tree, is_hittable};
 use alloc::vec;
 
@@ -13,14 +13,20 @@ impl Blob<'_> {
     /// name a triangle must together span its box.
     pub fn verify(&self) -> Result<(), Error> {
         #[cfg(feature = "serde")]
-        self.description()?;
-        for mesh in self.meshes() {
+        if let names @ 1.. = self.description()?.names.len() as u64 {
+            Item("scene", 0).equals("number of names", names, self.instances().len() as u64)?;
+        }
+        for (index, mesh) in self.meshes().enumerate() {
             check_children(mesh.tree())?;
-            check_primitives(mesh)?;
+            check_primitives(Item("mesh", index), mesh)?;
+        }
+        for (index, PartRecord { flags, transform, .. }) in self.sections.parts.iter().enumerate() {
+            let is_right = (flags & PartRecord::MIRRORED != 0) == transform.is_mirrored();
+            Item("part", index)
+                .require(is_right || transform.is_singular(), Fault::WrongWinding)?;
         }
         for (index, placement) in self.sections.placements.iter().enumerate() {
-            let expected = PlacementRecord::new(0, 0, placement.to_world).to_mesh;
-            Item("placement", index).require(placement.to_mesh == expected, Fault::NotInverse)?;
+            Item("placement", index).require(has_its_inverse(placement), Fault::NotInverse)?;
         }
         self.top_level().map_or(Ok(()), |top| self.check_top_level(top))
     }
@@ -54,6 +60,16 @@ impl Blob<'_> {
     }
 }
 
+/// Another writer may round differently, so a row may be off by a few bits of its largest entry.
+fn has_its_inverse(placement: &PlacementRecord) -> bool {
+    let expected = PlacementRecord::new(0, 0, placement.to_world).to_mesh;
+    placement.to_mesh.iter().zip(expected).all(|(row, expected)| {
+        let largest = expected[..3].iter().fold(0.0, |largest, value| value.abs().max(largest));
+        let is_near = |k: usize| (row[k] - expected[k]).abs() <= largest * (4.0 * f32::EPSILON);
+        (0..3).all(is_near) && row[3] == expected[3]
+    })
+}
+
 /// Whether every path down from node `index` meets a node that is `inside`.
 fn is_covered(nodes: &[Node], index: usize, inside: &impl Fn(&Node) -> bool) -> bool {
     let node = &nodes[index];
@@ -79,7 +95,7 @@ fn check_children(tree: Tree<'_>) -> Result<(), Error> {
     Ok(())
 }
 
-fn check_primitives(mesh: MeshView<'_>) -> Result<(), Error> {
+fn check_primitives(item: Item, mesh: MeshView<'_>) -> Result<(), Error> {
     let (tree, triangles) = (mesh.tree(), mesh.triangles());
     if triangles.is_empty() {
         return Ok(());
@@ -94,9 +110,11 @@ fn check_primitives(mesh: MeshView<'_>) -> Result<(), Error> {
             *so_far = so_far.union(&leaf.bounds());
         }
     }
+    let mut unhittable = 0u32;
     for (index, covered) in covered.iter().enumerate() {
         let corners = mesh.corners(index as u32);
         let is_hittable = is_hittable(corners);
+        unhittable += u32::from(!is_hittable);
         let may_be_left_out = !is_hittable && !mesh.is_deformable();
         triangle(index).require(covered.is_valid() || may_be_left_out, Fault::Missing)?;
         if is_hittable {
@@ -104,5 +122,5 @@ fn check_primitives(mesh: MeshView<'_>) -> Result<(), Error> {
                 .require(covered.contains(&Aabb::around(corners)), Fault::OutsideLeaf)?;
         }
     }
-    Ok(())
+    item.equals("number of unhittable primitives", mesh.record.unhittable, unhittable)
 }

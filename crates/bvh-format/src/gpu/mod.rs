@@ -10,7 +10,7 @@ mod heap;
 mod leaves;
 mod wide;
 
-pub use escape::escape_nodes;
+pub use escape::{EscapeNode, escape_nodes};
 
 use crate::{Blob, Error};
 use alloc::vec::Vec;
@@ -148,7 +148,7 @@ impl<'a> Packed<'a> {
             return Ok(0);
         }
         nodes.borrow(&sections.nodes);
-        Ok(top.depth + blob.meshes().map(|mesh| mesh.tree().depth()).max().unwrap_or(0))
+        Ok(top.depth + blob.meshes().map(|mesh| mesh.tree().max_depth()).max().unwrap_or(0))
     }
 
     /// Returns the stack that a ray needs, and the form of the triangles.
@@ -171,8 +171,8 @@ impl<'a> Packed<'a> {
     /// All that a shader must know of the scene. Scenes of equal shape can share pipelines.
     ///
     /// The words are only for `boxwood-shaders` of the same release to read.
-    pub fn shape(&self) -> [u32; 8] {
-        self.shape
+    pub fn shape(&self) -> &[u32] {
+        &self.shape
     }
 
     /// The contents of the uniform buffer.

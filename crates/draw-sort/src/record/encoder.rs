@@ -42,7 +42,7 @@ impl Mesh {
     }
 }
 
-/// A bind group.
+/// A bind group. There will be no other kinds, so an [`Encoder`] can match them all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Group {
     /// What all draws of the pass share, such as the camera.

@@ -11,6 +11,8 @@ use alloc::vec::Vec;
 use view::ViewList;
 
 /// Names an object of one [`RetainedList`]. Once that is removed, it never names another.
+///
+/// In another list it may name any object, or none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Handle {
     slot: u32,

@@ -14,6 +14,7 @@ pub enum Change<B> {
 
 /// Vertices in a buffer, each of which starts with three `f32`.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Vertices<B> {
     /// The buffer.
     pub buffer: B,
@@ -27,6 +28,7 @@ pub struct Vertices<B> {
 
 /// Three indices for each triangle of a mesh, in a buffer.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Indices<B> {
     /// The buffer.
     pub buffer: B,
@@ -38,6 +40,7 @@ pub struct Indices<B> {
 
 /// The type of an index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum IndexFormat {
     /// `u16`.
     Uint16 = 2,
@@ -48,7 +51,12 @@ pub enum IndexFormat {
 impl<B> Vertices<B> {
     /// `count` positions that fill a buffer from its start.
     pub fn packed(buffer: B, count: u32) -> Self {
-        Self { buffer, offset: 0, stride: 12, count }
+        Self::strided(buffer, 0, 12, count)
+    }
+
+    /// `count` positions, one every `stride` bytes from `offset`.
+    pub fn strided(buffer: B, offset: u64, stride: u32, count: u32) -> Self {
+        Self { buffer, offset, stride, count }
     }
 
     /// Where the last position ends.
@@ -75,7 +83,12 @@ impl<B> Vertices<B> {
 impl<B> Indices<B> {
     /// `u32` indices from the start of a buffer.
     pub fn packed(buffer: B) -> Self {
-        Self { buffer, offset: 0, format: IndexFormat::Uint32 }
+        Self::new(buffer, 0, IndexFormat::Uint32)
+    }
+
+    /// Indices of either type, from `offset`.
+    pub fn new(buffer: B, offset: u64, format: IndexFormat) -> Self {
+        Self { buffer, offset, format }
     }
 
     pub(super) fn check(&self, triangles: u32, buffer_size: u64) -> Result<(), Error> {

@@ -11,7 +11,7 @@ use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
 
-/// A mesh of one dynamic scene.
+/// A mesh of one dynamic scene. In another scene it may name any mesh, or none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct MeshId(pub(super) u32);
 
@@ -22,8 +22,11 @@ pub struct Contents {
     /// By the number of the first part.
     pub(super) objects: Vec<(u32, PlacementRecord)>,
     pub(super) max_depth: u32,
-    /// The longest side of the scene.
-    pub(super) size: f32,
+    /// The longest side of the scene, if the caller has said.
+    pub(super) size: Option<f32>,
+    pub(super) largest_blob: f32,
+    /// That of the blobs whose objects were placed.
+    origin: Option<[f64; 3]>,
 }
 
 /// One mesh in the wide layout, with every index counted from its own start.
@@ -49,7 +52,8 @@ pub(super) struct Template {
 
 impl Default for Contents {
     fn default() -> Self {
-        Self { meshes: Vec::new(), objects: Vec::new(), max_depth: 30, size: 0.0 }
+        let (meshes, objects) = Default::default();
+        Self { meshes, objects, max_depth: 30, size: None, largest_blob: 0.0, origin: None }
     }
 }
 
@@ -60,9 +64,8 @@ impl Contents {
     }
 
     /// Sets the depth cap, which is otherwise 30, for the top level and meshes reserved from now on.
-    #[must_use]
-    pub fn with_max_depth(self, max_depth: u32) -> Self {
-        Self { max_depth, ..self }
+    pub fn set_max_depth(&mut self, max_depth: u32) {
+        self.max_depth = max_depth;
     }
 
     /// Adds the tree of a blob that has one mesh, and places nothing.
@@ -74,14 +77,20 @@ impl Contents {
     }
 
     /// As [`Self::add_meshes`], and places the blob's objects, under their numbers plus `first_instance`.
+    ///
+    /// The scene then counts from the blob's origin, and refuses a blob with another.
     pub fn add_scene(
         &mut self,
         blob: &Blob<'_>,
         first_instance: u32,
     ) -> Result<Vec<MeshId>, Error> {
         let last = blob.sections().instances.last().map_or(0, |last| last.number);
-        first_instance.checked_add(last).ok_or(Error::RepeatedInstance(u32::MAX))?;
+        first_instance.checked_add(last).ok_or(Error::InstanceOverflow(first_instance))?;
+        if self.origin.is_some_and(|origin| origin != blob.origin()) {
+            return Err(Error::OtherOrigin);
+        }
         let meshes = self.add_meshes(blob)?;
+        self.origin = Some(blob.origin());
         for placement in blob.sections().placements.iter() {
             let (MeshId(mesh), instance) =
                 (meshes[placement.mesh as usize], placement.instance.wrapping_add(first_instance));
@@ -120,9 +129,8 @@ impl Contents {
 
     /// Sets the longest side of the scene, by which `bxw_spawn_origin_at` lifts a point.
     /// Otherwise it is that of the largest blob.
-    #[must_use]
-    pub fn with_size(self, size: f32) -> Self {
-        Self { size: size.abs().min(f32::MAX), ..self }
+    pub fn set_size(&mut self, size: f32) {
+        self.size = Some(size.abs().min(f32::MAX));
     }
 
     fn push(&mut self, template: Arc<Template>) -> MeshId {
@@ -147,7 +155,7 @@ impl Contents {
                 to[1],
             )));
         }
-        self.size = self.size.max(blob.size());
+        self.largest_blob = self.largest_blob.max(blob.size());
         Ok((first..self.meshes.len() as u32).map(MeshId).collect())
     }
 }

@@ -14,15 +14,19 @@ pub enum Error {
     #[error("the mesh came from a blob; only a reserved one is built on the GPU, or read back")]
     NotReserved,
     #[error(
-        "object {0} was merged into object {1}, and changes only with it; bake with no merging"
+        "object {instance} was merged into object {first}, and changes only with it; bake with no merging"
     )]
-    Merged(u32, u32),
+    Merged { instance: u32, first: u32 },
     #[error("one mesh is changed twice in one update")]
     ChangedTwice,
     #[error("the scene has room for {0} objects; make it with more to spare")]
     Full(u32),
-    #[error("two objects have the instance number {0}, or it is 0xffffffff, which means a miss")]
+    #[error("two objects have the instance number {0}")]
     RepeatedInstance(u32),
+    #[error("the objects numbered from {0} reach 0xffffffff, which means a miss")]
+    InstanceOverflow(u32),
+    #[error("the blob has another origin than the first; join them with `Builder::assemble`")]
+    OtherOrigin,
     #[error("{count} {what} are more than the limit of {limit}")]
     TooMany { what: &'static str, count: u64, limit: u64 },
     #[error("a depth cap of {max_depth} does not suit {count} primitives; use from {needed} to 62")]

@@ -19,4 +19,4 @@ pub use error::Error;
 pub use objects::Objects;
 pub use planner::Planner;
 pub use read_back::ReadBack;
-pub use steps::{Dispatch, Plan};
+pub use steps::{Dispatch, Plan, STEP_BYTES};

@@ -47,7 +47,7 @@ impl Objects {
     ) -> Result<(), Error> {
         let (_, parts) = self.parts.get(mesh.0 as usize).ok_or(Error::NoMesh)?;
         if instance == u32::MAX {
-            return Err(Error::RepeatedInstance(instance));
+            return Err(Error::InstanceOverflow(instance));
         }
         if self.placed.len() >= self.room as usize && !self.placed.contains_key(&instance) {
             return Err(Error::Full(self.room));
@@ -68,20 +68,19 @@ impl Objects {
         instance: u32,
         transform: impl Into<Transform>,
     ) -> Result<(), Error> {
-        let PlacementRecord { to_mesh, to_world, .. } =
-            PlacementRecord::new(0, 0, transform.into());
-        self.get(instance).map(|record| *record = PlacementRecord { to_mesh, to_world, ..*record })
+        self.change(instance, |record| record.set_transform(transform.into()))
     }
 
     /// Shows an object only to rays whose mask shares a bit with `mask`.
     pub fn set_mask(&mut self, instance: u32, mask: u32) -> Result<(), Error> {
-        self.get(instance).map(|record| record.mask = mask)
+        self.change(instance, |record| record.mask = mask)
     }
 
     /// Says whether hits on an object skip the filter.
     pub fn set_opaque(&mut self, instance: u32, opaque: bool) -> Result<(), Error> {
-        self.get(instance)
-            .map(|record| record.flags = if opaque { PlacementRecord::OPAQUE } else { 0 })
+        self.change(instance, |record| {
+            record.flags = if opaque { PlacementRecord::OPAQUE } else { 0 }
+        })
     }
 
     /// The mesh of an object, if there is one of that number.
@@ -89,11 +88,12 @@ impl Objects {
         self.placed.get(&instance).map(|record| MeshId(record.mesh))
     }
 
-    fn get(&mut self, instance: u32) -> Result<&mut PlacementRecord, Error> {
-        match self.placed.contains_key(&instance) {
-            true => self.placed.get_mut(&instance).ok_or(Error::NoMesh),
-            false => Err(self.absent(instance)),
-        }
+    fn change(
+        &mut self,
+        instance: u32,
+        to: impl FnOnce(&mut PlacementRecord),
+    ) -> Result<(), Error> {
+        self.placed.get_mut(&instance).map(to).ok_or_else(|| self.absent(instance))
     }
 
     /// Why no object is kept under this number.
@@ -102,8 +102,9 @@ impl Objects {
             self.parts[record.mesh as usize].1.contains(&instance.wrapping_sub(record.instance))
         };
         let owner = self.placed.iter().find(|(_, record)| holds(record));
-        owner.map_or(crate::Error::NoInstance(instance).into(), |(&first, _)| {
-            Error::Merged(instance, first)
+        owner.map_or(crate::Error::NoInstance(instance).into(), |(&first, _)| Error::Merged {
+            instance,
+            first,
         })
     }
 
@@ -132,11 +133,11 @@ impl Objects {
             return Err(Error::Full(self.room));
         }
         instances.sort_by_key(|instance| instance.number);
-        let numbers = || instances.iter().map(|instance| instance.number);
-        if let Some((number, _)) =
-            numbers().zip(numbers().skip(1).chain([u32::MAX])).find(|(a, b)| a == b)
-        {
-            return Err(Error::RepeatedInstance(number));
+        if let Some(last) = instances.last().filter(|last| last.number == u32::MAX) {
+            return Err(Error::InstanceOverflow(placements[last.placement as usize].instance));
+        }
+        if let Some(pair) = instances.windows(2).find(|pair| pair[0].number == pair[1].number) {
+            return Err(Error::RepeatedInstance(pair[0].number));
         }
         // The spare records sort last, and four records make whole quads.
         let spare = InstanceRecord { number: u32::MAX, placement: 0, part: 0 };

@@ -12,8 +12,7 @@ use bytemuck::Zeroable;
 /// A dynamic scene as the CPU knows it.
 #[derive(Clone, Debug)]
 pub struct Planner {
-    /// The objects.
-    pub objects: Objects,
+    objects: Objects,
     meshes: Vec<Mesh>,
     /// Where the tables are.
     pub(super) tables: Step,
@@ -31,7 +30,7 @@ impl Planner {
         spare_objects: u32,
         limits: Limits,
     ) -> Result<(Self, Packed<'static>), Error> {
-        let Contents { meshes: templates, objects, max_depth, size } = contents;
+        let Contents { meshes: templates, objects, max_depth, size, largest_blob, .. } = contents;
         let mut first_part = 0;
         let parts = templates.iter().map(|template| {
             let first = first_part;
@@ -67,7 +66,7 @@ impl Planner {
             ),
             instances: data.reserve(u64::from(room.div_ceil(4)) * 3),
             instance_count: room,
-            size,
+            size: size.unwrap_or(largest_blob),
             ..Uniform::zeroed()
         };
         Binding::choose(nodes.bytes, data.bytes, Limits { storage_buffers: 2, ..limits })?;
@@ -83,6 +82,16 @@ impl Planner {
         let meshes = meshes.into_iter().map(place_items).collect();
         let planner = Self { objects, meshes, tables, instances, top: top_job, max_depth, scratch };
         Ok((planner, Packed { uniform, nodes, data, binding: Binding::Apart, shape }))
+    }
+
+    /// The objects.
+    pub fn objects(&self) -> &Objects {
+        &self.objects
+    }
+
+    /// The objects, to add, move, mask or remove.
+    pub fn objects_mut(&mut self) -> &mut Objects {
+        &mut self.objects
     }
 
     /// The sizes of two storage buffers that plans work in. They keep nothing between plans.

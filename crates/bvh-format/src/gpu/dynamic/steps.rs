@@ -92,13 +92,16 @@ impl Schedule {
     }
 }
 
+/// The size of a dispatch's uniform.
+pub const STEP_BYTES: u64 = 256;
+
 /// What to record for one update, all in one compute pass.
 ///
 /// Each dispatch has one bind group. Bindings 1 to 4 are read and written, and 5 to 7 only read.
 ///
 /// | Binding | Buffer |
 /// |---|---|
-/// | 0 | [`Self::STEP_BYTES`] of [`Self::bytes`], as a uniform, from the dispatch's `offset` |
+/// | 0 | [`STEP_BYTES`] of [`Self::bytes`], as a uniform, from the dispatch's `offset` |
 /// | 1, 2 | the scene's two storage buffers |
 /// | 3, 4 | the two of [`Planner::scratch_bytes`](super::Planner::scratch_bytes) |
 /// | 5 | all of [`Self::bytes`] |
@@ -129,9 +132,6 @@ pub struct Dispatch<B> {
 }
 
 impl<B: Clone> Plan<B> {
-    /// The size of a dispatch's uniform.
-    pub const STEP_BYTES: u64 = 256;
-
     pub(super) fn new() -> Self {
         Self { bytes: Vec::new(), dispatches: Vec::new() }
     }
@@ -149,8 +149,8 @@ impl<B: Clone> Plan<B> {
         step: Step,
         workgroups: [u32; 2],
     ) -> &mut Dispatch<B> {
-        let offset = self.bytes.len().next_multiple_of(Self::STEP_BYTES as usize);
-        self.bytes.resize(offset + Self::STEP_BYTES as usize, 0);
+        let offset = self.bytes.len().next_multiple_of(STEP_BYTES as usize);
+        self.bytes.resize(offset + STEP_BYTES as usize, 0);
         self.bytes[offset..][..size_of::<Step>()].copy_from_slice(bytes_of(&step));
         let (offset, last) = (offset as u32, self.dispatches.len());
         self.dispatches.push(Dispatch {
