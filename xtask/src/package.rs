@@ -1,7 +1,7 @@
 //! `cargo xtask package`: the crates as their users get them.
 
 use crate::process::{Result, cargo, fail, root, run};
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::Command;
 use std::{fs, io};
 
@@ -12,21 +12,56 @@ const WITHOUT_WGPU: [&str; 6] =
 const WITHOUT_STD: [&str; 3] = ["boxwood-shaders", "bvh-format", "draw-sort"];
 
 pub(crate) fn all() -> Result {
-    let mut package = cargo("package --allow-dirty --package boxwood-cli");
-    run(package.args(libraries().flat_map(|name| ["--package", name])).current_dir(root()))?;
+    // Cargo's own check builds wgpu three times over. What follows builds every package, and runs it.
+    let mut package = cargo("package --no-verify --allow-dirty --quiet");
+    let names = || libraries().chain(["boxwood-cli"]);
+    run(package.args(names().flat_map(|name| ["--package", name])).current_dir(root()))?;
+    prepare().or_else(|cause| fail(&format!("{}: {cause}", folder().display())))?;
+    for name in names() {
+        // With the times in the archive, Cargo would take changed files for those it has built.
+        let archive = format!("../{name}-{VERSION}.crate");
+        run(Command::new("tar").args(["-xmf", &archive]).current_dir(folder()))?;
+    }
     libraries().try_for_each(works_alone)?;
-    WITHOUT_STD.into_iter().try_for_each(needs_no_std)
+    WITHOUT_STD.into_iter().try_for_each(needs_no_std)?;
+    program_works()
 }
 
 fn libraries() -> impl Iterator<Item = &'static str> {
     WITHOUT_WGPU.into_iter().chain(WITH_WGPU)
 }
 
+fn folder() -> PathBuf {
+    root().join("target/package/unpacked")
+}
+
+/// Empties the folder, and makes Cargo take our crates from it.
+fn prepare() -> io::Result<()> {
+    if folder().exists() {
+        fs::remove_dir_all(folder())?;
+    }
+    let patches = libraries().map(|name| format!("{name}.path = '{name}-{VERSION}'\n"));
+    // Each project leaves most patches unused, which Cargo would warn of.
+    let config = "term.quiet = true\nprofile.dev.debug = false\n[patch.crates-io]\n";
+    fs::create_dir_all(folder().join(".cargo"))?;
+    fs::write(folder().join(".cargo/config.toml"), config.to_owned() + &String::from_iter(patches))
+}
+
+fn cargo_in(project: &str, words: &str) -> Command {
+    let mut command = cargo(words);
+    command
+        .current_dir(folder().join(project))
+        .env("CARGO_TARGET_DIR", root().join("target/alone"));
+    command
+}
+
 /// The code in its README works with no other dependency.
 fn works_alone(name: &str) -> Result {
-    let source = format!(r#"#![doc = include_str!("../../../{name}-{VERSION}/README.md")]"#);
-    run(&mut in_new_project(name, true, &source, "test --doc")?)?;
-    let tree = in_new_project(name, true, &source, "tree --quiet --invert wgpu")?.output();
+    eprintln!("Trying {name} alone");
+    let source = format!(r#"#![doc = include_str!("../../{name}-{VERSION}/README.md")]"#);
+    new_project(name, true, &source)?;
+    run(&mut cargo_in("user", "test --doc"))?;
+    let tree = cargo_in("user", "tree --invert wgpu").output();
     if tree.is_ok_and(|found| found.status.success()) != WITH_WGPU.contains(&name) {
         return fail(&format!("only {WITH_WGPU:?} should pull in wgpu, and {name} differs"));
     }
@@ -35,33 +70,31 @@ fn works_alone(name: &str) -> Result {
 
 /// If anything links `std`, there are two panic handlers.
 fn needs_no_std(name: &str) -> Result {
+    eprintln!("Trying {name} without std");
     let handler = "#[panic_handler] fn stop(_: &core::panic::PanicInfo) -> ! { loop {} }";
-    let source = format!("#![no_std] pub use {}; {handler}", name.replace('-', "_"));
-    run(&mut in_new_project(name, false, &source, "check")?)
+    new_project(name, false, &format!("#![no_std] pub use {}; {handler}", name.replace('-', "_")))?;
+    run(&mut cargo_in("user", "check"))
 }
 
-/// Cargo, in a project that has one dependency, and takes our crates from their packages.
-fn in_new_project(name: &str, defaults: bool, source: &str, words: &str) -> Result<Command> {
-    let patch = |name| format!("{name}.path = '../../{name}-{VERSION}'\n");
+fn program_works() -> Result {
+    eprintln!("Trying the program");
+    let program = |words| cargo_in(&format!("boxwood-cli-{VERSION}"), &format!("run -- {words}"));
+    run(program("bake -o a.bxw").arg(root().join("examples/embedded/pyramid.obj")))?;
+    run(&mut program("render a.bxw -o a.png --size 32x32"))
+}
+
+/// Writes the project `user`, with one dependency, and the versions that the workspace has locked.
+fn new_project(name: &str, default_features: bool, source: &str) -> Result {
     let manifest = format!(
         "package = {{ name = 'user', edition = '2024' }}\nworkspace = {{}}\n\
-         dependencies.{name} = {{ version = '{VERSION}', default-features = {defaults} }}\n\
-         [patch.crates-io]\n{}",
-        libraries().map(patch).collect::<String>()
+         dependencies.{name} = {{ version = '{VERSION}', default-features = {default_features} }}"
     );
-    let folder = root().join("target/package/alone").join(name);
-    write_project(&folder, &manifest, source)
-        .or_else(|cause| fail(&format!("{}: {cause}", folder.display())))?;
-    let mut command = cargo(words);
-    command.current_dir(folder).env("CARGO_TARGET_DIR", root().join("target"));
-    // Each project leaves most of the patches unused, which Cargo would warn of.
-    command.env("CARGO_TERM_QUIET", "true");
-    Ok(command)
-}
-
-fn write_project(folder: &Path, manifest: &str, source: &str) -> io::Result<()> {
-    fs::create_dir_all(folder.join("src"))?;
-    fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
-    fs::write(folder.join("Cargo.toml"), manifest)?;
-    fs::write(folder.join("src/lib.rs"), source)
+    let project = folder().join("user");
+    let write = || {
+        fs::create_dir_all(project.join("src"))?;
+        fs::copy(root().join("Cargo.lock"), project.join("Cargo.lock"))?;
+        fs::write(project.join("Cargo.toml"), manifest)?;
+        fs::write(project.join("src/lib.rs"), source)
+    };
+    write().or_else(|cause| fail(&format!("{}: {cause}", project.display())))
 }
