@@ -81,7 +81,12 @@ impl Tracer {
         let messages = module.get_compilation_info().await.messages.into_iter();
         let mut errors =
             messages.filter(|each| each.message_type == wgpu::CompilationMessageType::Error);
-        Err(Error::Hooks(errors.next().map_or(error.to_string(), |first| first.message)))
+        let Some(first) = errors.next() else { return Err(Error::Hooks(error.to_string())) };
+        // Only a browser's message does not quote the place.
+        let line = first.location.filter(|_| cfg!(target_family = "wasm")).map(|at| at.line_number);
+        Err(Error::Hooks(
+            line.map_or(String::new(), |line| format!("line {line}: ")) + &first.message,
+        ))
     }
 
     /// The WGSL for tracing this scene from your own compute or fragment shader.

@@ -96,7 +96,7 @@ impl Bins {
     }
 
     /// The cheapest plane with items on both sides. The three axes are swept at once, a lane each.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn best_plane<S: Simd>(&self, simd: S, grid: &Grid, node: &Span) -> Option<Plane> {
         let unit = node.unit();
         let mut right_costs = [[0.0; 4]; MAX];

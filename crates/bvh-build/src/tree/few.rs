@@ -47,7 +47,7 @@ impl Few {
     };
 
     /// Appends the subtree of `items`, which `bounds` holds. It is less deep than they are many.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn grow<S: Simd>(
         &mut self,
         simd: S,

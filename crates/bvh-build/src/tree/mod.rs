@@ -1,4 +1,8 @@
 //! Builds one tree.
+//!
+//! Vector code must be inlined into `vectorize` to get the instruction set that was chosen at run
+//! time. WebAssembly makes no such choice, and allows a function 50,000 locals, which a debug build
+//! would pass. So there the largest functions are left apart.
 
 mod bins;
 mod clip;

@@ -6,7 +6,7 @@ use crate::parallel;
 use fearless_simd::Simd;
 
 /// Divides at `plane`, or else in half. Returns the number on the left, and each side's extents.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(super) fn divide<S: Simd>(
     simd: S,
     items: &mut [Item],

@@ -19,7 +19,7 @@ pub(super) struct Cut {
 }
 
 /// The cheapest cut through a node. Few items are not worth many slabs.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(super) fn best_cut<S: Simd>(
     simd: S,
     geometry: &Geometry<'_>,
@@ -109,7 +109,7 @@ impl<const N: usize> Slabs<N> {
         self
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn best_cut<S: Simd>(&self, simd: S, node: &Span, count: usize) -> Option<Cut> {
         let (unit, mut best) = (node.unit(), None::<Cut>);
         let per_area = 1.0 / node.area(unit).max(f32::MIN_POSITIVE);

@@ -148,7 +148,7 @@ impl<'a, S: Simd> Spatial<'a, S> {
     }
 
     /// The items on each side of a cut, if that stays within the budget and the depth cap.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn apply(self, task: &Task, cut: &Cut) -> Option<[Vec<Item>; 2]> {
         let simd = self.top_down.simd;
         let sides = match task.items.len() <= CHUNK {

@@ -19,7 +19,7 @@ pub(super) trait Probe<S: Simd> {
 }
 
 /// Walks the subtree of `word`, and returns whether the probe ended the walk.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(super) fn descend<S: Simd>(
     simd: S,
     nodes: &[Node],

@@ -1,4 +1,7 @@
 //! The layout that a prepared tracer walks: eight boxes or four triangles at a step.
+//!
+//! A walk is inlined whole, to get the instruction set that was chosen at run time. On WebAssembly it
+//! is not, since a debug build would then pass the limit of 50,000 locals in a function.
 
 mod collapse;
 mod descend;

@@ -121,7 +121,7 @@ impl<S: Simd> Probe<S> for Seeker<'_, '_> {
         true
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn leaf(&mut self, simd: S, index: u32) -> bool {
         let Some(placement) = self.at else {
             self.enter(simd, index);

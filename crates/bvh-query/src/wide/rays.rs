@@ -107,7 +107,7 @@ impl<S: Simd, L: Level> Probe<S> for Caster<'_, '_, S, L> {
         !self.search.query.any_hit
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn leaf(&mut self, simd: S, index: u32) -> bool {
         // Only a ray with no finite distances can reach an empty slot.
         if index != super::NOTHING & !super::LEAF {
