@@ -33,6 +33,13 @@ struct Arguments {
 }
 
 fn main() -> anyhow::Result<()> {
+    // Stop quietly when the reader does, as `head` will.
+    #[cfg(unix)]
+    signal_hook::flag::register_conditional_shutdown(
+        signal_hook::consts::SIGPIPE,
+        141,
+        std::sync::Arc::new(true.into()),
+    )?;
     let Arguments { suite, scenes, workloads, json, chart, note, quick } = Arguments::parse();
     if let (Some(picture), Some(json)) = (chart, &json) {
         let draw = || chart::draw(&std::fs::read_to_string(json)?, &note.unwrap_or_default());

@@ -49,6 +49,8 @@ pub(crate) fn ask_all(blob: &Blob<'_>) {
             cpu.closest_point(ray.origin).inspect(|near| exists(near.instance, near.triangle));
         }
     }
+    let work = plain.work(&rays, RayQuery::CLOSEST);
+    assert!(work.iter().all(|ray| u64::from(ray.triangles) <= blob.max_tests()));
     let ray = rays[rays.len() / 2];
     plain.all_hits(&ray, RayQuery::CLOSEST).into_iter().for_each(check);
     plain.instances_around(ray.origin);

@@ -16,7 +16,7 @@ pub(crate) fn all() -> Result {
     let mut package = cargo("package --no-verify --allow-dirty --quiet");
     let names = || libraries().chain(["boxwood-cli"]);
     run(package.args(names().flat_map(|name| ["--package", name])).current_dir(root()))?;
-    prepare().or_else(|cause| fail(&format!("{}: {cause}", folder().display())))?;
+    prepare().or_else(in_folder)?;
     for name in names() {
         // With the times in the archive, Cargo would take changed files for those it has built.
         let archive = format!("../{name}-{VERSION}.crate");
@@ -33,6 +33,10 @@ fn libraries() -> impl Iterator<Item = &'static str> {
 
 fn folder() -> PathBuf {
     root().join("target/package/unpacked")
+}
+
+fn in_folder<T>(cause: io::Error) -> Result<T> {
+    fail(&format!("{}: {cause}", folder().display()))
 }
 
 /// Empties the folder, and makes Cargo take our crates from it.
@@ -61,8 +65,10 @@ fn works_alone(name: &str) -> Result {
     let source = format!(r#"#![doc = include_str!("../../{name}-{VERSION}/README.md")]"#);
     new_project(name, true, &source)?;
     run(&mut cargo_in("user", "test --doc"))?;
-    let tree = cargo_in("user", "tree --invert wgpu").output();
-    if tree.is_ok_and(|found| found.status.success()) != WITH_WGPU.contains(&name) {
+    let tree = cargo_in("user", "tree --prefix none").output().or_else(in_folder)?;
+    let tree = String::from_utf8_lossy(&tree.stdout);
+    let has = |package: &str| tree.lines().any(|line| line.starts_with(&format!("{package} v")));
+    if !has(name) || has("wgpu") != WITH_WGPU.contains(&name) {
         return fail(&format!("only {WITH_WGPU:?} should pull in wgpu, and {name} differs"));
     }
     Ok(())
@@ -96,5 +102,5 @@ fn new_project(name: &str, default_features: bool, source: &str) -> Result {
         fs::write(project.join("Cargo.toml"), manifest)?;
         fs::write(project.join("src/lib.rs"), source)
     };
-    write().or_else(|cause| fail(&format!("{}: {cause}", project.display())))
+    write().or_else(in_folder)
 }

@@ -2,10 +2,23 @@
 
 use crate::console;
 use anyhow::{Context, Result, ensure};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf, is_separator};
 use tempfile::TempPath;
+
+/// Parses the path of a picture. Viewers trust a name, so it must not be another format's.
+pub(crate) fn png_path() -> impl TypedValueParser<Value = PathBuf> {
+    const OTHERS: &str = "avif bmp exr gif hdr jpeg jpg ppm svg tga tif tiff webp";
+    PathBufValueParser::new().try_map(|path| {
+        let extension = path.extension().unwrap_or_default();
+        match OTHERS.split(' ').any(|other| extension.eq_ignore_ascii_case(other)) {
+            true => Err("pictures are written as PNG, so end the name in .png"),
+            false => Ok(path),
+        }
+    })
+}
 
 /// A file being written. Unless it is finished, whatever was at its path stays as it was.
 pub(crate) struct Output {

@@ -1,9 +1,11 @@
 //! Builds a field of hills at each quality, and saves the last as `hills.bxw`.
+//!
+//! Run it with `--release`. On so even a grid `Best` gains little; it pays where sizes are mixed.
 
 use bvh_build::{Builder, Geometry, Quality};
 use std::time::Instant;
 
-const SIDE: u32 = 200;
+const SIDE: u32 = 100;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let point = |index: u32| {

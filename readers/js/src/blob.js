@@ -14,6 +14,7 @@ export class BoxwoodBlob {
    * @param {ArrayBuffer | Uint8Array} file
    */
   constructor(file) {
+    if (!(file instanceof ArrayBuffer || file instanceof Uint8Array)) throw new TypeError("a blob opens from an ArrayBuffer or a Uint8Array");
     const bytes = /** @type {Uint8Array<ArrayBuffer>} */ (ArrayBuffer.isView(file) && file.byteOffset % 8 === 0 ? file : new Uint8Array(file));
     /** Each section's raw words, by its tag in the file. */
     this.sections = readSections(bytes);

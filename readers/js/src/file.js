@@ -11,7 +11,7 @@ export const WORDS = { SCEN: 15, ORIG: 6, NODE: 8, ORDR: 1, POSN: 3, TRIS: 3, ME
 /** Why bytes are not a blob, or a blob cannot be used. */
 export class BlobError extends Error {
   /**
-   * @param {string} code One of those in the manual's docs/readers.md.
+   * @param {string} code One of those in the README.
    * @param {string} problem
    */
   constructor(code, problem) {

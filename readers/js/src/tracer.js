@@ -1,7 +1,5 @@
 // Traces a blob with the `ordered` kernel, which reads its sections as they are.
 
-/// <reference types="@webgpu/types" preserve="true" />
-
 import * as wgsl from "../generated/wgsl.js";
 import { records } from "./blob.js";
 import { WORDS, check } from "./file.js";

@@ -101,7 +101,8 @@ test("valid blobs open, and give their hits on WebGPU", async () => {
   await page.close();
 });
 
-test("a blob opens from bytes at any offset", () => {
+test("a blob opens from bytes at any offset, and from nothing else", () => {
+  assert.throws(() => new BoxwoodBlob("sponza.bxw"), TypeError);
   const file = readFileSync(join(SET, "valid/1-scene.bxw"));
   for (const offset of [0, 1, 4, 8]) {
     assert.deepEqual(new BoxwoodBlob(Buffer.concat([Buffer.alloc(offset), file]).subarray(offset)).origin, [5e6, 0, -0.25]);

@@ -2,7 +2,7 @@
 
 use crate::device::DeviceArgs;
 use crate::input::{self, BlobFile};
-use crate::output::Output;
+use crate::output::{Output, png_path};
 use crate::picture::{Mode, Palette, Picture, Size};
 use crate::text::throughput;
 use crate::view_args::{ViewArgs, direction};
@@ -19,7 +19,7 @@ pub(crate) struct Render {
     #[arg(value_name = "BLOB|MESH")]
     scene: PathBuf,
     /// The picture to write
-    #[arg(short, long, value_name = "OUT.png")]
+    #[arg(short, long, value_name = "OUT.png", value_parser = png_path())]
     output: PathBuf,
     #[command(flatten)]
     view: ViewArgs,

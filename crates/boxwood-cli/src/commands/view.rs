@@ -2,7 +2,7 @@
 
 use crate::console;
 use crate::device::kernel_parser;
-use crate::output::Output;
+use crate::output::{Output, png_path};
 use crate::picture::Size;
 use crate::view::{self, Controls, Orbit, World};
 use crate::view_args::ViewArgs;
@@ -17,7 +17,7 @@ pub(crate) struct View {
     /// An OBJ, PLY, STL, glTF or GLB file [default: a generated scene]
     mesh: Option<PathBuf>,
     /// Open no window, and write the last frame to this file
-    #[arg(long, value_name = "OUT.png")]
+    #[arg(long, value_name = "OUT.png", value_parser = png_path())]
     screenshot: Option<PathBuf>,
     /// Open no window, draw this many frames, and print their times and counters
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
@@ -77,11 +77,12 @@ impl View {
             heat: self.heat,
             boxes: self.boxes,
         };
+        let is_drawn = output.is_some() || self.frames.is_some() || self.pick.is_none();
         let load = || {
             let mut world = self
                 .mesh
                 .as_deref()
-                .map_or_else(World::generated, |path| World::load(path, self.recenter))?;
+                .map_or_else(World::generated, |path| World::load(path, self.recenter, is_drawn))?;
             let orbit = Orbit::of(&self.view.camera(world.blob()?, self.size));
             Ok((world, orbit))
         };

@@ -19,6 +19,7 @@ pub(crate) struct World {
     refitter: Refitter,
     /// If nothing moves, the GPU traces this faster tree, in which objects are merged.
     merged: Option<Blob<'static>>,
+    is_animated: bool,
 }
 
 /// What a click found.
@@ -28,10 +29,11 @@ pub(super) struct Pick {
 }
 
 impl World {
-    pub(crate) fn load(path: &Path, recenter: bool) -> Result<Self> {
+    /// Only a world that `is_drawn` needs the merged tree, which is slow to build.
+    pub(crate) fn load(path: &Path, recenter: bool, is_drawn: bool) -> Result<Self> {
         let (scene, blob) = input::bake_file(path, recenter, apart(Quality::Balanced))?;
-        let merged = Some(build(&scene, Quality::Best.into())?);
-        Ok(Self { scene, refitter: Refitter::new(blob)?, merged })
+        let merged = is_drawn.then(|| build(&scene, Quality::Best.into())).transpose()?;
+        Ok(Self { scene, refitter: Refitter::new(blob)?, merged, is_animated: false })
     }
 
     pub(crate) fn generated() -> Result<Self> {
@@ -40,11 +42,12 @@ impl World {
             refitter: Refitter::new(build(&scene, apart(Quality::Best))?)?,
             scene,
             merged: None,
+            is_animated: true,
         })
     }
 
     pub(super) fn is_animated(&self) -> bool {
-        self.merged.is_none()
+        self.is_animated
     }
 
     pub(crate) fn blob(&mut self) -> Result<&Blob<'static>> {

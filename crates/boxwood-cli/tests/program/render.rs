@@ -146,3 +146,8 @@ fn bad_flag_values_are_usage_errors() {
         folder.run(&format!("render square.bxw -o out.png {flags}")).exits(2).saying(hint);
     }
 }
+
+#[test]
+fn a_picture_cannot_be_named_as_another_format() {
+    Folder::with_square().run("render square.bxw -o out.JPG").exits(2).saying("written as PNG");
+}

@@ -54,6 +54,14 @@ fn version_1_opens_with_instances_names_and_an_origin() {
 }
 
 #[test]
+fn the_bound_on_tests_counts_every_slot_as_placed() {
+    let open = |name| Blob::open_copy(&read(format!("valid/1-{name}.bxw"))).unwrap();
+    assert_eq!(["no-objects", "flat", "scene"].map(|name| open(name).max_tests()), [0, 2, 5]);
+    let split = open("split");
+    assert_eq!(split.max_tests(), split.sections().order.len() as u64);
+}
+
+#[test]
 fn every_valid_blob_opens_and_gives_its_hits() {
     const ANY_TRIANGLE: u32 = u32::MAX - 1;
     let files = std::fs::read_dir(in_set("valid")).unwrap().map(|file| file.unwrap().path());

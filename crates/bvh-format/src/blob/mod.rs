@@ -93,6 +93,18 @@ impl<'a> Blob<'a> {
         self.placed_meshes().map(|mesh| u64::from(mesh.record.unhittable)).sum()
     }
 
+    /// The most primitives that one query can test: the slots of every tree, as often as it is placed.
+    ///
+    /// A tree may name a primitive many times, so this bounds a stranger's blob where
+    /// [`Self::triangle_count`] does not.
+    pub fn max_tests(&self) -> u64 {
+        let slots = |&placement: &u32| {
+            let mesh = self.sections.placements[placement as usize].mesh;
+            u64::from(self.sections.meshes[mesh as usize].tree.order.count)
+        };
+        self.top_level().map_or(&[0][..], |top| top.order).iter().map(slots).sum()
+    }
+
     /// The depth of the deepest tree, be it a mesh's or the top level.
     pub fn max_depth(&self) -> u32 {
         self.meshes()
