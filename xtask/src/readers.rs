@@ -22,8 +22,8 @@ pub(crate) fn lint() -> Result {
         run(&mut python(words)?)?;
     }
     run(&mut npm("run lint")?)?;
-    let checks = "--std=c99 --enable=warning,portability --error-exitcode=1 --quiet check.c";
-    run(&mut within("c", "cppcheck", checks))
+    let checks = "--std=c99 --enable=warning,portability --error-exitcode=1 --quiet -I . check.c";
+    run(within("c", "cppcheck", checks).arg("../../fuzz/src/c_reader.c"))
 }
 
 /// Serves the page on loopback, with the demo's blob.
