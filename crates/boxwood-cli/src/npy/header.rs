@@ -1,7 +1,7 @@
 //! The header of a `.npy` file.
 //!
-//! It is a Python literal, but of three plain values. A parser for all literals, such as npyz's,
-//! can be made to take exponential time, or gigabytes, by a file of a few bytes.
+//! It is a Python literal of three plain values. npyz does not read it here, since that allocates
+//! whatever length a file claims, up to 4 GB, and multiplies the shape with no check for overflow.
 
 use anyhow::{Context, Result, bail};
 use std::io::Read;
