@@ -1,7 +1,7 @@
 //! Opening a blob, and all that can be done with one that opened.
 
 use crate::queries::{ask_all, rays};
-use bvh_build::{Builder, Geometry, Object, Refitter, restore_geometry};
+use bvh_build::{Builder, Geometry, Object, Refitter, recenter, restore_geometry};
 use bvh_format::gpu::dynamic::{Contents, Planner};
 use bvh_format::{Blob, Ray, Transform};
 
@@ -37,6 +37,8 @@ fn reuse(blob: Blob<'_>) {
     let moved = Transform::translation([1.0, 2.0, 3.0]);
     let objects = [(0, Object::new(0, Transform::IDENTITY)), (1 << 20, Object::new(0, moved))];
     _ = Builder::default().assemble(&[&blob], objects);
+
+    _ = recenter(blob.clone());
 
     let mut contents = Contents::new();
     if contents.add_scene(&blob, 7).is_ok()

@@ -26,6 +26,7 @@ pub fn builder(bytes: &[u8]) {
             blob.verify().unwrap();
             assert!(blob.max_depth() <= settings.max_depth && blob.max_leaf() <= settings.max_leaf);
             ask_all(&blob);
+            bvh_build::recenter(blob).unwrap().verify().unwrap();
         }
         Err(error) => assert!(matches!(error, Error::DepthCap { .. }), "{error}"),
     }

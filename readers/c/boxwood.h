@@ -7,6 +7,7 @@
 #ifndef BOXWOOD_H
 #define BOXWOOD_H
 
+#include <float.h>
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -41,6 +42,8 @@ typedef enum {
 } bxw_status;
 
 typedef struct { float origin[3], t_min, direction[3], t_max; } bxw_ray;
+/* A ray in the world's own coordinates, which may be far from the origin. */
+typedef struct { double origin[3], t_min, direction[3], t_max; } bxw_world_ray;
 /* A miss has an infinite t, and BXW_NONE in both numbers. */
 typedef struct { float t, u, v; uint32_t triangle, instance; } bxw_hit;
 
@@ -68,9 +71,11 @@ typedef struct {
     const bxw_part *parts;
     const bxw_placement *placements;
     const bxw_instance *instances;
+    /* One for each mesh and one for each placement, in a far scene. Either may have none at all. */
+    const float (*pivots)[3], (*residuals)[3];
     size_t node_count, slot_count, position_count, triangle_count;
-    size_t mesh_count, part_count, placement_count, instance_count;
-    /* Rays count from here. Subtract it in double, and then narrow. */
+    size_t mesh_count, part_count, placement_count, instance_count, pivot_count, residual_count;
+    /* A bxw_ray counts from here. */
     double origin[3];
     int is_flat, has_geometry, has_custom;
     /* Why opening failed. */
@@ -112,11 +117,23 @@ static inline int bxw_is_box_(const float min[3], const float max[3]) {
     return valid;
 }
 
+static inline int bxw_is_identity_(const float transform[4][3]) {
+    int same = 1;
+    for (int at = 0; at < 12; at++) same &= transform[at / 3][at % 3] == (at % 4 == 0 ? 1.0f : 0.0f);
+    return same;
+}
+
+static inline int bxw_are_offsets_(const float (*offsets)[3], size_t count, size_t records) {
+    int valid = count == 0 || count == records;
+    for (size_t at = 0; at < 3 * count; at++) valid &= isfinite(offsets[at / 3][at % 3]) != 0;
+    return valid;
+}
+
 static inline bxw_status bxw_read_table_(bxw_blob *blob, const unsigned char *bytes, size_t size) {
-    static const char tags[] = "SCENORIGNODEORDRPOSNTRISMESHPARTPLACINSTDESC";
-    static const size_t strides[11] = {60, 24, 32, 4, 12, 12, 64, 64, 112, 12, 1};
-    const void *bodies[11] = {0};
-    size_t counts[11] = {0};
+    static const char tags[] = "SCENORIGNODEORDRPOSNTRISMESHPARTPLACINSTDESCPIVTRESD";
+    static const size_t strides[13] = {60, 24, 32, 4, 12, 12, 64, 64, 112, 12, 1, 12, 12};
+    const void *bodies[13] = {0};
+    size_t counts[13] = {0};
     uint64_t sections = bxw_number_(bytes + 24, 8), end = 32 + 24 * sections;
     BXW_REQUIRE_(sections <= (size - 32) / 24, BXW_TRUNCATED, "the table of sections runs past the end");
     for (const unsigned char *entry = bytes + 32; entry < bytes + 32 + 24 * sections; entry += 24) {
@@ -125,9 +142,9 @@ static inline bxw_status bxw_read_table_(bxw_blob *blob, const unsigned char *by
         BXW_REQUIRE_(offset % 256 == 0 && offset >= end, BXW_BAD_SECTION, "a section is misaligned, or overlaps another");
         BXW_REQUIRE_(offset <= size && length <= size - offset, BXW_BAD_SECTION, "a section runs past the end");
         end = offset + length;
-        while (kind < 11 && memcmp(entry, tags + 4 * kind, 4) != 0) kind++;
-        BXW_REQUIRE_(kind < 11 || !(entry[4] & 1), BXW_UNKNOWN_SECTION, "a required section is unknown; update boxwood.h");
-        if (kind == 11) continue;
+        while (kind < 13 && memcmp(entry, tags + 4 * kind, 4) != 0) kind++;
+        BXW_REQUIRE_(kind < 13 || !(entry[4] & 1), BXW_UNKNOWN_SECTION, "a required section is unknown; update boxwood.h");
+        if (kind == 13) continue;
         BXW_REQUIRE_(!bodies[kind], BXW_BAD_SECTION, "a section appears twice");
         BXW_REQUIRE_(kind < 2 ? length == strides[kind] : length % strides[kind] == 0, BXW_BAD_SECTION, "a section is not whole records");
         bodies[kind] = bytes + offset;
@@ -145,6 +162,10 @@ static inline bxw_status bxw_read_table_(bxw_blob *blob, const unsigned char *by
     blob->parts = (const bxw_part *)bodies[7], blob->part_count = counts[7];
     blob->placements = (const bxw_placement *)bodies[8], blob->placement_count = counts[8];
     blob->instances = (const bxw_instance *)bodies[9], blob->instance_count = counts[9];
+    blob->pivots = (const float (*)[3])(uintptr_t)bodies[11], blob->pivot_count = counts[11];
+    blob->residuals = (const float (*)[3])(uintptr_t)bodies[12], blob->residual_count = counts[12];
+    int are_whole = bxw_are_offsets_(blob->pivots, counts[11], counts[6]) && bxw_are_offsets_(blob->residuals, counts[12], counts[8]);
+    BXW_REQUIRE_(are_whole, BXW_BAD_SECTION, "the pivots or the residuals are not one finite vector for each record");
     return BXW_OK;
 }
 
@@ -228,8 +249,7 @@ static inline bxw_status bxw_check_scene_(bxw_blob *blob) {
         BXW_CHECK_(own->part - parts.first < parts.count, "an instance has no part");
         BXW_CHECK_(own->number == (uint64_t)placement->instance + blob->parts[own->part].instance, "an instance has the wrong number");
     }
-    blob->is_flat = blob->placement_count == 1 && blob->placements[0].mask == BXW_ALL;
-    for (int at = 0; at < 12 && blob->is_flat; at++) blob->is_flat = blob->placements[0].to_world[at / 3][at % 3] == (at % 4 == 0 ? 1.0f : 0.0f);
+    blob->is_flat = blob->placement_count == 1 && blob->placements[0].mask == BXW_ALL && bxw_is_identity_(blob->placements[0].to_world);
     for (int k = 0; k < 3; k++) is_empty &= scene->min[k] == INFINITY && scene->max[k] == -INFINITY;
     BXW_CHECK_(scene->flags < 2 && (is_empty || bxw_is_box_(scene->min, scene->max)), "the scene has unknown flags, or bad bounds");
     BXW_CHECK_(scene->top.max_leaf < 2 && !(blob->is_flat && scene->top.nodes.count), "the top level has the wrong shape");
@@ -257,15 +277,23 @@ static inline bxw_status bxw_open(bxw_blob *blob, const void *data, size_t size)
     return BXW_OK;
 }
 
-/* A ray in one space. Doubles leave room for every product, so no scale needs care. */
-typedef struct { double origin[3], direction[3]; } bxw_line_;
+/* The unit roundoff of float, and a generous bound on the relative error of a few operations in double. */
+#define BXW_ROUNDOFF_ (1.0 / 16777216.0)
+#define BXW_PRECISION_ (4 * BXW_ROUNDOFF_ * BXW_ROUNDOFF_)
+
+/* A ray in one space. Doubles leave room for every product, so no scale needs care.
+ * Placing an object rounds it, which may part it from its neighbours. So on each axis the ray may be
+ * off by `error` at its origin, by `drift` more for each unit of t, and by `slack` anywhere in the mesh. */
+typedef struct { double origin[3], direction[3], error[3], drift[3], slack[3]; } bxw_line_;
+/* `t_max` shrinks to each hit, or to just past a near miss. */
 typedef struct { const bxw_blob *blob; double t_min, t_max; uint32_t mask; bxw_hit *hit; } bxw_search_;
 
 /* Where a line enters a box that has grown by more than any rounding, or infinity. */
 static inline double bxw_entry_(const bxw_search_ *search, const bxw_line_ *line, const bxw_node *node) {
-    double entry = search->t_min, leave = search->t_max, margin = 0;
-    for (int k = 0; k < 3; k++) margin += 1e-12 * (fabs(node->min[k] - line->origin[k]) + fabs(node->max[k] - line->origin[k]));
+    double entry = search->t_min, leave = search->t_max, reach = 0;
+    for (int k = 0; k < 3; k++) reach += fabs(node->min[k] - line->origin[k]) + fabs(node->max[k] - line->origin[k]);
     for (int k = 0; k < 3; k++) {
+        double margin = 1e-12 * reach + line->slack[k] + 4 * BXW_ROUNDOFF_ * (fabs((double)node->min[k]) + fabs((double)node->max[k]));
         double low = node->min[k] - line->origin[k] - margin, high = node->max[k] - line->origin[k] + margin, step = line->direction[k];
         if (step == 0) {
             if (low > 0 || high < 0) return INFINITY;
@@ -277,37 +305,114 @@ static inline double bxw_entry_(const bxw_search_ *search, const bxw_line_ *line
     return entry <= leave ? entry : INFINITY;
 }
 
-/* The watertight test of Woop, Benthin and Wald (2013). It compares products, which a compiler cannot fuse. */
+static inline double bxw_largest_(double a, double b, double c) { return fmax(fabs(a), fmax(fabs(b), fabs(c))); }
+
+/* A triangle seen along a ray, as in the watertight test of Woop, Benthin and Wald (2013). */
+typedef struct {
+    const float *corners[3];
+    /* The axes, with that along which the ray mostly runs last. */
+    int axes[3];
+    /* For each corner: its place beside the ray, its t, and twice the signed area between the ray and the opposite edge. */
+    double x[3], y[3], t[3], areas[3];
+    /* The ray's slopes, and bounds on the errors in x and y, and on that of each area. */
+    double slope[2], error[2], area_error;
+} bxw_sheared_;
+
+static inline void bxw_shear_(bxw_sheared_ *seen, const bxw_line_ *line) {
+    const double *step = line->direction;
+    int c = fabs(step[0]) >= fmax(fabs(step[1]), fabs(step[2])) ? 0 : fabs(step[1]) >= fabs(step[2]) ? 1 : 2;
+    int a = (c + 1) % 3, b = (c + 2) % 3;
+    seen->axes[0] = a, seen->axes[1] = b, seen->axes[2] = c;
+    seen->slope[0] = step[a] / step[c], seen->slope[1] = step[b] / step[c];
+    for (int i = 0; i < 3; i++) {
+        seen->t[i] = (seen->corners[i][c] - line->origin[c]) / step[c];
+        seen->x[i] = seen->corners[i][a] - line->origin[a] - seen->t[i] * step[a];
+        seen->y[i] = seen->corners[i][b] - line->origin[b] - seen->t[i] * step[b];
+    }
+    for (int i = 0; i < 3; i++) seen->areas[i] = seen->x[(i + 1) % 3] * seen->y[(i + 2) % 3] - seen->y[(i + 1) % 3] * seen->x[(i + 2) % 3];
+    double reach = bxw_largest_(seen->t[0], seen->t[1], seen->t[2]);
+    double wide = bxw_largest_(seen->x[0], seen->x[1], seen->x[2]), high = bxw_largest_(seen->y[0], seen->y[1], seen->y[2]);
+    seen->error[0] = BXW_PRECISION_ * (fabs(step[a]) * reach + wide), seen->error[1] = BXW_PRECISION_ * (fabs(step[b]) * reach + high);
+    seen->area_error = 2 * (seen->error[0] * high + seen->error[1] * wide);
+}
+
+/* Whether the ray is on one side of all three edges, if it may move by `slack` on each of the axes. */
+static inline int bxw_touches_(const bxw_sheared_ *seen, const double slack[3]) {
+    int above = 0, below = 0;
+    for (int i = 0; i < 3; i++) {
+        int j = (i + 1) % 3, k = (i + 2) % 3;
+        double run = seen->x[k] - seen->x[j], rise = seen->y[k] - seen->y[j];
+        double tolerance = (fabs(seen->y[j]) + fabs(seen->y[k])) * seen->error[0] + (fabs(seen->x[j]) + fabs(seen->x[k])) * seen->error[1]
+                         + fabs(rise) * slack[0] + fabs(run) * slack[1] + fabs(run * seen->slope[1] - rise * seen->slope[0]) * slack[2];
+        above |= seen->areas[i] > tolerance, below |= seen->areas[i] < -tolerance;
+    }
+    return !(above && below);
+}
+
+static inline double bxw_plane_t_(const bxw_sheared_ *seen, const bxw_line_ *line) {
+    const float *a = seen->corners[0], *b = seen->corners[1], *c = seen->corners[2];
+    double distance = 0, approach = 0;
+    for (int i = 0; i < 3; i++) {
+        int j = (i + 1) % 3, k = (i + 2) % 3;
+        double normal = ((double)b[j] - a[j]) * ((double)c[k] - a[k]) - ((double)b[k] - a[k]) * ((double)c[j] - a[j]);
+        distance += normal * (a[i] - line->origin[i]), approach += normal * line->direction[i];
+    }
+    return distance / approach;
+}
+
+/* Sets the corners' weights at the point of the outline that is nearest to the ray, and returns its distance. */
+static inline double bxw_nearest_on_outline_(const bxw_sheared_ *seen, double weights[3]) {
+    double nearest = INFINITY;
+    for (int i = 0; i < 3; i++) {
+        int j = (i + 1) % 3;
+        double run = seen->x[j] - seen->x[i], rise = seen->y[j] - seen->y[i];
+        double along = fmin(fmax(-(seen->x[i] * run + seen->y[i] * rise) / (run * run + rise * rise), 0), 1);
+        double gap = fmax(fabs(seen->x[i] + along * run), fabs(seen->y[i] + along * rise));
+        if (gap < nearest) nearest = gap, weights[i] = 1 - along, weights[j] = along, weights[(i + 2) % 3] = 0;
+    }
+    return nearest;
+}
+
+/* Keeps a hit. A ray that misses by no more than placing or merging may have moved the triangle is a
+ * near miss, which counts unless a true hit follows closely. */
 static inline void bxw_test_(bxw_search_ *search, const bxw_line_ *line, const bxw_placement *placement, uint32_t primitive) {
     const bxw_blob *blob = search->blob;
     const bxw_mesh *mesh = &blob->meshes[placement->mesh];
-    const double *step = line->direction;
-    const float *corners[3];
-    double x[3], y[3], z[3], weights[3], total = 0, depth = 0;
-    int c = fabs(step[0]) >= fmax(fabs(step[1]), fabs(step[2])) ? 0 : fabs(step[1]) >= fabs(step[2]) ? 1 : 2;
-    int a = (c + 1) % 3, b = (c + 2) % 3, above = 0, below = 0, has_area = 0;
+    const double no_slack[3] = {0, 0, 0};
+    double slack[3], merging[3], weights[3] = {1, 0, 0}, total = 0, grace = 0;
+    bxw_sheared_ seen;
+    for (int i = 0; i < 3; i++) seen.corners[i] = blob->positions[mesh->positions.first + blob->triangles[mesh->triangles.first + primitive][i]];
+    bxw_shear_(&seen, line);
     for (int i = 0; i < 3; i++) {
-        corners[i] = blob->positions[mesh->positions.first + blob->triangles[mesh->triangles.first + primitive][i]];
-        z[i] = (corners[i][c] - line->origin[c]) / step[c];
-        x[i] = fma(-z[i], step[a], corners[i][a] - line->origin[a]);
-        y[i] = fma(-z[i], step[b], corners[i][b] - line->origin[b]);
+        int k = seen.axes[i];
+        merging[i] = 2 * BXW_ROUNDOFF_ * bxw_largest_(seen.corners[0][k], seen.corners[1][k], seen.corners[2][k]);
+        slack[i] = line->slack[k] + merging[i];
     }
-    for (int i = 0; i < 3; i++) {
-        int j = (i + 1) % 3, k = (i + 2) % 3;
-        double left = x[j] * y[k], right = y[j] * x[k];
-        above |= left > right, below |= left < right;
-        weights[i] = fabs(left - right), total += weights[i], depth += weights[i] * (z[i] - z[0]);
-        has_area |= ((double)corners[1][j] - corners[0][j]) * ((double)corners[2][k] - corners[0][k])
-                 != ((double)corners[1][k] - corners[0][k]) * ((double)corners[2][j] - corners[0][j]);
-    }
-    double t = z[0] + depth / total;
-    /* Only a deformable tree names triangles with no area. */
-    if (above == below || ((mesh->flags & 4) && !has_area) || !(t >= search->t_min && t <= search->t_max) || !isfinite(t)) return;
+    double area = seen.areas[0] + seen.areas[1] + seen.areas[2];
+    if (!bxw_touches_(&seen, slack) || !(4 * fabs(area) > seen.area_error)) return;
 
     const bxw_part *part = &blob->parts[mesh->parts.first];
     for (uint32_t count = mesh->parts.count; count > 1; count -= count / 2) part += part[count / 2].primitives.first <= primitive ? count / 2 : 0;
-    bxw_hit hit = {(float)t, (float)(weights[1] / total), (float)(weights[2] / total), primitive - part->primitives.first, placement->instance + part->instance};
-    *search->hit = hit, search->t_max = t;
+    double t = bxw_plane_t_(&seen, line);
+    if (!(t >= search->t_min)) return;
+    /* The very thinnest triangles have no depth to trust but their outline's. */
+    if (bxw_touches_(&seen, no_slack) && fabs(area) > 2048 * seen.area_error) {
+        for (int i = 0; i < 3; i++) weights[i] = fmax(seen.areas[i] / area, 0);
+    } else {
+        double distance = fmin(t, bxw_largest_(seen.t[0], seen.t[1], seen.t[2])), width = 0;
+        for (int i = 0; i < 3; i++) slack[i] = line->error[seen.axes[i]] + line->drift[seen.axes[i]] * distance + (bxw_is_identity_(part->transform) ? 0 : merging[i]);
+        for (int i = 0; i < 2; i++) width += 2 * (seen.error[i] + slack[i] + fabs(seen.slope[i]) * slack[2]);
+        if (!bxw_touches_(&seen, slack) || bxw_nearest_on_outline_(&seen, weights) > width) return;
+        double outline_t = weights[0] * seen.t[0] + weights[1] * seen.t[1] + weights[2] * seen.t[2];
+        if (outline_t < search->t_min) return;
+        grace = 8 * bxw_largest_(slack[0], slack[1], slack[2]) / fabs(line->direction[seen.axes[2]]);
+        t = fmin(fmax(t, outline_t - grace), outline_t + grace);
+    }
+    if (!((search->hit->triangle == BXW_NONE ? t : t + grace) <= search->t_max) || !isfinite(t)) return;
+
+    for (int i = 0; i < 3; i++) total += weights[i];
+    bxw_hit hit = {(float)fabs(t), (float)(weights[1] / total), (float)(weights[2] / total), primitive - part->primitives.first, placement->instance + part->instance};
+    *search->hit = hit, search->t_max = fmin(search->t_max, t + grace);
 }
 
 static inline void bxw_enter_(bxw_search_ *search, const bxw_line_ *world, const bxw_placement *placement);
@@ -333,32 +438,65 @@ static inline void bxw_walk_(bxw_search_ *search, const bxw_line_ *line, const b
 }
 
 static inline void bxw_enter_(bxw_search_ *search, const bxw_line_ *world, const bxw_placement *placement) {
-    bxw_line_ line = {{0, 0, 0}, {0, 0, 0}};
-    if (!(placement->mask & search->mask)) return;
-    for (int at = 0; at < 9; at++) {
-        double factor = placement->to_mesh[at / 3][at % 3];
-        line.origin[at / 3] += factor * (world->origin[at % 3] - placement->to_mesh[at % 3][3]);
-        line.direction[at / 3] += factor * world->direction[at % 3];
+    const bxw_blob *blob = search->blob;
+    const bxw_tree *tree = &blob->meshes[placement->mesh].tree;
+    double placing[3] = {0, 0, 0}, radius = 0;
+    bxw_line_ line;
+    if (!(placement->mask & search->mask) || tree->nodes.count == 0) return;
+    memset(&line, 0, sizeof line);
+    for (int k = 0; k < 3; k++) {
+        double translation = (double)placement->to_mesh[k][3] + (blob->residual_count ? blob->residuals[placement - blob->placements][k] : 0);
+        /* A far scene's translations are as precise as if they counted from its middle. */
+        double middle = blob->residual_count || blob->pivot_count ? ((double)blob->scene->min[k] + blob->scene->max[k]) / 2 : 0;
+        for (int row = 0; row < 3; row++) {
+            double factor = placement->to_mesh[row][k], term = factor * (world->origin[k] - translation);
+            line.origin[row] += term, line.direction[row] += factor * world->direction[k];
+            int is_exact = fabs(factor) == 1 && placement->to_mesh[row][(k + 1) % 3] == 0 && placement->to_mesh[row][(k + 2) % 3] == 0;
+            line.error[row] += is_exact ? 0 : 8 * BXW_ROUNDOFF_ * fabs(term);
+            line.drift[row] += 8 * BXW_ROUNDOFF_ * fabs(factor * world->direction[k]);
+            placing[row] += 2 * BXW_ROUNDOFF_ * fabs(factor * (translation - middle));
+        }
+        radius = bxw_largest_(radius, blob->nodes[tree->nodes.first].min[k], blob->nodes[tree->nodes.first].max[k]);
     }
-    bxw_walk_(search, &line, &search->blob->meshes[placement->mesh].tree, placement);
+    double far_side = (bxw_largest_(line.origin[0], line.origin[1], line.origin[2]) + radius) / bxw_largest_(line.direction[0], line.direction[1], line.direction[2]);
+    for (int k = 0; k < 3; k++) {
+        line.error[k] += blob->scene->top.nodes.count > 1 ? fmin(placing[k], radius / 1024) : 0;
+        line.slack[k] = line.error[k] + line.drift[k] * far_side;
+    }
+    bxw_walk_(search, &line, tree, placement);
 }
 
-/* Finds the closest hit on the objects whose mask shares a bit with `mask`, in a blob that opened. */
-static inline bxw_status bxw_closest_hit(const bxw_blob *blob, const bxw_ray *ray, uint32_t mask, bxw_hit *hit) {
+/* Traces a ray that counts from the blob's origin. */
+static inline bxw_status bxw_trace_(const bxw_blob *blob, const bxw_world_ray *ray, uint32_t mask, bxw_hit *hit) {
     const bxw_hit miss = {INFINITY, 0, 0, BXW_NONE, BXW_NONE};
     bxw_search_ search = {blob, ray->t_min < 0 ? 0 : ray->t_min, ray->t_max, mask, hit};
     bxw_line_ line;
     int is_finite = 1, moves = 0;
     *hit = miss;
     if (!blob->has_geometry || blob->has_custom) return BXW_UNTRACEABLE;
+    memset(&line, 0, sizeof line);
     for (int k = 0; k < 3; k++) {
         line.origin[k] = ray->origin[k], line.direction[k] = ray->direction[k];
-        is_finite &= isfinite(ray->origin[k]) && isfinite(ray->direction[k]), moves |= isnormal(ray->direction[k]) != 0;
+        is_finite &= fabs(ray->origin[k]) <= FLT_MAX && fabs(ray->direction[k]) <= FLT_MAX, moves |= fabs(ray->direction[k]) >= FLT_MIN;
     }
     if (!is_finite || !moves || !mask || !(search.t_min <= search.t_max)) return BXW_OK;
     if (blob->is_flat) bxw_walk_(&search, &line, &blob->meshes[blob->placements->mesh].tree, blob->placements);
     else bxw_walk_(&search, &line, &blob->scene->top, NULL);
     return BXW_OK;
+}
+
+/* Finds the closest hit on the objects whose mask shares a bit with `mask`, in a blob that opened. */
+static inline bxw_status bxw_closest_hit(const bxw_blob *blob, const bxw_ray *ray, uint32_t mask, bxw_hit *hit) {
+    bxw_world_ray wide = {{0, 0, 0}, ray->t_min, {0, 0, 0}, ray->t_max};
+    for (int k = 0; k < 3; k++) wide.origin[k] = ray->origin[k], wide.direction[k] = ray->direction[k];
+    return bxw_trace_(blob, &wide, mask, hit);
+}
+
+/* The same for a ray in the world's coordinates. It keeps its precision in a far scene, recentred or not. */
+static inline bxw_status bxw_closest_hit_world(const bxw_blob *blob, const bxw_world_ray *ray, uint32_t mask, bxw_hit *hit) {
+    bxw_world_ray local = *ray;
+    for (int k = 0; k < 3; k++) local.origin[k] -= blob->origin[k];
+    return bxw_trace_(blob, &local, mask, hit);
 }
 
 #endif

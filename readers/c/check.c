@@ -1,7 +1,8 @@
-/* Usage: check BLOB [HITS]
+/* Usage: check BLOB [HITS [world]]
  *
  * Prints the status of opening a blob. Then traces the rays of a file in the form of the
- * conformance set's, and exits 1 unless every hit is as the file says. */
+ * conformance set's, and exits 1 unless every hit is as the file says. With `world`, each ray
+ * is a bxw_world_ray, and each record is padded to 88 bytes. */
 
 #include "boxwood.h"
 
@@ -11,6 +12,7 @@
 #define ANY_TRIANGLE 0xfffffffeu
 
 typedef struct { bxw_ray ray; bxw_hit hit; } record;
+typedef struct { bxw_world_ray ray; bxw_hit hit; } world_record;
 
 static void *read_file(const char *path, size_t *size) {
     FILE *file = fopen(path, "rb");
@@ -36,13 +38,16 @@ int main(int count, char **arguments) {
     size_t size = 0, hits_size = 0, wrong = 0;
     if (count < 2) return 2;
     void *bytes = read_file(arguments[1], &size);
-    record *records = count > 2 ? (record *)read_file(arguments[2], &hits_size) : NULL;
+    void *records = count > 2 ? read_file(arguments[2], &hits_size) : NULL;
+    const record *local = (const record *)records;
+    const world_record *world = count > 3 ? (const world_record *)records : NULL;
     bxw_blob blob;
     bxw_status status = bxw_open(&blob, bytes, size);
     puts(bxw_status_name(status));
-    for (size_t index = 0; index < hits_size / sizeof *records; index++) {
+    for (size_t index = 0; index < hits_size / (world ? sizeof *world : sizeof *local); index++) {
         bxw_hit hit = {0, 0, 0, 0, 0};
-        if (status == BXW_OK && bxw_closest_hit(&blob, &records[index].ray, BXW_ALL, &hit) == BXW_OK && agrees(&hit, &records[index].hit)) continue;
+        bxw_status traced = world ? bxw_closest_hit_world(&blob, &world[index].ray, BXW_ALL, &hit) : bxw_closest_hit(&blob, &local[index].ray, BXW_ALL, &hit);
+        if (traced == BXW_OK && agrees(&hit, world ? &world[index].hit : &local[index].hit)) continue;
         printf("ray %zu hit triangle %u of instance %u at %g\n", index, hit.triangle, hit.instance, hit.t);
         wrong++;
     }

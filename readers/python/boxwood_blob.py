@@ -52,6 +52,8 @@ _RECORDS: dict[bytes, np.dtype[Any]] = {
         + [("to_mesh", np.dtype(("<f4", (3, 4)))), ("to_world", _TRANSFORM)]
     ),
     b"INST": np.dtype(_words("number", "placement", "part")),
+    b"PIVT": _POINT,
+    b"RESD": _POINT,
     b"DESC": np.dtype("u1"),
 }
 
@@ -83,6 +85,10 @@ class Blob:
         self.parts: NDArray[np.void] = sections[b"PART"]
         self.placements: NDArray[np.void] = sections[b"PLAC"]
         self.instances: NDArray[np.void] = sections[b"INST"]
+        #: For each mesh, what was subtracted from its `positions`: zeros, unless it lies far out.
+        self.pivots: NDArray[np.float32] = _offsets(sections[b"PIVT"], len(self.meshes))
+        #: For each placement, what rounding took from its translation.
+        self.residuals: NDArray[np.float32] = _offsets(sections[b"RESD"], len(self.placements))
         self._description = sections[b"DESC"]
         _require(np.isfinite(self.origin), "the origin is not finite", "bad-section")
         _check_spans(self)
@@ -123,6 +129,13 @@ def load(path: str | os.PathLike[str]) -> Blob:
 def _require(holds: Any, problem: str, code: str = "invalid") -> None:
     if not np.all(holds):
         raise BlobError(code, problem)
+
+
+def _offsets(stored: NDArray[np.float32], count: int) -> NDArray[np.float32]:
+    """A vector for each of `count` records, from a section that may be left out."""
+    is_whole = len(stored) in (0, count) and np.isfinite(stored).all()
+    _require(is_whole, "the pivots or residuals are not one finite vector each", "bad-section")
+    return stored if len(stored) else np.broadcast_to(np.float32(0), (count, 3))
 
 
 def _read_strings(data: bytes, at: int, in_an_item: int) -> tuple[list[str], int]:

@@ -109,6 +109,31 @@ def test_a_wall_across_the_equator_halves_the_day_beside_it(tmp_path):
     assert hours[20, [0, 31, 32, 63]] == pytest.approx([9, 6, 6, 9], abs=0.2)
 
 
+def test_a_far_blob_has_its_pivots_and_residuals():
+    far, near = (boxwood_blob.load(SET / f"valid/1-{name}.bxw") for name in ["far", "scene"])
+    assert far.positions[0] + far.pivots[0].astype(float) == pytest.approx(
+        [499_910.1, 0, 3_999_910.1], abs=1e-4
+    )
+    assert far.placements["to_world"][1, 3] + far.residuals[1].astype(float) == pytest.approx(
+        [500_000.3, 0, 4_000_000.1], abs=1e-6
+    )
+    assert near.pivots.shape == (len(near.meshes), 3) and not near.pivots.any()
+
+
+@pytest.mark.parametrize("flags", [[], ["--recenter"], ["--keep-objects"]])
+def test_c_keeps_the_precision_of_world_rays_in_a_far_scene(tmp_path, check, flags):
+    corners = [(0, 0.31, 5), (9, 0.31, 5), (0, 0.33, 5), (-9, -9, 0), (30, -9, 0), (-9, 30, 0)]
+    vertices = "".join(f"v {500_000 + x} {5_400_000 + y} {z}\n" for x, y, z in corners)
+    (tmp_path / "far.obj").write_text(vertices + "f 1 2 3\nf 4 5 6\n")
+    run("boxwood", "bake", tmp_path / "far.obj", "-o", tmp_path / "far.bxw", *flags)
+    records = np.zeros(4, [("ray", "<f8", 8), ("t", "<f4", 3), ("triangle", "<u4", 3)])
+    records["ray"] = [500_000.1, 5_400_000, 10, 0, 0, 0, -1, np.inf]
+    records["ray"][:, 1] += [0.309, 0.311, 0.329, 0.331]
+    records["t"][:, 0], records["triangle"] = [10, 5, 5, 10], 0xFFFFFFFE
+    records.tofile(tmp_path / "far.hits")
+    assert run(check, tmp_path / "far.bxw", tmp_path / "far.hits", "world") == "ok"
+
+
 def test_c_finds_the_hits_of_the_program_on_a_large_scene(tmp_path, check):
     blob, rays, hits = (tmp_path / name for name in ["scene.bxw", "rays.npy", "hits.npy"])
     if data := os.environ.get("BOXWOOD_DATA"):

@@ -10,7 +10,7 @@ pub use kernel::Kernel;
 pub use shader::Shader;
 
 /// The version of the packed bytes that these kernels read.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The passes that change a scene on the GPU, as one module. A `bvh_format::gpu::dynamic::Plan`
 /// names its entry points, and says what to bind.

@@ -92,6 +92,11 @@ impl Shader {
         self.lanes
     }
 
+    /// The workgroup memory that the kernel takes, which only `workgroup` does.
+    pub fn workgroup_bytes(&self) -> u32 {
+        if self.kernel == Kernel::Workgroup { self.stack.saturating_mul(4 * self.lanes) } else { 0 }
+    }
+
     /// Whether the scene has custom primitives, so that your WGSL must define `bxw_intersect`.
     pub fn needs_intersector(&self) -> bool {
         self.custom
@@ -111,7 +116,8 @@ impl Shader {
         let mut text = String::new();
         text.extend(numbers.map(|(name, value)| format!("const BXW_{name} = {value}u;\n")));
         text.extend(switches.map(|(name, value)| format!("const BXW_{name} = {value};\n")));
-        text += wgsl!("api", "ray", "intersect", "crossing", "scene", "surface");
+        text += wgsl!("api", "rounding", "ray", "intersect", "crossing", "seams");
+        text += wgsl!("scene", "surface", "spawn");
         text += match self.buffers {
             4 => wgsl!("pages", "pages_4"),
             6 => wgsl!("pages", "pages_6"),
@@ -131,7 +137,8 @@ impl Shader {
     /// The library, with the entry points `bxw_closest_hits` and `bxw_any_hits`.
     ///
     /// The group after the scene's holds a uniform of two `u32` (the flags and the mask), the
-    /// rays and the hits, at bindings 0, 1 and 2. Every bound ray is traced. If the flags will
+    /// rays and the hits, at bindings 0, 1 and 2. Every bound ray is traced; one that the
+    /// driver cuts short gets a `t` of NaN. If the flags will
     /// always be 0, overriding `bxw_may_cull` with false saves a little time.
     pub fn batch(&self) -> String {
         self.library() + wgsl!("batch")

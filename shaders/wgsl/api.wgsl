@@ -1,5 +1,5 @@
-// The names that a user's shader may rely on, with those in `surface.wgsl`. Every
-// other name that starts with `bxw_`, `Bxw` or `BXW_` is reserved.
+// The names that a user's shader may rely on, with those in `surface.wgsl` and
+// `spawn.wgsl`. Every other name that starts with `bxw_`, `Bxw` or `BXW_` is reserved.
 
 // The points `origin + t * direction` with `t_min <= t <= t_max`.
 struct BxwRay {
@@ -20,7 +20,7 @@ struct BxwHit {
 }
 
 // The `t_max` of a ray without end. WGSL has no infinity.
-const BXW_FAR = 0x1.fffffep127f;
+const BXW_FAR = 3.40282346638528859e38f;
 const BXW_NONE = 0xffffffffu;
 // The mask that sees every instance.
 const BXW_ALL = 0xffffffffu;

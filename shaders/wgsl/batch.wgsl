@@ -34,9 +34,23 @@ fn bxw_trace_one(invocation: u32, index: u32, any_hit: u32) {
     let cull = select(0u, bxw_batch.flags & ~BXW_ANY_HIT, bxw_may_cull);
     let hit = bxw_trace_bits(ray[0], ray[1], any_hit | cull, bxw_batch.mask);
     let t = select(BXW_INFINITY, bitcast<u32>(hit.t), bxw_is_hit(hit));
-    if BXW_COUNT {
+    if !bxw_loops_still_run() {
+        bxw_hits[index] = array(BXW_NAN, 0u, 0u, BXW_NONE, BXW_NONE);
+    } else if BXW_COUNT {
         bxw_hits[index] = array(t, bxw_work.x, bxw_work.y, bxw_work.z, invocation);
     } else {
         bxw_hits[index] = array(t, bitcast<u32>(hit.u), bitcast<u32>(hit.v), hit.triangle, hit.instance);
     }
+}
+
+// The `t` of a ray that the driver did not let finish.
+const BXW_NAN = 0x7fc00000u;
+
+// Mesa's lavapipe gives a shader 65,535 rounds for all its loops, and then leaves each after one round.
+fn bxw_loops_still_run() -> bool {
+    var rounds = 0u;
+    while rounds < 2u + bxw_scene.zero.x {
+        rounds++;
+    }
+    return rounds > 1u;
 }

@@ -16,12 +16,12 @@ fn bxw_node(index: u32) -> BxwNode {
     return BxwNode(bitcast<vec3f>(low.xyz), low.w, bitcast<vec3f>(high.xyz), high.w);
 }
 
-// The triangle test can misplace an edge by a few bits of the triangle's size,
+// A near miss may pass a few bits of a triangle's size outside it,
 // so each box grows by as much of its own.
 fn bxw_node_entry(node: BxwNode) -> f32 {
     bxw_count(1u, 0u, 0u);
     let extent = node.greatest - node.least;
-    let margin = max(extent.x, max(extent.y, extent.z)) * 0x1p-21f;
+    let margin = max(extent.x, max(extent.y, extent.z)) * (8.0 * BXW_ROUNDOFF);
     let least = node.least - margin;
     let greatest = node.greatest + margin;
     let backwards = bxw_walk.frame.inverse < vec3f();
@@ -35,6 +35,18 @@ fn bxw_tree() -> vec2u {
         return vec2u(bxw_scene.top_nodes, bxw_scene.top_node_count);
     }
     return vec2u(bxw_walk.mesh.nodes, bxw_walk.mesh.node_count);
+}
+
+// The greatest magnitude of any coordinate in a mesh's tree.
+fn bxw_mesh_radius(mesh: u32) -> f32 {
+    let root = bxw_node(bxw_mesh(mesh).nodes);
+    return bxw_most(max(-root.least, root.greatest));
+}
+
+// The sides of the box around the scene.
+fn bxw_scene_extent() -> vec3f {
+    let root = bxw_node(select(bxw_mesh(bxw_placement(0u).mesh).nodes, bxw_scene.top_nodes, BXW_INSTANCED));
+    return root.greatest - root.least;
 }
 
 fn bxw_is_at_top() -> bool {

@@ -1,66 +1,118 @@
-// Where a ray crosses a triangle that it is known to pass through.
+// The triangle test, in the sheared space of Woop, Benthin and Wald (2013), with a bound on each error.
+// `seams.wgsl` takes the few rays that 32 bits cannot settle. `crossing.rs` in `bvh-query` is the twin.
+//
+// A triangle here is a matrix whose columns hold its three corners' coordinates on each of the frame's axes.
 
-// `u`, `v` and the depth, from the corners' weights and depths.
-fn bxw_interpolate(weights: vec3f, z: vec3f) -> vec3f {
-    let uv = weights.yz / max(weights.x + weights.y + weights.z, 0x1p-126f);
-    return vec3f(uv, z.x + dot(uv, z.yz - z.x));
+// A triangle seen along the ray, which is then the z axis. Each vector has a value for each corner.
+struct BxwSheared {
+    x: vec3f,
+    y: vec3f,
+    z: vec3f,
+    // Twice the signed area between the ray and the edge opposite each corner, and their sum.
+    areas: vec3f,
+    area: f32,
+    // The depth at which the ray meets the triangle's plane.
+    depth: f32,
+    // The greatest magnitudes in `x` and `y`, and bounds on the error of those and of each area.
+    size: vec2f,
+    error: vec2f,
+    area_error: f32,
 }
 
-// A bound on the error of that depth, when the weights are `left - right`. It
-// grows with the triangle's length, times how much of the products cancels.
-fn bxw_blur(left: vec3f, right: vec3f, z: vec3f) -> f32 {
-    let total = dot(abs(left - right), vec3f(1.0));
-    let noise = (dot(abs(left), vec3f(1.0)) + total) * 0x1p-21f;
-    return max(abs(z.y - z.x), abs(z.z - z.x)) * (noise / max(max(total, noise), 0x1p-126f));
+// Where a ray crosses a triangle, if it does.
+struct BxwCrossing {
+    is_hit: bool,
+    depth: f32,
+    uv: vec2f,
+    is_anticlockwise: bool,
+    // For a near miss: a true hit up to this much deeper is the better answer. Otherwise 0.
+    grace: f32,
 }
 
-// As `bxw_interpolate`, for a sliver, or a triangle far larger than its distance.
-fn bxw_cross_finely(x: vec3f, y: vec3f, corners: mat3x3f) -> vec3f {
-    let left = bxw_product(x.yzx, y.zxy);
-    let right = bxw_product(y.yzx, x.zxy);
-    // A ray that tied may be a hair outside, so a weight may be negative.
-    let areas = (left[0] - right[0]) + (left[1] - right[1]);
-    let total = areas.x + areas.y + areas.z;
-    let weights = select(areas, -areas, total < 0.0);
-    let inside = bxw_interpolate(max(weights, vec3f()), corners[2]);
-    if abs(total) <= -bxw_least(weights) * 0x1p-12f {
-        return inside;
+// A depth is computed again if its error may pass this share of it.
+const BXW_DEPTH_TOLERANCE = 256.0 * BXW_ROUNDOFF;
+
+fn bxw_cross(triangle: mat3x3f, item: u32) -> BxwCrossing {
+    let origin = bxw_walk.frame.origin;
+    let corners = mat3x3f(bxw_fence(triangle[0] - origin.x), bxw_fence(triangle[1] - origin.y), bxw_fence(triangle[2] - origin.z));
+    let seen = bxw_shear(corners);
+    let weights = select(seen.areas, -seen.areas, seen.area < 0.0);
+    let area = max(abs(seen.area), seen.area_error);
+    let is_inside = bxw_has_area(seen) && bxw_least(weights) >= 0.0;
+    let is_on_edge = bxw_least(weights) <= seen.area_error;
+
+    // Interpolation errs with the triangle's extent along the ray. That matters on a sliver, whose
+    // products cancel, and where the ray starts close to a large triangle, as a spawned ray does.
+    let rise = max(abs(seen.z.y - seen.z.x), abs(seen.z.z - seen.z.x));
+    let likely_error = 8.0 * BXW_ROUNDOFF * rise * (seen.size.x * seen.size.y / area + 1.0);
+    let worst_error = 6.0 * rise * (seen.area_error / area);
+    let distance = abs(seen.depth);
+    let is_close = max(seen.size.x, seen.size.y) > 32.0 * distance;
+    var is_rough = likely_error > BXW_DEPTH_TOLERANCE * distance || worst_error > distance || (is_on_edge && is_close);
+
+    var depth = seen.depth;
+    if is_inside && is_rough {
+        if !bxw_may_be_in_range(depth, worst_error) {
+            return BxwCrossing();
+        }
+        let plane = bxw_plane_depth(triangle, transpose(corners)[0]);
+        if !bxw_may_be_in_range(plane.x, plane.y) {
+            return BxwCrossing();
+        }
+        depth = plane.x;
+        is_rough = is_on_edge || plane.y > BXW_DEPTH_TOLERANCE * abs(depth);
     }
-    var depth = bxw_interpolate(weights, corners[2]).z;
-
-    // The shear has still moved the corners by a few bits of their distance. Within
-    // that much, trust the triangle's plane, which is exact for a floor or a wall.
-    let points = transpose(corners);
-    let area = cross(points[1] - points[0], points[2] - points[0]);
-    let normal = area / max(-bxw_least(-abs(area)), 0x1p-126f);
-    let approach = dot(normal, vec3f(bxw_walk.frame.slope, 1.0));
-    let range = vec2f(bxw_least(corners[2]), -bxw_least(-corners[2]));
-    if abs(approach) > 0x1p-40f {
-        let room = max(-range.x, range.y) * 0x1p-21f;
-        depth = clamp(dot(normal, points[0]) / approach, depth - room, depth + room);
+    if is_inside && !is_rough {
+        return BxwCrossing(true, depth, weights.yz / area, seen.area > 0.0, 0.0);
     }
-    return vec3f(inside.xy, clamp(depth, range.x, range.y));
+    return bxw_cross_carefully(triangle, seen, is_rough, item);
 }
 
-// A product, and what rounding took from it (Dekker, 1971).
-fn bxw_product(a: vec3f, b: vec3f) -> mat2x3f {
-    let product = bxw_truncate(a * b, 1u);
-    let high = mat2x3f(bxw_truncate(a, 12u), bxw_truncate(b, 12u));
-    let low = mat2x3f(a, b) - high;
-    return mat2x3f(product, high[0] * high[1] - product + high[0] * low[1] + low[0] * high[1] + low[0] * low[1]);
+// Takes corners that count from the ray's origin.
+fn bxw_shear(corners: mat3x3f) -> BxwSheared {
+    let slope = bxw_walk.frame.slope;
+    var seen: BxwSheared;
+    seen.z = corners[2];
+    seen.x = fma(vec3f(-slope.x), seen.z, corners[0]);
+    seen.y = fma(vec3f(-slope.y), seen.z, corners[1]);
+    seen.areas = cross(seen.x, seen.y);
+    seen.area = bxw_total(seen.areas);
+    seen.size = vec2f(bxw_most(abs(seen.x)), bxw_most(abs(seen.y)));
+    seen.error = 6.0 * BXW_ROUNDOFF * (abs(slope) * bxw_most(abs(seen.z)) + seen.size);
+    seen.area_error = bxw_area_error(seen);
+    let shares = seen.areas.yz / max(abs(seen.area), seen.area_error);
+    seen.depth = seen.z.x + dot(select(shares, -shares, seen.area < 0.0), seen.z.yz - seen.z.x);
+    return seen;
 }
 
-// WGSL's division may be a few bits off. One correction makes an exact quotient exact.
-fn bxw_divide(dividend: f32, divisor: f32) -> f32 {
-    let rough = bxw_truncate(vec3f(dividend / divisor), 12u).x;
-    return rough + fma(-rough, divisor, dividend) / divisor;
+fn bxw_area_error(seen: BxwSheared) -> f32 {
+    return 2.0 * dot(seen.error, seen.size.yx) + 4.0 * BXW_TINY;
 }
 
-// Clears the low bits. No driver's algebra can see through that, and cancel a correction.
-fn bxw_truncate(values: vec3f, bits: u32) -> vec3f {
-    return bitcast<vec3f>(bitcast<vec3u>(values) & vec3u(0xffffffffu << bits));
+// Whether the triangle, as the ray sees it, has an area that rounding cannot account for.
+fn bxw_has_area(seen: BxwSheared) -> bool {
+    return abs(seen.area) > 8.0 * seen.area_error;
 }
 
-fn bxw_least(values: vec3f) -> f32 {
-    return min(values.x, min(values.y, values.z));
+// The depth of the triangle's plane, and a bound on its error, given the first corner as seen from the
+// ray's origin. For a floor or a wall along the axes, the error does not grow with the triangle's size.
+fn bxw_plane_depth(triangle: mat3x3f, first: vec3f) -> vec2f {
+    let points = transpose(triangle);
+    let a = points[1] - points[0];
+    let b = points[2] - points[0];
+    let left = a.yzx * b.zxy;
+    let right = a.zxy * b.yzx;
+    let direction = vec3f(bxw_walk.frame.slope, 1.0);
+    let approach = dot(left - right, direction);
+    // Divided first, since a product of three coordinates may overflow.
+    let normal = bxw_fence((left - right) / approach);
+    let sizes = bxw_fence((abs(left) + abs(right)) / abs(approach));
+    let depth = dot(normal, first);
+    return vec2f(depth, 8.0 * BXW_ROUNDOFF * dot(sizes, abs(first) + abs(direction * depth)));
+}
+
+fn bxw_may_be_in_range(depth: f32, error: f32) -> bool {
+    let t = depth / bxw_walk.frame.step;
+    let t_error = error / abs(bxw_walk.frame.step) + 8.0 * BXW_ROUNDOFF * abs(t);
+    return t + t_error >= bxw_walk.t_min && t - t_error <= bxw_walk.t_max;
 }

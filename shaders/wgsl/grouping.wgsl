@@ -21,7 +21,7 @@ var<workgroup> first: u32;
 @compute @workgroup_size(LANES)
 fn measure(@builtin(local_invocation_index) lane: u32) {
     let bits = rays[lane * 2654435761u % arrayLength(&rays)][0].xyz;
-    boxes[lane] = mat2x3f(vec3f(0x1p100f), vec3f(-0x1p100f));
+    boxes[lane] = mat2x3f(vec3f(1e30f), vec3f(-1e30f));
     if all((bits & vec3u(0x7fffffff)) < vec3u((127 + 100) << 23)) {
         boxes[lane] = mat2x3f(bitcast<vec3f>(bits), bitcast<vec3f>(bits));
     }
@@ -34,7 +34,7 @@ fn measure(@builtin(local_invocation_index) lane: u32) {
     }
     if lane == 0u {
         let extent = boxes[0][1] - boxes[0][0];
-        origins = vec4f(boxes[0][0], max(max(extent.x, extent.y), max(extent.z, 0x1p-100f)));
+        origins = vec4f(boxes[0][0], max(max(extent.x, extent.y), max(extent.z, 1e-30f)));
     }
 }
 
@@ -64,7 +64,7 @@ fn spread(fractions: vec3f) -> vec3u {
 
 // A direction's cell on an unfolded octahedron of 8 by 8, along a Morton curve.
 fn heading(direction: vec3f) -> u32 {
-    let point = direction / max(dot(abs(direction), vec3f(1.0)), 0x1p-100f);
+    let point = direction / max(dot(abs(direction), vec3f(1.0)), 1e-30f);
     let folded = (1.0 - abs(point.yx)) * select(vec2f(1.0), vec2f(-1.0), point.xy < vec2f());
     let cell = min(vec2u(saturate(select(point.xy, folded, point.z < 0.0) * 0.5 + 0.5) * 8.0), vec2u(7));
     let bits = (cell & vec2u(1)) | ((cell & vec2u(2)) * 2u) | ((cell & vec2u(4)) * 4u);

@@ -10,53 +10,44 @@ fn bxw_box_span(near: vec3f, far: vec3f) -> vec2f {
     let entries = bitcast<vec3i>(fma(near, frame.inverse, frame.entry_shift));
     let exits = bitcast<vec3i>(fma(far, frame.inverse, frame.exit_shift));
     let entry = max(max(max(entries.x, entries.y), entries.z), bitcast<i32>(bxw_walk.t_min));
-    let exit = min(min(min(exits.x, exits.y), exits.z), bitcast<i32>(bxw_walk.found.t));
-    return vec2f(bitcast<f32>(entry), bitcast<f32>(exit) * (1.0 + 0x1p-19f));
+    let exit = min(min(min(exits.x, exits.y), exits.z), bitcast<i32>(bxw_walk.t_max));
+    return vec2f(bitcast<f32>(entry), bitcast<f32>(exit) * (1.0 + 32.0 * BXW_ROUNDOFF));
 }
 
-// Tests a triangle, by the method of Woop, Benthin and Wald (2013). Each
-// column holds the three corners' coordinates on one of the frame's axes.
+// Tests a triangle. Each column holds the three corners' coordinates on one of the frame's axes.
+// This first look only drops the triangles that the ray is well clear of.
 fn bxw_test_triangle(triangle: mat3x3f, item: u32) {
     bxw_count(0u, 1u, 0u);
     let frame = bxw_walk.frame;
     // Shear the corners so that the ray is the z axis.
-    let corners = triangle - mat3x3f(frame.origin.xxx, frame.origin.yyy, frame.origin.zzz);
-    let x = fma(vec3f(-frame.slope.x), corners[2], corners[0]);
-    let y = fma(vec3f(-frame.slope.y), corners[2], corners[1]);
-    if bxw_is_inside(x.yzx * y.zxy, y.yzx * x.zxy) {
-        bxw_cross(x, y, corners, item);
+    let z = triangle[2] - frame.origin.z;
+    let x = fma(vec3f(-frame.slope.x), z, triangle[0] - frame.origin.x);
+    let y = fma(vec3f(-frame.slope.y), z, triangle[1] - frame.origin.y);
+    if bxw_may_be_inside(cross(x, y), bxw_tolerance(bxw_total(abs(x) + abs(y)), bxw_most(abs(z)))) {
+        bxw_offer_triangle(triangle, item);
     }
 }
 
-// Whether the ray is on one side of all three edges, each of which has the sign of
-// `left - right`. Compare the products: a driver may fuse `a * b - c * d`, and then
-// two triangles disagree about the side of their shared edge.
-fn bxw_is_inside(left: vec3f, right: vec3f) -> bool {
-    return all(left >= right) != all(left <= right);
+// A bound on the error of the areas between the ray and a triangle's edges, in whatever order they are
+// computed. `size` is the sum of the sheared corners' magnitudes, and `reach` their greatest depth.
+fn bxw_tolerance(size: f32, reach: f32) -> f32 {
+    let relative = select(8.0, 24.0, BXW_INSTANCED) * BXW_ROUNDOFF;
+    return fma(size, fma(relative, size + reach, bxw_walk.frame.thickness), 4.0 * BXW_TINY);
 }
 
-// Offers the hit on a triangle that the ray is inside of, given its sheared corners.
-fn bxw_cross(x: vec3f, y: vec3f, corners: mat3x3f, item: u32) {
-    let frame = bxw_walk.frame;
-    let z = corners[2];
-    let left = x.yzx * y.zxy;
-    let right = y.yzx * x.zxy;
-    // Seen edge-on, a triangle's products can tie though the ray passes beside it.
-    if any(left == right) && max(max(bxw_least(x), bxw_least(y)), max(bxw_least(-x), bxw_least(-y))) > 0.0 {
-        return;
-    }
+fn bxw_may_be_inside(areas: vec3f, tolerance: f32) -> bool {
+    return all(areas >= vec3f(-tolerance)) | all(areas <= vec3f(tolerance));
+}
 
-    var crossing = bxw_interpolate(abs(left - right), z);
-    let blur = bxw_blur(left, right, z);
-    let nearest = (crossing.z - blur * sign(frame.step)) / frame.step;
-    let farthest = (crossing.z + blur * sign(frame.step)) / frame.step;
-    if blur > abs(crossing.z) * 0x1p-16f && farthest >= bxw_walk.t_min && nearest <= bxw_walk.found.t {
-        crossing = bxw_cross_finely(x, y, corners);
-    }
-    let t = bxw_divide(crossing.z, frame.step);
-    if t >= bxw_walk.t_min && t <= bxw_walk.found.t {
-        let front = all(left >= right) == (frame.step < 0.0);
-        bxw_offer(BxwFound(abs(t), crossing.xy, item, bxw_walk.placement), select(BXW_CULL_BACK, BXW_CULL_FRONT, front));
+fn bxw_offer_triangle(triangle: mat3x3f, item: u32) {
+    let crossing = bxw_cross(triangle, item);
+    let step = bxw_walk.frame.step;
+    let t = bxw_divide(crossing.depth, step);
+    let limit = abs(t) + crossing.grace / abs(step);
+    let is_best = select(limit, t, bxw_walk.found.item == BXW_NONE) <= bxw_walk.t_max;
+    if crossing.is_hit && t >= bxw_walk.t_min && is_best {
+        let side = select(BXW_CULL_BACK, BXW_CULL_FRONT, crossing.is_anticlockwise == (step < 0.0));
+        bxw_offer(BxwFound(abs(t), crossing.uv, item, bxw_walk.placement), side, limit);
     }
 }
 
@@ -70,12 +61,14 @@ fn bxw_test_custom(item: u32) {
     let named = bxw_name(BxwFound(0.0, vec2f(), item, bxw_walk.placement)).hit;
     let tuv = bxw_intersect(ray, named.instance, named.triangle);
     if tuv.x >= ray.t_min && tuv.x <= ray.t_max && tuv.x < BXW_FAR {
-        bxw_offer(BxwFound(abs(tuv.x / unit), tuv.yz, item, bxw_walk.placement), 0u);
+        let t = abs(tuv.x / unit);
+        bxw_offer(BxwFound(t, tuv.yz, item, bxw_walk.placement), 0u, t);
     }
 }
 
 // Keeps a hit, unless it is culled or filtered out. `side` is the flag that culls it.
-fn bxw_offer(found: BxwFound, side: u32) {
+// The search goes on for hits up to `limit`.
+fn bxw_offer(found: BxwFound, side: u32, limit: f32) {
     const CULL = BXW_CULL_BACK | BXW_CULL_FRONT;
     if BXW_FILTER || (bxw_walk.flags & CULL) != 0u {
         let named = bxw_name(found);
@@ -88,6 +81,7 @@ fn bxw_offer(found: BxwFound, side: u32) {
         }
     }
     bxw_walk.found = found;
+    bxw_walk.t_max = min(bxw_walk.t_max, limit);
 }
 
 // Whether the ray has its answer before the tree is exhausted.

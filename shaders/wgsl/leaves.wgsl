@@ -19,21 +19,22 @@ fn bxw_test_next(word: u32) -> u32 {
 }
 
 // As `bxw_test_triangle`, for two triangles with four corners and five edges. If the
-// ray is inside both, it crosses the first, and returns true to be called for the second.
+// ray may be inside both, it crosses the first, and returns true to be called for the second.
 fn bxw_test_pair(item: u32) -> bool {
     bxw_count(0u, 2u, 0u);
     let frame = bxw_walk.frame;
-    let corners = bxw_pair(item, frame.axes) - mat3x4f(frame.origin.xxxx, frame.origin.yyyy, frame.origin.zzzz);
-    let x = fma(vec4f(-frame.slope.x), corners[2], corners[0]);
-    let y = fma(vec4f(-frame.slope.y), corners[2], corners[1]);
+    let corners = bxw_pair(item, frame.axes);
+    let z = corners[2] - frame.origin.z;
+    let x = fma(vec4f(-frame.slope.x), z, corners[0] - frame.origin.x);
+    let y = fma(vec4f(-frame.slope.y), z, corners[1] - frame.origin.y);
 
-    let left = x * y.yzwx;
-    let right = y * x.yzwx;
-    let diagonal = vec2f(x.z * y.x, y.z * x.x);
-    let first = bxw_is_inside(vec3f(left.xy, diagonal.x), vec3f(right.xy, diagonal.y)) & ((item & 1u) == 0u);
-    let second = bxw_is_inside(vec3f(left.zw, diagonal.y), vec3f(right.zw, diagonal.x));
+    let areas = x * y.yzwx - y * x.yzwx;
+    let diagonal = x.z * y.x - y.z * x.x;
+    let tolerance = bxw_tolerance(dot(abs(x) + abs(y), vec4f(1.0)), max(bxw_most(abs(z.xyz)), abs(z.w)));
+    let first = bxw_may_be_inside(vec3f(areas.xy, diagonal), tolerance) & ((item & 1u) == 0u);
+    let second = bxw_may_be_inside(vec3f(areas.zw, -diagonal), tolerance);
     if first | second {
-        bxw_cross(bxw_half(x, first), bxw_half(y, first), bxw_halves(corners, first), item | u32(!first));
+        bxw_offer_triangle(bxw_halves(corners, first), item | u32(!first));
     }
     return first & second;
 }

@@ -2,7 +2,7 @@
 
 // Where each table starts in the data, counted in quads of four words.
 struct BxwScene {
-    // The top level's first node and first slot, and how many nodes it has.
+    // The top level's first node and first slot, and how many nodes it has as a binary tree.
     top_nodes: u32,
     top_node_count: u32,
     top_order: u32,
@@ -14,7 +14,7 @@ struct BxwScene {
     placements: u32,
     instances: u32,
     instance_count: u32,
-    // The longest side of the box around the scene.
+    // The size that `Contents::set_size` gave, or 0.
     size: f32,
     // The wide layout's primitives. With it, `order` holds each triangle's item.
     entries: u32,
@@ -22,6 +22,8 @@ struct BxwScene {
     // For a scene in pages: the bits of an address within one, and where the data follow the nodes.
     page_bits: u32,
     data_start: u32,
+    // Zeros, for `bxw_fence`.
+    zero: vec4u,
 }
 
 @group(BXW_GROUP) @binding(0) var<uniform> bxw_scene: BxwScene;
@@ -90,6 +92,21 @@ fn bxw_to_mesh_rows(placement: u32) -> mat3x4f {
 fn bxw_part(index: u32) -> BxwPart {
     let words = bxw_quad(bxw_scene.parts + 4u * index);
     return BxwPart(words.x, words.z, words.w);
+}
+
+// What was applied to a part's vertices to store them.
+fn bxw_part_transform(index: u32) -> mat4x3f {
+    return bxw_columns(bxw_scene.parts + 4u * index + 1u);
+}
+
+fn bxw_to_world(placement: u32) -> mat4x3f {
+    return bxw_columns(bxw_scene.placements + 7u * placement + 4u);
+}
+
+// The transform in the three quads from `at`.
+fn bxw_columns(at: u32) -> mat4x3f {
+    let quads = mat3x4f(bxw_floats(at), bxw_floats(at + 1u), bxw_floats(at + 2u));
+    return mat4x3f(quads[0].xyz, vec3f(quads[0].w, quads[1].xy), vec3f(quads[1].zw, quads[2].x), quads[2].yzw);
 }
 
 // The part that holds a primitive: the last that starts at or before it.

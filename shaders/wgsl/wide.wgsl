@@ -108,3 +108,17 @@ fn bxw_planes(at: vec3u) -> mat4x3f {
     let z = bitcast<vec4f>(bxw_node_quad(at.z));
     return transpose(mat3x4f(x, y, z));
 }
+
+// The greatest magnitude of any coordinate in a mesh's tree. This layout keeps it in place of the count of slots.
+fn bxw_mesh_radius(mesh: u32) -> f32 {
+    return bxw_floats(bxw_scene.meshes + 4u * mesh).w;
+}
+
+// The sides of the box around the scene.
+fn bxw_scene_extent() -> vec3f {
+    let at = select(bxw_mesh(bxw_placement(0u).mesh).nodes, bxw_scene.top_nodes, BXW_INSTANCED) * BXW_NODE_QUADS;
+    let lows = bxw_planes(at + vec3u(0, 2, 4));
+    let highs = bxw_planes(at + vec3u(1, 3, 5));
+    let least = min(min(lows[0], lows[1]), min(lows[2], lows[3]));
+    return max(max(max(highs[0], highs[1]), max(highs[2], highs[3])) - least, vec3f());
+}

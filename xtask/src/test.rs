@@ -13,7 +13,8 @@ const DATA: &str = "BOXWOOD_DATA";
 const BACKENDS: &str = "vulkan,metal,dx12";
 
 /// Runs every test. `arguments` go to the test programs, as a filter for instance.
-pub(crate) fn all(arguments: &[OsString], with_readers: bool) -> Result {
+/// `with_others` adds the tests that need more than Rust: the readers', and those under clang.
+pub(crate) fn all(arguments: &[OsString], with_others: bool) -> Result {
     if !has_adapter()? {
         eprintln!("wgpu finds no Vulkan, Metal or Direct3D adapter, and the GPU tests need one.");
         mesa::install()?;
@@ -29,8 +30,11 @@ pub(crate) fn all(arguments: &[OsString], with_readers: bool) -> Result {
     });
     let data = data.transpose()?.map(|folder| (DATA, folder));
     test.envs(data.clone()).args(data.as_ref().map(|_| "--include-ignored"));
+    if !with_others {
+        test.args(["--skip", "fast_math::"]);
+    }
     run(on_backends(test.args(arguments)))?;
-    if with_readers { readers::test(&programs(), data) } else { Ok(()) }
+    if with_others { readers::test(&programs(), data) } else { Ok(()) }
 }
 
 /// Building the tests also builds the program, into the folder that this one runs from.

@@ -1,21 +1,16 @@
-//! Reads meshes and blobs, and says what is odd about them.
+//! Reads meshes and blobs.
 
+use crate::bake_warnings;
 use crate::console::{usage_error, warning};
 use crate::progress::Progress;
 use crate::text::counted;
 use anyhow::{Context, Result, anyhow, ensure};
 use boxwood::import::{Options, Warning, import_with};
-use boxwood::{Aabb, Blob, Builder, Scene, Settings, Transform, build, format};
-use glam::Vec3;
+use boxwood::{Blob, Builder, Scene, Settings, build, format};
 use std::fs::File;
 use std::io::Read;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-
-/// Tracing is exact for coordinates up to this...
-const LARGEST_COORDINATE: f64 = 1e14;
-/// ...and for scenes at least this long.
-const SMALLEST_SCENE: f64 = 1e-15;
 
 /// The bytes of a `.bxw` file, for a blob to borrow.
 pub(crate) struct BlobFile {
@@ -41,12 +36,13 @@ impl BlobFile {
         Blob::open(&self.bytes).with_context(|| self.path.display().to_string())
     }
 
+    /// A far blob is recentred, so that 64-bit rays keep their precision.
     pub(crate) fn open_to_trace(&self) -> Result<Blob<'_>> {
         let (blob, path) = (self.open()?, self.path.display());
         ensure!(blob.has_geometry(), "{path}: it has no geometry; bake it without --no-geometry");
         let custom = blob.meshes().any(|mesh| mesh.is_custom());
         ensure!(!custom, "{path}: it has custom primitives, which only their own app can trace");
-        Ok(blob)
+        Ok(boxwood::recenter(blob)?)
     }
 }
 
@@ -59,21 +55,74 @@ pub(crate) fn is_blob(path: &Path, recenter: bool) -> Result<bool> {
 }
 
 /// Imports a mesh file and builds it, with warnings about all that will not be traced as it looks.
+/// With `recenter`, a far scene's blob counts from its middle.
 pub(crate) fn bake_file(
     path: &Path,
     recenter: bool,
     settings: Settings,
 ) -> Result<(Scene, Blob<'static>)> {
+    let scene = import(path, false)?;
+    let blob = bake_imported(path, &scene, settings, recenter)?;
+    Ok((scene, blob))
+}
+
+/// As [`bake_file`], for a blob that will be given the scene's 32-bit vertices again. So it is
+/// those that are built, and `recenter` moves them.
+pub(crate) fn bake_file_as_rounded(
+    path: &Path,
+    recenter: bool,
+    settings: Settings,
+) -> Result<(Scene, Blob<'static>)> {
+    let mut scene = import(path, recenter)?;
+    scene.meshes.iter_mut().for_each(|mesh| mesh.precise_positions = None);
+    scene.objects.iter_mut().for_each(|object| object.precise_transform = None);
+    if let Some(far) = scene.warnings.iter().find(|each| is_about_rounding(each)) {
+        warning(format!("{}: {far} with --recenter", path.display()));
+    }
+    let blob = bake_imported(path, &scene, settings, false)?;
+    Ok((scene, blob))
+}
+
+/// As [`bake_file`], for a rasterizer that draws the scene's 32-bit vertices. If rounding shows in
+/// those, or with `recenter`, they count from the scene's middle.
+#[cfg(feature = "view")]
+pub(crate) fn bake_file_to_draw(
+    path: &Path,
+    recenter: bool,
+    settings: Settings,
+) -> Result<(Scene, Blob<'static>)> {
+    let mut scene = import(path, recenter)?;
+    if scene.warnings.iter().any(is_about_rounding) {
+        scene = import(path, true)?;
+    }
+    let blob = bake_imported(path, &scene, settings, false)?;
+    Ok((scene, blob))
+}
+
+fn import(path: &Path, recenter: bool) -> Result<Scene> {
     let mut options = Options::default();
     options.recenter = recenter;
-    let scene = import_with(path, &options)?;
-    let warn = |text: String| warning(format!("{}: {text}", path.display()));
-    scene.warnings.iter().map(explain).for_each(warn);
+    Ok(import_with(path, &options)?)
+}
 
-    let blob = bake(&scene, settings).with_context(|| path.display().to_string())?;
-    let out_of_range = blob.bounds().and_then(out_of_range);
-    [unhittable(&blob), singular(&scene), out_of_range].into_iter().flatten().for_each(warn);
-    Ok((scene, blob))
+fn bake_imported(
+    path: &Path,
+    scene: &Scene,
+    settings: Settings,
+    recenter: bool,
+) -> Result<Blob<'static>> {
+    let warn = |text: String| warning(format!("{}: {text}", path.display()));
+    let warnings = scene.warnings.iter().filter(|each| !is_about_rounding(each));
+    warnings.map(Warning::to_string).for_each(warn);
+    let blob = bake(scene, settings).with_context(|| path.display().to_string())?;
+    let blob = if recenter { boxwood::recenter(blob)? } else { blob };
+    bake_warnings::of(scene, &blob).for_each(warn);
+    Ok(blob)
+}
+
+/// Whether a warning concerns only the scene's 32-bit numbers, which a bake does not rest on.
+fn is_about_rounding(warning: &Warning) -> bool {
+    matches!(warning, Warning::FarFromOrigin { .. })
 }
 
 /// Lends `work` a builder that shows its progress.
@@ -96,57 +145,4 @@ pub(crate) fn bake(scene: &Scene, settings: Settings) -> Result<Blob<'static>> {
         }
         other => other.into(),
     })
-}
-
-fn explain(warning: &Warning) -> String {
-    match warning {
-        Warning::FarFromOrigin { .. } => format!("{warning} with --recenter"),
-        _ => warning.to_string(),
-    }
-}
-
-fn unhittable(blob: &Blob<'_>) -> Option<String> {
-    match (blob.triangle_count(), blob.unhittable_count()) {
-        (0, _) => Some("there are no triangles, so every ray will miss".into()),
-        (_, 0) => None,
-        (_, count) if blob.meshes().any(|mesh| mesh.is_deformable()) => Some(format!(
-            "{} with zero area or a non-finite vertex stay in the tree; a GPU may hit one along its line",
-            counted(count, "triangle")
-        )),
-        (_, count) => Some(format!(
-            "{} with zero area or a non-finite vertex will never be hit",
-            counted(count, "triangle")
-        )),
-    }
-}
-
-fn singular(scene: &Scene) -> Option<String> {
-    const NAMED: usize = 5;
-    let objects = scene.objects.iter().enumerate();
-    let singular = objects.filter(|(_, object)| Transform::from(object.transform).is_singular());
-    let count = singular.clone().count();
-    let names = singular.take(NAMED).map(|(number, object)| format!("{number} {:?}", object.name));
-    let names: Vec<_> = names.chain((count > NAMED).then(|| "...".into())).collect();
-    (count > 0).then(|| {
-        let (objects, names) = (counted(count as u64, "object"), names.join(", "));
-        format!("{objects} with a singular transform will never be hit: {names}")
-    })
-}
-
-fn out_of_range(bounds: Aabb) -> Option<String> {
-    let [min, max] = [bounds.min, bounds.max].map(|corner| Vec3::from(corner).as_dvec3());
-    let (reach, size) = (min.abs().max(max.abs()).max_element(), (max - min).max_element());
-    if reach > LARGEST_COORDINATE {
-        Some(format!(
-            "coordinates reach {reach:.1e}, and tracing is exact only up to \
-             {LARGEST_COORDINATE:e}; scale the scene down"
-        ))
-    } else if size > 0.0 && size < SMALLEST_SCENE {
-        Some(format!(
-            "the scene is {size:.1e} across, and tracing is exact only down to \
-             {SMALLEST_SCENE:e}; scale the scene up"
-        ))
-    } else {
-        None
-    }
 }

@@ -1,5 +1,6 @@
 //! The `boxwood` program: bakes meshes into blobs, and inspects, traces and renders them.
 
+mod bake_warnings;
 mod commands;
 mod console;
 mod device;

@@ -11,7 +11,7 @@ use boxwood::build::{Merge, Method, Object};
 use boxwood::{Aabb, Blob, Builder, CpuTracer, Geometry, Hit, Quality, Ray, RayQuery, Settings};
 use boxwood::{Transform, format::Node};
 use bytemuck::{bytes_of, cast_slice};
-use glam::Vec3;
+use glam::{DAffine3, DQuat, DVec3, Vec3};
 use std::path::{Path, PathBuf};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -32,6 +32,10 @@ fn main() -> Result {
     let base = std::fs::read(valid.join("1-scene.bxw"))?;
     let unknown = changed(&base, entry(&base, "DESC"), b"NEXT");
     add(&valid.join("1-unknown-section.bxw"), &unknown)?;
+    add(&valid.join("1-far.bxw"), &far()?.to_bytes())?;
+    let (room, hits_at_joints) = room()?;
+    add(&valid.join("1-seams.bxw"), &room.to_bytes())?;
+    add(&valid.join("1-seams.hits"), &hits_at_joints)?;
     for file in std::fs::read_dir(&valid)? {
         let path = file?.path();
         if let Ok(Ok(tracer)) = Blob::open_copy(&std::fs::read(&path)?).map(CpuTracer::shared) {
@@ -40,7 +44,9 @@ fn main() -> Result {
     }
 
     let mut table = String::from("file\tcode\treason\n");
-    for (name, code, bytes) in invalid_blobs(&base, &unknown).into_iter().chain(past_limits()?) {
+    let far = std::fs::read(valid.join("1-far.bxw"))?;
+    let others = past_limits()?.into_iter().chain(bad_offsets(&far));
+    for (name, code, bytes) in invalid_blobs(&base, &unknown).into_iter().chain(others) {
         let reason = Blob::open_copy(&bytes).err().ok_or(format!("{name} is valid"))?;
         table += &format!("{name}.bxw\t{code}\t{reason}\n");
         add(&invalid.join(format!("{name}.bxw")), &bytes)?;
@@ -93,6 +99,51 @@ fn valid_blobs() -> Result<Vec<(&'static str, Blob<'static>)>> {
         ("deformable", Builder::new(deformable).build(dirty)?.into_owned()),
         ("custom", Builder::default().build(Geometry::boxes(&boxes)?)?.into_owned()),
     ])
+}
+
+/// A wide floor about a pivot, and two blocks on it whose translations have residuals.
+fn far() -> Result<Blob<'static>> {
+    let floor = [[-90.0, 0.0, -90.0], [-90.0, 0.0, 200.0], [200.0, 0.0, -90.0]];
+    let block = shapes::block();
+    let meshes = [Geometry::unindexed(&floor)?, Geometry::indexed(&block.positions, &block.triangles)?];
+    let place = |mesh: usize, east: f64| {
+        let at = DVec3::new(5e5 + east, 0.0, 4e6 + 0.1);
+        Object::precise(mesh, DAffine3::from_translation(at).to_cols_array_2d())
+    };
+    Ok(Builder::default().build_scene(&meshes, &[place(0, 0.1), place(1, 0.3), place(1, 7.7)])?)
+}
+
+/// A turned cube of placed sides and one merged side, which a triangle without area closes.
+/// Each ray leaves from within, and reaches one of the cube's edges, or that triangle, at 1.
+fn room() -> Result<(Blob<'static>, Vec<u8>)> {
+    let corners = [[0.0; 3], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0], [0.25, 0.25, 0.0]];
+    let plain = Geometry::indexed(&corners, &[[0u32, 1, 2], [0, 2, 3]])?;
+    let with_sliver = Geometry::indexed(&corners, &[[0u32, 1, 2], [0, 4, 3], [4, 2, 3], [0, 2, 4]])?;
+    let to_world = DAffine3::from_rotation_translation(DQuat::from_scaled_axis(DVec3::ONE), DVec3::splat(3.3));
+    let side = |at: usize| {
+        let [x, y, z] = [0, 1, 2].map(|k| DVec3::AXES[(at + k) % 3]);
+        to_world * DAffine3::from_cols(x, y, z, z * (at / 3) as f64)
+    };
+    let objects: Vec<_> = (0..6).map(|at| Object::precise(usize::from(at == 0), side(at).to_cols_array_2d())).collect();
+
+    let (mut rng, mut bytes) = (fastrand::Rng::with_seed(1), Vec::new());
+    for at in 0..600 {
+        let along = rng.f64();
+        let on_side = [[along, 0.0], [0.0, along], [along, 1.0], [1.0, along], [along, along]][at % 5];
+        let target = side(at % 6).transform_point3(DVec3::new(on_side[0], on_side[1], 0.0));
+        let within = DVec3::new(rng.f64(), rng.f64(), rng.f64()) * 0.6 + 0.2;
+        let origin = to_world.transform_point3(within).as_vec3();
+        let ray = Ray::new(origin, (target - origin.as_dvec3()).as_vec3());
+        bytes.extend([bytes_of(&ray), bytes_of(&Hit { t: 1.0, triangle: ANY_TRIANGLE, ..Hit::MISS })].concat());
+    }
+    Ok((Builder::default().build_scene(&[plain, with_sliver], &objects)?, bytes))
+}
+
+fn bad_offsets(far: &[u8]) -> [Invalid; 2] {
+    [
+        ("pivot", "bad-section", changed(far, start(far, "PIVT"), &f32::NAN.to_le_bytes())),
+        ("too-few-residuals", "bad-section", changed(far, entry(far, "RESD") + 16, &[12])),
+    ]
 }
 
 /// Steps, under a tree whose right children are leaves of these sizes, as is its last left child.

@@ -1,8 +1,8 @@
 //! From an imported scene to a blob.
 
 use bvh_build::{Builder, Error, Geometry, Object, Settings};
-use bvh_format::{Blob, Description};
-use mesh_import::Scene;
+use bvh_format::{Blob, Description, Transform};
+use mesh_import::{Mesh, Scene};
 
 /// Builds a scene with a [`Quality`](crate::Quality), [`Settings`] or a [`Builder`].
 ///
@@ -19,10 +19,8 @@ pub fn bake_with<'p>(
     mut adjust: impl FnMut(usize, Object) -> Object,
 ) -> Result<Blob<'static>, Error> {
     let builder = builder.into();
-    let meshes =
-        scene.meshes.iter().map(|mesh| Geometry::indexed(&mesh.positions, &mesh.triangles));
-    let meshes = meshes.collect::<Result<Vec<_>, _>>()?;
-    let objects = scene.objects.iter().map(|object| Object::new(object.mesh, object.transform));
+    let meshes = scene.meshes.iter().map(geometry).collect::<Result<Vec<_>, _>>()?;
+    let objects = scene.objects.iter().map(object);
     let objects = objects.enumerate().map(|(index, object)| adjust(index, object));
     let blob = builder.build_scene(&meshes, &objects.collect::<Vec<_>>())?;
 
@@ -31,6 +29,23 @@ pub fn bake_with<'p>(
         names: scene.objects.iter().map(|object| object.name.as_str()).collect(),
         settings: settings.iter().map(|(key, value)| (*key, value.as_str())).collect(),
     }))
+}
+
+fn geometry(mesh: &Mesh) -> Result<Geometry<'_>, Error> {
+    let geometry = Geometry::indexed(&mesh.positions, &mesh.triangles)?;
+    Ok(match &mesh.precise_positions {
+        Some(precise) => geometry.with_precise_positions(precise),
+        None => geometry,
+    })
+}
+
+fn object(imported: &mesh_import::Object) -> Object {
+    let (mesh, transform) = (imported.mesh, Transform(imported.transform));
+    let Some(precise) = imported.precise_transform else { return Object::new(mesh, transform) };
+    let mut object = Object::precise(mesh, precise);
+    // If the caller has changed it since the import, the precise one no longer counts.
+    object.transform = transform;
+    object
 }
 
 fn describe(settings: &Settings) -> Vec<(&'static str, String)> {

@@ -7,7 +7,7 @@ mod bake;
 pub use bake::{bake, bake_with};
 pub use boxwood_shaders as shaders;
 #[cfg(feature = "build")]
-pub use bvh_build::{self as build, Builder, Geometry, Quality, Refitter, Settings};
+pub use bvh_build::{self as build, Builder, Geometry, Quality, Refitter, Settings, recenter};
 pub use bvh_format::{self as format, Aabb, Blob, Face, Hit, Ray, RayQuery, Transform};
 #[cfg(feature = "cpu")]
 pub use bvh_query::{self as cpu, CpuTracer};

@@ -1,6 +1,6 @@
 //! The way in.
 
-use crate::progress::{Callback, Progress};
+use crate::progress::Callback;
 use crate::scene::{self, Object};
 use crate::{Error, Geometry, Quality, Settings};
 use bvh_format::Blob;
@@ -35,9 +35,7 @@ impl<'p> Builder<'p> {
     /// Builds one mesh, as instance 0. The blob borrows whatever `geometry` does.
     pub fn build<'a>(&self, geometry: Geometry<'a>) -> Result<Blob<'a>, Error> {
         self.settings.check()?;
-        let progress =
-            Progress::new(self.on_progress.as_deref(), self.settings.work(geometry.len()));
-        scene::build_one(geometry, &self.settings, &progress)
+        scene::build_one(geometry, &self.settings, self.on_progress.as_deref())
     }
 
     /// Builds placed meshes. An object's index is the `instance` that its hits name.

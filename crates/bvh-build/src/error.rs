@@ -28,6 +28,8 @@ pub enum Error {
     InstanceOverflow(u32),
     #[error("object {0} was merged with others, so it cannot change alone; bake with no merging")]
     Merged(u32),
+    #[error("object {0} has custom primitives, which cannot be scaled flat; keep some thickness")]
+    FlatCustom(u32),
     #[error("the build was cancelled")]
     Cancelled,
     #[error(transparent)]

@@ -12,6 +12,8 @@ pub struct Geometry<'a> {
     pub(crate) triangles: Cow<'a, [[u32; 3]]>,
     /// In place of the other two, for custom primitives.
     pub(crate) boxes: Option<&'a [Aabb]>,
+    /// The positions before they were rounded.
+    pub(crate) precise: Option<&'a [[f64; 3]]>,
 }
 
 impl<'a> Geometry<'a> {
@@ -46,6 +48,30 @@ impl<'a> Geometry<'a> {
         Ok(Self { boxes: Some(boxes), ..Self::default() })
     }
 
+    /// Gives the vertices as they were before they were rounded to `f32`. A mesh far from the origin
+    /// is then stored about a pivot, with its detail. Any other is built as without them.
+    ///
+    /// A coordinate that is missing, or does not round to the one already given, is passed over.
+    #[must_use]
+    pub fn with_precise_positions(self, positions: &'a [[f64; 3]]) -> Self {
+        Self { precise: Some(positions), ..self }
+    }
+
+    /// A vertex with all the precision that was given.
+    pub(crate) fn precise_position(&self, vertex: usize) -> [f64; 3] {
+        let precise = self.precise.and_then(|all| all.get(vertex));
+        std::array::from_fn(|k| {
+            let rounded = self.positions[vertex][k];
+            precise.map(|own| own[k]).filter(|&own| own as f32 == rounded).unwrap_or(rounded.into())
+        })
+    }
+
+    /// Whether any corner of a triangle has more precision than `f32` keeps.
+    pub(crate) fn was_rounded(&self, triangle: usize) -> bool {
+        let is_exact = |at: usize| self.precise_position(at) == self.positions[at].map(f64::from);
+        self.precise.is_some() && !self.triangles[triangle].iter().all(|&at| is_exact(at as usize))
+    }
+
     fn checked(
         positions: Cow<'a, [[f32; 3]]>,
         triangles: Cow<'a, [[u32; 3]]>,
@@ -66,7 +92,7 @@ impl<'a> Geometry<'a> {
                 vertices,
             });
         }
-        Ok(Self { positions, triangles, boxes: None })
+        Ok(Self { positions, triangles, ..Self::default() })
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -81,7 +107,7 @@ impl<'a> Geometry<'a> {
 
     pub(crate) fn borrowed(&self) -> Geometry<'_> {
         let (positions, triangles) = (Cow::from(&*self.positions), Cow::from(&*self.triangles));
-        Geometry { positions, triangles, boxes: self.boxes }
+        Geometry { positions, triangles, boxes: self.boxes, precise: self.precise }
     }
 }
 

@@ -13,5 +13,5 @@ pub use builder::{Builder, restore_geometry};
 pub use bvh_format::{self as format, Aabb, Blob, Transform};
 pub use error::Error;
 pub use geometry::{Geometry, Index};
-pub use scene::{Object, Refitter};
+pub use scene::{Object, Refitter, recenter};
 pub use settings::{Axes, Merge, Method, Quality, Settings};

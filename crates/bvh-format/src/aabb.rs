@@ -70,6 +70,12 @@ impl Aabb {
         })
     }
 
+    /// The greatest magnitude of any coordinate of a valid box.
+    #[inline]
+    pub(crate) fn radius(&self) -> f32 {
+        (0..3).map(|k| self.max[k].max(-self.min[k])).fold(0.0, f32::max)
+    }
+
     /// The surface area of a valid box.
     #[inline]
     pub fn area(&self) -> f64 {

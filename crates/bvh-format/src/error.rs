@@ -48,6 +48,13 @@ pub enum Error {
     VertexCount { expected: u64, actual: u64 },
     #[error("no object has the instance number {0}")]
     NoInstance(u32),
+    #[error(
+        "the transform of object {0} flattens it, which only a bake can store; \
+         keep some thickness, or scale every axis to 0 to hide it"
+    )]
+    Flattens(u32),
+    #[error("object {0} was baked flat, so it cannot take another transform; bake it unflattened")]
+    BakedFlat(u32),
 }
 
 /// What is wrong with one item of a blob.

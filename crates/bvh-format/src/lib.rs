@@ -17,6 +17,8 @@ pub mod records;
 mod transform;
 mod tree;
 mod triangle;
+#[cfg(feature = "std")]
+mod vector;
 
 pub use aabb::Aabb;
 #[cfg(feature = "serde")]

@@ -33,6 +33,10 @@ pub struct Sections<'a> {
     pub instances: Cow<'a, [InstanceRecord]>,
     /// What was subtracted from every coordinate, to keep precision far from the world's origin.
     pub origin: [f64; 3],
+    /// For each mesh, or for none: what was subtracted from its own coordinates to store them.
+    pub pivots: Cow<'a, [[f32; 3]]>,
+    /// For each placement, or for none: what rounding to `f32` took from its translation.
+    pub residuals: Cow<'a, [[f32; 3]]>,
     /// The encoded names and settings, or nothing.
     pub description: Cow<'a, [u8]>,
 }
@@ -123,25 +127,6 @@ impl MeshRecord {
     pub const CUSTOM: u32 = 2;
     /// Every triangle is in the tree, even one that cannot be hit now, since it may open up.
     pub const DEFORMABLE: u32 = 4;
-
-    /// Whether it is anything but one object's own mesh, given [`Sections::parts`].
-    #[doc(hidden)]
-    pub fn is_merged(&self, parts: &[PartRecord]) -> bool {
-        !matches!(parts.get(self.parts.range()), Some([only]) if only.transform == Transform::IDENTITY)
-    }
-
-    /// Whether its vertices can be moved and its tree refitted, or else why not.
-    #[doc(hidden)]
-    pub fn check_refit(&self, parts: &[PartRecord]) -> Result<(), Error> {
-        let obstacles = [
-            (self.flags & Self::CUSTOM != 0, "it has custom primitives"),
-            (self.flags & Self::SPLIT != 0, "its triangles were split"),
-            (self.is_merged(parts), "its object was merged"),
-            (self.tree.order.count != self.primitives, "its collapsed triangles were left out"),
-        ];
-        let first = obstacles.into_iter().find(|(holds, _)| *holds);
-        first.map_or(Ok(()), |(_, why)| Err(Error::NoRefit(why)))
-    }
 }
 
 /// The primitives of a mesh that came from one object.
@@ -220,6 +205,39 @@ impl Sections<'_> {
         matches!(*self.placements, [only] if only.to_world == Transform::IDENTITY && only.mask == u32::MAX)
     }
 
+    /// What was subtracted from a mesh's own coordinates to store them.
+    pub fn pivot(&self, mesh: usize) -> [f32; 3] {
+        self.pivots.get(mesh).copied().unwrap_or_default()
+    }
+
+    /// Whether a mesh is anything but one object's own, about its pivot.
+    #[doc(hidden)]
+    pub fn is_merged(&self, mesh: usize) -> bool {
+        let own = Transform::translation(self.pivot(mesh).map(|value| -value));
+        !matches!(self.parts.get(self.meshes[mesh].parts.range()), Some([only]) if only.transform == own)
+    }
+
+    /// Whether a mesh's vertices can be moved and its tree refitted, or else why not.
+    #[doc(hidden)]
+    pub fn check_refit(&self, mesh: usize) -> Result<(), Error> {
+        let record = &self.meshes[mesh];
+        let obstacles = [
+            (record.flags & MeshRecord::CUSTOM != 0, "it has custom primitives"),
+            (record.flags & MeshRecord::SPLIT != 0, "its triangles were split"),
+            (self.is_flattened(mesh), "its object was baked flat"),
+            (self.is_merged(mesh), "its object was merged"),
+            (record.tree.order.count != record.primitives, "its collapsed triangles were left out"),
+        ];
+        let first = obstacles.into_iter().find(|(holds, _)| *holds);
+        first.map_or(Ok(()), |(_, why)| Err(Error::NoRefit(why)))
+    }
+
+    /// Whether a mesh is the copy that a build makes for a transform that [flattens](Transform::flattens).
+    #[doc(hidden)]
+    pub fn is_flattened(&self, mesh: usize) -> bool {
+        matches!(self.parts.get(self.meshes[mesh].parts.range()), Some([only]) if only.transform.flattens())
+    }
+
     pub(crate) fn into_owned(self) -> Sections<'static> {
         Sections {
             scene: self.scene,
@@ -232,6 +250,8 @@ impl Sections<'_> {
             placements: self.placements.into_owned().into(),
             instances: self.instances.into_owned().into(),
             origin: self.origin,
+            pivots: self.pivots.into_owned().into(),
+            residuals: self.residuals.into_owned().into(),
             description: self.description.into_owned().into(),
         }
     }

@@ -50,9 +50,29 @@ impl Transform {
         self.cofactors().1 < 0.0
     }
 
-    /// Whether it flattens space or is not finite, so that no ray can be taken back through it.
+    /// Whether it has no finite inverse, so that no ray can be taken back through it.
     pub fn is_singular(&self) -> bool {
         self.inverse_rows().is_none()
+    }
+
+    /// Whether it squashes space into a plane, or so nearly that rays cannot be taken back through it
+    /// in `f32`: one axis is under 2^-20 of both others, or lies within about 2^-12 of their plane.
+    ///
+    /// Such an object is still a visible surface. A build stores a flattened copy of its mesh.
+    pub fn flattens(&self) -> bool {
+        let lengths = [0, 1, 2].map(|axis| greatest(self.0[axis]));
+        let unit = |axis: usize| self.0[axis].map(|value| value / lengths[axis].max(f32::MIN_POSITIVE));
+        let (cofactors, volume) = Self([unit(0), unit(1), unit(2), [0.0; 3]]).cofactors();
+        let area = cofactors.as_flattened().iter().fold(0.0, |most, value| value.abs().max(most));
+        let is_thin = |k: usize| lengths[k] * 1_048_576.0 < lengths[(k + 1) % 3].min(lengths[(k + 2) % 3]);
+        self.0.as_flattened().iter().all(|value| value.is_finite())
+            && area > 0.0
+            && ((0..3).any(is_thin) || volume.abs() * 4096.0 < area)
+    }
+
+    /// Whether it leaves nothing to hit: it shrinks space to a line or a point, or is not finite.
+    pub fn hides(&self) -> bool {
+        self.is_singular() && !self.flattens()
     }
 
     /// The rows of the linear part's inverse.
@@ -89,6 +109,10 @@ impl From<[[f32; 3]; 4]> for Transform {
     fn from(columns: [[f32; 3]; 4]) -> Self {
         Self(columns)
     }
+}
+
+fn greatest(vector: [f32; 3]) -> f32 {
+    vector.iter().fold(0.0, |most, value| value.abs().max(most))
 }
 
 /// Rounds to `f32`, with one zero and one NaN, since processors differ in the NaNs they make.

@@ -83,6 +83,12 @@ impl<'a> Tree<'a> {
         self.nodes.first().map(Node::bounds)
     }
 
+    /// The greatest magnitude of any coordinate of the root's box, or 0 for an empty tree.
+    #[inline]
+    pub fn radius(&self) -> f32 {
+        self.nodes.first().map_or(0.0, |root| root.bounds().radius())
+    }
+
     /// The inner nodes' areas, plus each leaf's area times its count, over the root's area.
     pub fn sah_cost(&self) -> f64 {
         self.weighted_area(|node| f64::from(node.count.max(1)))

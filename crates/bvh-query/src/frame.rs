@@ -1,9 +1,11 @@
-//! Ray set-up and the box and triangle tests: the twin of `ray.wgsl` and `intersect.wgsl`.
+//! Ray set-up and the box test: the twin of `ray.wgsl` and `bxw_box_span`.
 
 use bvh_format::records::PlacementRecord;
-use bvh_format::{Face, Node, Ray};
-use glam::{BVec3A, DVec3, Vec2, Vec3A, Vec3Swizzles};
+use bvh_format::{Node, Ray};
+use glam::{BVec3A, Mat3A, Vec2, Vec3A, Vec3Swizzles};
 
+/// The unit roundoff: the greatest relative error of one `f32` operation.
+pub(crate) const ROUNDOFF: f32 = two_to(-24);
 /// The greatest scaled distance. Widening it cannot overflow.
 const FAR: f32 = 1e37;
 
@@ -42,6 +44,51 @@ impl Scaled {
         let origin = linear(self.origin - Vec3A::from(rows.map(|row| row[3])));
         Self { origin, direction: linear(self.direction), ..*self }
     }
+
+    /// How far `local`, this ray in a placement's mesh, may be from its place. `radius` is the mesh's.
+    #[inline(always)]
+    pub(crate) fn error_in(
+        &self,
+        local: &Self,
+        placement: &PlacementRecord,
+        radius: f32,
+        has_neighbours: bool,
+    ) -> RayError {
+        let rows = placement.to_mesh;
+        let column = |k: usize| Vec3A::new(rows[0][k], rows[1][k], rows[2][k]);
+        let sizes = Mat3A::from_cols(column(0).abs(), column(1).abs(), column(2).abs());
+        let translation = column(3);
+        // Each sum errs in proportion to its terms, unless it leaves the coordinate as it was.
+        let is_moved = translation.cmpne(Vec3A::ZERO) | local.origin.cmpne(self.origin);
+        let rounding = sizes * (self.origin - translation).abs() * (8.0 * ROUNDOFF);
+        // The translation was rounded too, which parts neighbours. So far out that this would
+        // swell a mesh by a thousandth, the scene is taken as it is stored.
+        let cap = if has_neighbours { radius / 1024.0 } else { 0.0 };
+        let placing = (sizes * translation.abs() * (2.0 * ROUNDOFF)).min(Vec3A::splat(cap));
+        RayError {
+            at_origin: Vec3A::select(is_moved, rounding, Vec3A::ZERO) + placing,
+            per_step: sizes * self.direction.abs() * (8.0 * ROUNDOFF),
+        }
+    }
+}
+
+/// How far a ray in a mesh may be from its place, on each of the mesh's axes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct RayError {
+    pub(crate) at_origin: Vec3A,
+    /// What each unit of `t` adds.
+    pub(crate) per_step: Vec3A,
+}
+
+impl RayError {
+    /// What the box test must allow, beyond an error in proportion to each component of the
+    /// direction. The rest comes from terms that cancelled, and is taken at the far side of the mesh.
+    #[inline(always)]
+    pub(crate) fn slack(&self, local: &Scaled, radius: f32) -> Vec3A {
+        let size = local.direction.abs();
+        let drift = (self.per_step - size * (8.0 * ROUNDOFF)).max(Vec3A::ZERO);
+        self.at_origin + drift / size.max_element() * (local.origin.abs().max_element() + radius)
+    }
 }
 
 /// A box's exit grows by this factor, for the rounding of the inverse and of the sum.
@@ -60,45 +107,22 @@ pub(crate) struct Frame {
     /// The origin, the slopes and the step along the ray, in those axes.
     pub(crate) origin: [f32; 3],
     pub(crate) slope: Vec2,
-    step: f32,
-}
-
-/// A triangle seen along a ray, which is then the z axis. Each vector has a value for each corner.
-#[derive(Clone, Copy)]
-pub(crate) struct Sheared {
-    pub(crate) x: Vec3A,
-    pub(crate) y: Vec3A,
-    /// By the frame's axes, from its origin, and not sheared.
-    corners: [Vec3A; 3],
-}
-
-impl Sheared {
-    /// The edge opposite each corner has the sign of the first product less the second.
-    #[inline(always)]
-    pub(crate) fn products(&self) -> (Vec3A, Vec3A) {
-        (self.x.yzx() * self.y.zxy(), self.y.yzx() * self.x.zxy())
-    }
-}
-
-/// Where a ray's line crosses a triangle.
-#[derive(Clone, Copy)]
-pub(crate) struct Crossing {
-    pub(crate) t: f32,
-    pub(crate) uv: [f32; 2],
-    /// None for a custom primitive.
-    pub(crate) face: Option<Face>,
+    pub(crate) step: f32,
+    /// How far the ray may be from its place once sheared, before any error that grows with distance.
+    pub(crate) thickness: f32,
 }
 
 impl Frame {
+    /// `slack` is how far the ray may be from its place, on each axis.
     #[inline(always)]
-    pub(crate) fn new(&Scaled { origin, direction, .. }: &Scaled) -> Self {
+    pub(crate) fn new(&Scaled { origin, direction, .. }: &Scaled, slack: Vec3A) -> Self {
         let size = direction.abs();
         // The floor keeps both the inverse and the shift finite.
-        let least = (origin.abs().max(Vec3A::splat(two_to(40)))) * two_to(-120);
+        let least = (origin.abs() + slack).max(Vec3A::splat(two_to(40))) * two_to(-120);
         let sign = Vec3A::select(direction.cmplt(Vec3A::ZERO), Vec3A::NEG_ONE, Vec3A::ONE);
         let inverse = sign / size.max(least);
         let (shift, exit_inverse) = (-origin * inverse, inverse * WIDENING);
-        let rounding = shift.abs() * (1.25 * two_to(-22));
+        let rounding = (slack + origin.abs() * (8.0 * ROUNDOFF)) * inverse.abs();
 
         let (along_x, along_y) = (size.x >= size.y.max(size.z), size.y >= size.z);
         let turn = |v: Vec3A| {
@@ -116,6 +140,7 @@ impl Frame {
             origin: turn(origin).into(),
             slope: (turned / turned.z).xy(),
             step: turned.z,
+            thickness: 2.0 * (slack + origin.abs() * (2.0 * ROUNDOFF)).max_element(),
         }
     }
 
@@ -130,69 +155,9 @@ impl Frame {
         let exit = exits.min(Vec3A::splat(t_max * WIDENING)).min_element();
         if entry <= exit { entry } else { f32::INFINITY }
     }
-
-    /// Takes a triangle by its corners' coordinates on each of [`Self::axes`].
-    #[inline(always)]
-    pub(crate) fn shear(&self, [x, y, z]: [Vec3A; 3]) -> Sheared {
-        let corners @ [x, y, z] = [x - self.origin[0], y - self.origin[1], z - self.origin[2]];
-        Sheared { x: x - self.slope.x * z, y: y - self.slope.y * z, corners }
-    }
-
-    #[inline(always)]
-    pub(crate) fn shear_corners(&self, [a, b, c]: [&[f32; 3]; 3]) -> Sheared {
-        let [x, y, z] = self.axes;
-        let on = |axis: usize| Vec3A::new(a[axis], b[axis], c[axis]);
-        self.shear([on(x), on(y), on(z)])
-    }
-
-    /// The test of Woop, Benthin and Wald (2013), comparing products as the kernels must.
-    /// A crossing far outside `range` has only a rough `t`.
-    #[inline(always)]
-    pub(crate) fn cross(&self, seen: &Sheared, range: [f32; 2]) -> Option<Crossing> {
-        let (Sheared { x, y, corners: [.., z] }, (left, right)) = (*seen, seen.products());
-        let anticlockwise = left.cmpge(right).all();
-        if anticlockwise == left.cmple(right).all() {
-            return None;
-        }
-        // Seen edge-on, a triangle's products can tie though the ray passes beside it.
-        let beside = |v: Vec3A| v.min_element() > 0.0 || v.max_element() < 0.0;
-        if left.cmpeq(right).any() && (beside(x) || beside(y)) {
-            return None;
-        }
-        let face = Some(if anticlockwise == (self.step < 0.0) { Face::Front } else { Face::Back });
-
-        // The twins of `bxw_interpolate` and `bxw_blur`.
-        let (weights, rises) = ((left - right).abs(), z - z.x);
-        let total = weights.element_sum().max(f32::MIN_POSITIVE);
-        let shares = weights / total;
-        let t = (z.x + shares.dot(rises)) / self.step;
-        let noise = (left.abs().element_sum() + total) * two_to(-21);
-        let blur = rises.abs().max_element() / self.step.abs() * (noise / total.max(noise));
-        if blur > t.abs() * two_to(-16) && t + blur >= range[0] && t - blur <= range[1] {
-            return Some(self.cross_finely(seen, face));
-        }
-        Some(Crossing { t, uv: [shares.y, shares.z], face })
-    }
-
-    /// The twin of `bxw_cross_finely`, for a sliver or a triangle far larger than its distance.
-    fn cross_finely(&self, &Sheared { x, y, corners }: &Sheared, face: Option<Face>) -> Crossing {
-        let corners @ [_, _, z] = corners.map(Vec3A::as_dvec3);
-        // A ray that tied may be a hair outside, so a weight may be negative.
-        let areas = x.as_dvec3().cross(y.as_dvec3());
-        let inside = (areas * areas.element_sum().signum()).max(DVec3::ZERO);
-        let uv = inside.yz() / inside.element_sum();
-        let depth = z.x + areas.yz().dot(z.yz() - z.x) / areas.element_sum();
-
-        let [a, b, c] = [0, 1, 2].map(|corner| DVec3::from(corners.map(|axis| axis[corner])));
-        let (normal, room) = ((b - a).cross(c - a), z.abs().max_element() * f64::from(two_to(-21)));
-        let on_plane = normal.dot(a) / normal.dot(self.slope.as_dvec2().extend(1.0));
-        let depth =
-            on_plane.max(depth - room).min(depth + room).max(z.min_element()).min(z.max_element());
-        Crossing { t: (depth / f64::from(self.step)) as f32, uv: uv.as_vec2().into(), face }
-    }
 }
 
-/// The triangle test can misplace an edge by a few bits of the triangle's size, so each box grows
+/// A near miss may pass a few bits of a triangle's size outside it, so each box grows
 /// by as much of its own.
 #[inline(always)]
 pub(crate) fn with_margin(node: &Node) -> (Vec3A, Vec3A) {

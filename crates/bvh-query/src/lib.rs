@@ -1,9 +1,12 @@
 #![doc = include_str!("../README.md")]
 
-mod crossings;
+mod all_hits;
+mod crossing;
 mod frame;
+mod inside;
 mod nearest;
 mod overlap;
+mod seams;
 mod search;
 mod tracer;
 mod visit;

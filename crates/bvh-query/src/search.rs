@@ -1,9 +1,12 @@
 //! What one ray has found so far, and which hits count. Both layouts are walked with this.
 
-use crate::frame::{Crossing, Scaled};
+use crate::crossing::{Columns, Crossing, Verdict};
+use crate::frame::{Frame, RayError, Scaled};
+use crate::seams::Sheared;
 use crate::tracer::CpuTracer;
 use bvh_format::records::{PartRecord, PlacementRecord};
-use bvh_format::{Hit, MeshView, Ray, RayQuery, Work, is_hittable};
+use bvh_format::{Hit, MeshView, Ray, RayQuery, Transform, Work, is_hittable};
+use glam::Vec3A;
 
 /// A hit before it is named.
 #[derive(Clone, Copy)]
@@ -13,10 +16,30 @@ pub(crate) struct Found {
     pub(crate) crossing: Crossing,
 }
 
+/// A ray within one placement's mesh.
+pub(crate) struct Entered<'a> {
+    pub(crate) mesh: MeshView<'a>,
+    pub(crate) ray: Scaled,
+    error: RayError,
+    /// The mesh's radius, if the ray was transformed to get there.
+    radius: Option<f32>,
+}
+
+impl Entered<'_> {
+    #[inline(always)]
+    pub(crate) fn frame(&self) -> Frame {
+        let slack = match self.radius {
+            Some(radius) => self.error.slack(&self.ray, radius),
+            None => Vec3A::ZERO,
+        };
+        Frame::new(&self.ray, slack)
+    }
+}
+
 pub(crate) struct Search<'a> {
     pub(crate) tracer: &'a CpuTracer<'a>,
     pub(crate) query: RayQuery,
-    /// Its `t_max` shrinks to each hit, unless all are wanted.
+    /// Its `t_max` shrinks to each hit, or to just past a near miss, unless all are wanted.
     pub(crate) ray: Scaled,
     pub(crate) best: Option<Found>,
     /// If set, it takes every hit, and some more than once.
@@ -55,13 +78,56 @@ impl<'a> Search<'a> {
         [self.ray.t_min, self.ray.t_max]
     }
 
-    /// A placement's mesh and the ray within it, unless a mask hides it.
+    /// The ray within a placement's mesh, unless a mask hides that.
     #[inline(always)]
-    pub(crate) fn enter(&self, placement: u32) -> Option<(MeshView<'a>, Scaled)> {
+    pub(crate) fn enter(&self, placement: u32) -> Option<Entered<'a>> {
         let blob = self.tracer.blob();
         let record = &blob.sections().placements[placement as usize];
         let mesh = blob.mesh(record.mesh).filter(|_| record.mask & self.query.mask != 0)?;
-        Some((mesh, if self.tracer.flat { self.ray } else { self.ray.in_mesh(record) }))
+        if self.tracer.flat {
+            return Some(Entered { mesh, ray: self.ray, error: RayError::default(), radius: None });
+        }
+        let (ray, radius) = (self.ray.in_mesh(record), mesh.tree().radius());
+        let has_neighbours = blob.sections().scene.top.nodes.count > 1;
+        let error = self.ray.error_in(&ray, record, radius, has_neighbours);
+        Some(Entered { mesh, ray, error, radius: Some(radius) })
+    }
+
+    #[inline(always)]
+    pub(crate) fn test_triangle(
+        &mut self,
+        frame: &Frame,
+        placement: u32,
+        primitive: u32,
+        columns: Columns,
+    ) {
+        match frame.cross(columns, self.range()) {
+            Verdict::Miss => {}
+            Verdict::Hit(crossing) => self.offer(placement, primitive, crossing),
+            Verdict::Unsure => self.test_carefully(placement, primitive),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn test_carefully(&mut self, placement: u32, primitive: u32) {
+        let seen = self.shear(placement, primitive);
+        if let Some(crossing) = seen.and_then(|(seen, _)| seen.cross(self.ray.t_min)) {
+            self.offer(placement, primitive, crossing);
+        }
+    }
+
+    /// A triangle as the ray sees it in `f64`, and as it is stored. None for a custom primitive.
+    pub(crate) fn shear(
+        &self,
+        placement: u32,
+        primitive: u32,
+    ) -> Option<(Sheared, [&'a [f32; 3]; 3])> {
+        let Entered { mesh, ray, error, .. } =
+            self.enter(placement).filter(|entered| !entered.mesh.is_custom())?;
+        let was_transformed = part_of(mesh.parts(), primitive).transform != Transform::IDENTITY;
+        let corners = corners(mesh, primitive);
+        Some((Sheared::new(&ray, &error, corners, was_transformed), corners))
     }
 
     /// Hands a custom primitive to the caller's function, in the caller's units.
@@ -71,7 +137,8 @@ impl<'a> Search<'a> {
         let Name { instance, number, .. } = self.tracer.name(placement, primitive);
         let intersect = self.tracer.intersect.as_ref();
         if let Some([t, u, v]) = intersect.and_then(|test| test(&ray, instance, number)) {
-            self.offer(placement, primitive, Crossing { t: t / unit, uv: [u, v], face: None });
+            let crossing = Crossing { t: t / unit, uv: [u, v], face: None, grace: None };
+            self.offer(placement, primitive, crossing);
         }
     }
 
@@ -79,13 +146,15 @@ impl<'a> Search<'a> {
     #[inline(always)]
     pub(crate) fn offer(&mut self, placement: u32, primitive: u32, crossing: Crossing) {
         let found = Found { placement, primitive, crossing };
-        let in_range = (self.ray.t_min..=self.ray.t_max).contains(&crossing.t);
+        let limit = crossing.t + crossing.grace.unwrap_or(0.0);
+        let rank = if self.best.is_some() { limit } else { crossing.t };
+        let in_range = self.ray.t_min <= crossing.t && rank <= self.ray.t_max;
         if !in_range || (self.filtered || self.query.cull.is_some()) && self.is_refused(&found) {
             return;
         }
         match &mut self.all {
             Some(all) => all.push(found),
-            None => (self.best, self.ray.t_max) = (Some(found), crossing.t),
+            None => (self.best, self.ray.t_max) = (Some(found), limit.min(self.ray.t_max)),
         }
     }
 
@@ -119,7 +188,7 @@ impl CpuTracer<'_> {
         let sections = self.blob.sections();
         let placement = &sections.placements[placement as usize];
         let parts = &sections.parts[sections.meshes[placement.mesh as usize].parts.range()];
-        let part = &parts[parts.partition_point(|part| part.primitives.first <= primitive) - 1];
+        let part = part_of(parts, primitive);
         Name {
             instance: placement.instance + part.instance,
             number: primitive - part.primitives.first,
@@ -128,6 +197,12 @@ impl CpuTracer<'_> {
                 || part.flags & PartRecord::OPAQUE != 0,
         }
     }
+}
+
+/// The one of a mesh's parts that holds a primitive.
+#[inline(always)]
+fn part_of(parts: &[PartRecord], primitive: u32) -> &PartRecord {
+    &parts[parts.partition_point(|part| part.primitives.first <= primitive) - 1]
 }
 
 /// The corners of a triangle that a mesh's tree names.

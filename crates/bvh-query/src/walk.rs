@@ -1,33 +1,31 @@
 //! One ray's way through a blob's own nodes: the twin of the `ordered` kernel.
 
 use crate::frame::Frame;
-use crate::search::{Search, can_be_hit};
+use crate::search::Search;
 use bvh_format::Tree;
+use glam::Vec3A;
 
 impl Search<'_> {
     pub(crate) fn walk(&mut self) {
         match self.tracer.blob.top_level() {
             None => self.walk_placement(0),
-            Some(top) => self.descend(top, &Frame::new(&self.ray), Self::walk_placement),
+            Some(top) => self.descend(top, &Frame::new(&self.ray, Vec3A::ZERO), Self::walk_placement),
         }
     }
 
     pub(crate) fn walk_placement(&mut self, placement: u32) {
-        let Some((mesh, local)) = self.enter(placement) else { return };
+        let Some(entered) = self.enter(placement) else { return };
+        let (mesh, local) = (entered.mesh, entered.ray);
         let (frame, positions, triangles) =
-            (Frame::new(&local), mesh.positions(), mesh.triangles());
+            (entered.frame(), mesh.positions(), mesh.triangles());
         self.descend(mesh.tree(), &frame, |search, primitive| {
             search.work.triangles = search.work.triangles.saturating_add(1);
             let Some(&[a, b, c]) = triangles.get(primitive as usize) else {
                 return search.test_custom(placement, primitive, &local);
             };
             let at = |vertex: u32| &positions[vertex as usize];
-            let seen = frame.shear_corners([at(a), at(b), at(c)]);
-            if let Some(crossing) = frame.cross(&seen, search.range())
-                && can_be_hit(mesh, primitive)
-            {
-                search.offer(placement, primitive, crossing);
-            }
+            let columns = frame.columns([at(a), at(b), at(c)]);
+            search.test_triangle(&frame, placement, primitive, columns);
         });
     }
 

@@ -21,6 +21,13 @@ pub enum Error {
     TooFewHits { rays: u64, needed: u64, actual: u64 },
     #[error("the hooks do not compile: {0}")]
     Hooks(String),
+    #[error("the device refused the work: {0}")]
+    Device(String),
+    #[error(
+        "the driver stopped a ray before it was done, as lavapipe does after 65,535 steps; \
+         trace on a hardware GPU or on the CPU"
+    )]
+    CutShort,
     #[error("the results could not be read back, and the device may be lost: {0}")]
     Readback(String),
 }

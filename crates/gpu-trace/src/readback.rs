@@ -1,13 +1,14 @@
 //! Rays from a slice, and hits back into a vector.
 
 use crate::batch::{HIT, RAY};
-use crate::resources::buffer;
+use crate::resources::{buffer, watched};
 use crate::{Error, Tracer};
 use boxwood_shaders::Shader;
 use bvh_format::{Hit, Ray, RayQuery};
 use futures_channel::oneshot;
 use std::collections::VecDeque;
 use std::ops::Range;
+use web_time::{Duration, Instant};
 use wgpu::BufferUsages as Usage;
 
 /// The rays in one submission: enough to fill a large GPU, and too few for a small one to be
@@ -29,12 +30,23 @@ impl Tracer {
         (self.device.limits().max_buffer_size / RAY).min(SUBMISSION) as usize
     }
 
-    /// Submits `encoder`, and waits until the GPU has done it.
-    pub(crate) async fn finish(&self, encoder: wgpu::CommandEncoder) -> Result<(), Error> {
+    /// Submits what `record` records, and waits until the GPU has done it. Returns how long that took.
+    pub(crate) async fn run(
+        &self,
+        record: impl FnOnce(&mut wgpu::CommandEncoder) -> Result<(), Error>,
+    ) -> Result<Duration, Error> {
         let (sender, done) = oneshot::channel();
-        encoder.on_submitted_work_done(|| _ = sender.send(()));
-        self.wait(self.queue.submit([encoder.finish()]))?;
-        done.await.map_err(failed)
+        let submit = || {
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            record(&mut encoder)?;
+            encoder.on_submitted_work_done(|| _ = sender.send(()));
+            let commands = encoder.finish();
+            Ok((Instant::now(), self.queue.submit([commands])))
+        };
+        let (start, submission) = watched(&self.device, submit).await?;
+        self.wait(submission)?;
+        done.await.map_err(failed)?;
+        Ok(start.elapsed())
     }
 
     /// The bytes in a range of a buffer with the `COPY_SRC` usage.
@@ -47,13 +59,17 @@ impl Tracer {
             return Ok(Vec::new());
         }
         let (size, (sender, mapped)) = (bytes.end - bytes.start, oneshot::channel());
-        let copy =
-            buffer(&self.device, "boxwood readback", size, Usage::MAP_READ | Usage::COPY_DST);
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(source, bytes.start, &copy, 0, size);
-        encoder
-            .map_buffer_on_submit(&copy, wgpu::MapMode::Read, .., |result| _ = sender.send(result));
-        self.wait(self.queue.submit([encoder.finish()]))?;
+        let submit = || {
+            let copy =
+                buffer(&self.device, "boxwood readback", size, Usage::MAP_READ | Usage::COPY_DST);
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            encoder.copy_buffer_to_buffer(source, bytes.start, &copy, 0, size);
+            encoder
+                .map_buffer_on_submit(&copy, wgpu::MapMode::Read, .., |result| _ = sender.send(result));
+            Ok((self.queue.submit([encoder.finish()]), copy))
+        };
+        let (submission, copy) = watched(&self.device, submit).await?;
+        self.wait(submission)?;
         mapped.await.map_err(failed)?.map_err(failed)?;
         Ok(copy.get_mapped_range(..).map_err(failed)?.to_vec())
     }
@@ -76,8 +92,11 @@ impl Tracer {
         let step = rays.len().clamp(1, self.rays_a_submission());
         let make =
             |label, stride: u64, usage| buffer(&self.device, label, step as u64 * stride, usage);
-        let ray_buffer = make("boxwood rays", RAY, Usage::STORAGE | Usage::COPY_DST);
-        let hit_buffer = make("boxwood hits", HIT, Usage::STORAGE | Usage::COPY_SRC);
+        let make_both = || {
+            let rays = make("boxwood rays", RAY, Usage::STORAGE | Usage::COPY_DST);
+            Ok([rays, make("boxwood hits", HIT, Usage::STORAGE | Usage::COPY_SRC)])
+        };
+        let [ray_buffer, hit_buffer] = watched(&self.device, make_both).await?;
 
         let mut hits = Vec::with_capacity(rays.len());
         let mut flights = VecDeque::new();
@@ -86,6 +105,7 @@ impl Tracer {
                 true => self.land(&mut flights, &mut hits).await?,
                 false => None,
             };
+            let submit = || {
             let buffer = buffer.unwrap_or_else(|| {
                 make("boxwood readback", HIT, Usage::MAP_READ | Usage::COPY_DST)
             });
@@ -105,7 +125,9 @@ impl Tracer {
                 _ = sender.send(result)
             });
             let submission = self.queue.submit([encoder.finish()]);
-            flights.push_back(Flight { buffer, bytes: count * HIT, submission, mapped });
+            Ok(Flight { buffer, bytes: count * HIT, submission, mapped })
+            };
+            flights.push_back(watched(&self.device, submit).await?);
         }
         while self.land(&mut flights, &mut hits).await?.is_some() {}
         Ok(hits)
@@ -122,10 +144,14 @@ impl Tracer {
         };
         self.wait(submission)?;
         mapped.await.map_err(failed)?.map_err(failed)?;
+        let landed = hits.len();
         hits.extend_from_slice(bytemuck::cast_slice(
             &buffer.get_mapped_range(..bytes).map_err(failed)?,
         ));
         buffer.unmap();
+        if hits[landed..].iter().any(|hit| hit.t.is_nan()) {
+            return Err(Error::CutShort);
+        }
         Ok(Some(buffer))
     }
 }

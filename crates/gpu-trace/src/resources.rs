@@ -126,3 +126,25 @@ pub(crate) fn check_buffer(
 pub(crate) fn require_storage(name: &'static str, buffer: &wgpu::Buffer) -> Result<(), Error> {
     check_buffer(buffer.usage().contains(BufferUsages::STORAGE), name, "lacks the STORAGE usage")
 }
+
+/// Runs `work`. The future gives its result, unless the device reports an error in what it did.
+///
+/// Left alone, such an error goes to the device's handler, and the buffers keep their old bytes.
+pub(crate) fn watched<T, W: FnOnce() -> Result<T, Error>>(
+    device: &wgpu::Device,
+    work: W,
+) -> impl Future<Output = Result<T, Error>> + use<T, W> {
+    use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+    let [outer, middle, inner] = [Validation, Internal, OutOfMemory].map(|kind| device.push_error_scope(kind));
+    let result = work();
+    let reports = [inner.pop(), middle.pop(), outer.pop()];
+    async move {
+        for report in reports {
+            if let Some(error) = report.await {
+                let words = error.to_string();
+                return Err(Error::Device(words.split_whitespace().collect::<Vec<_>>().join(" ")));
+            }
+        }
+        result
+    }
+}

@@ -150,6 +150,7 @@ impl Tracer {
     /// Uploads any number of rays, traces them in short dispatches, and reads the hits back.
     ///
     /// Outside a browser, wgpu makes progress only when polled, so there the future blocks its thread.
+    /// If the device refuses the work, or its driver cuts a ray short, that is an error.
     pub async fn trace(&self, rays: &[Ray], query: RayQuery) -> Result<Vec<Hit>, Error> {
         self.round_trip(self.scene.shader, rays, query).await
     }

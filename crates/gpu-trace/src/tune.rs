@@ -5,12 +5,13 @@ use crate::resources::buffer;
 use crate::scene::Scene;
 use crate::{Choice, Error, Options, Tracer};
 use bvh_format::{Blob, Ray, RayQuery};
+use std::ops::Range;
 use web_time::{Duration, Instant};
 use wgpu::{Buffer, BufferUsages as Usage};
 
-/// Long enough to hide the cost of a submission.
+/// Long enough to hide the cost of a submission. Only a shorter one is doubled.
 const LONG_ENOUGH: Duration = Duration::from_millis(25);
-const MOST_PASSES: u32 = 256;
+const MOST_PASSES: u64 = 256;
 /// An idle GPU slows its clock several times over, and takes most of this to raise it again.
 const BUSY_FOR: Duration = Duration::from_millis(400);
 /// A choice must beat an earlier, plainer one by this much. Less may be noise.
@@ -31,7 +32,8 @@ impl Tracer {
     ///
     /// Give it a batch like those that you will trace, in size and in order. Rays past one
     /// dispatch, about four million, are not timed. It takes a few seconds, and meanwhile holds
-    /// one more copy of the scene on the GPU.
+    /// one more copy of the scene on the GPU. Its submissions start as short as those of
+    /// [`Self::trace`], and grow only while they take a few milliseconds.
     pub async fn tune(
         &self,
         blob: &Blob<'_>,
@@ -57,14 +59,11 @@ impl Tracer {
                 let scene = Scene::upload(&self.device, &self.queue, blob, &options);
                 (kernel, scene.map(|scene| Self { scene, options, ..self.clone() }))
             });
-            speeds.push(
-                match tracer.clone().and_then(|tracer| tracer.with_group_rays(group_rays)) {
-                    Ok(tracer) => {
-                        (choice, Ok(count as f64 / tracer.seconds(&buffers, query).await?))
-                    }
-                    Err(error) => (choice, Err(error)),
-                },
-            );
+            let seconds = match tracer.clone().and_then(|tracer| tracer.with_group_rays(group_rays)) {
+                Ok(tracer) => tracer.seconds(&rays[..count as usize], &buffers, query).await,
+                Err(error) => Err(error),
+            };
+            speeds.push((choice, seconds.map(|seconds| count as f64 / seconds)));
         }
         let usable =
             speeds.iter().filter_map(|(choice, speed)| Some((*choice, speed.clone().ok()?)));
@@ -75,14 +74,25 @@ impl Tracer {
     }
 
     /// The time of one pass, by the host's clock, since timestamps are an optional feature.
-    async fn seconds(&self, buffers: &[Buffer; 2], query: RayQuery) -> Result<f64, Error> {
-        // The first run also uploads and compiles.
-        self.time(buffers, query, 1).await?;
-        let (start, mut passes, mut least) = (Instant::now(), 1, f64::INFINITY);
+    async fn seconds(&self, rays: &[Ray], buffers: &[Buffer; 2], query: RayQuery) -> Result<f64, Error> {
+        // This also uploads and compiles, and shows that the choice gives answers at all.
+        self.trace(rays, query).await?;
+        let count = rays.len() as u64;
+        // Slices of the buffers start at multiples of 64 rays.
+        let mut batch = (self.rays_a_submission() as u64 / 64 * 64).clamp(64, count.next_multiple_of(64));
+        let (start, mut least) = (Instant::now(), f64::INFINITY);
         while least.is_infinite() || start.elapsed() < BUSY_FOR {
-            let time = self.time(buffers, query, passes).await?;
-            least = least.min(time.as_secs_f64() / f64::from(passes));
-            passes = (passes << u32::from(time < LONG_ENOUGH)).min(MOST_PASSES);
+            // A submission is a part of the rays, or several passes over them all.
+            let passes = (batch / count.next_multiple_of(64)).max(1);
+            let (mut total, mut longest) = (Duration::ZERO, Duration::ZERO);
+            for first in (0..count).step_by(batch as usize) {
+                let time = self.time(buffers, first..count.min(first + batch), query, passes).await?;
+                (total, longest) = (total + time, longest.max(time));
+            }
+            least = least.min(total.as_secs_f64() / passes as f64);
+            if longest < LONG_ENOUGH && passes < MOST_PASSES {
+                batch *= 2;
+            }
         }
         Ok(least.max(1e-9))
     }
@@ -90,15 +100,12 @@ impl Tracer {
     async fn time(
         &self,
         [rays, hits]: &[Buffer; 2],
+        range: Range<u64>,
         query: RayQuery,
-        passes: u32,
+        passes: u64,
     ) -> Result<Duration, Error> {
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        for _ in 0..passes {
-            self.record(&mut encoder, rays.slice(..), hits.slice(..), query)?;
-        }
-        let start = Instant::now();
-        self.finish(encoder).await?;
-        Ok(start.elapsed())
+        let rays = rays.slice(range.start * RAY..range.end * RAY);
+        let hits = hits.slice(range.start * HIT..range.end * HIT);
+        self.run(|encoder| (0..passes).try_for_each(|_| self.record(encoder, rays, hits, query))).await
     }
 }

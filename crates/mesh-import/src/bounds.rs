@@ -1,6 +1,5 @@
 //! Boxes in `f64`, to find where a scene is.
 
-use crate::Mesh;
 use crate::transform::Transform;
 use crate::vector::{Vector, sub, widen};
 
@@ -21,10 +20,10 @@ impl Bounds {
     }
 
     /// Leaves out unused vertices: a stray one at the origin must not hide that the rest is far.
-    pub(crate) fn of(mesh: &Mesh) -> Option<Self> {
-        let mut is_used = vec![false; mesh.positions.len()];
-        mesh.triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
-        Self::around(mesh.positions.iter().zip(is_used).filter(|it| it.1).map(|it| widen(*it.0)))
+    pub(crate) fn of(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> Option<Self> {
+        let mut is_used = vec![false; positions.len()];
+        triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
+        Self::around(positions.iter().zip(is_used).filter(|it| it.1).map(|it| widen(*it.0)))
     }
 
     pub(crate) fn of_scene(
@@ -52,6 +51,16 @@ impl Bounds {
     /// Whether centring it would gain two bits or more.
     pub(crate) fn is_far(self) -> bool {
         self.reach() > 2.0 * self.size()
+    }
+
+    /// Whether centring it would gain eight bits or more.
+    pub(crate) fn is_very_far(self) -> bool {
+        self.reach() > 128.0 * self.size()
+    }
+
+    /// Whether it is far, or so large that in metres `f32` has steps of 2 mm.
+    pub(crate) fn may_lose_detail(self) -> bool {
+        self.is_far() || self.reach() > 16_384.0
     }
 
     /// The middle, on a coarse grid: such a number reads well, and is subtracted with no rounding.

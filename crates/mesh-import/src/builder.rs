@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::attribute::AttributeBuilder;
 use crate::error::{Cause, Fault, Result, unsupported};
 use crate::positions::Positions;
+use crate::vector::widen;
 use crate::{Group, Material, Mesh, Object, Options, Scene, Warning, origin, polygon};
 
 /// Refuses more vertices than a triangle can name.
@@ -26,14 +27,13 @@ pub(crate) struct MeshBuilder {
     pub(crate) normals: AttributeBuilder<3>,
     pub(crate) uvs: AttributeBuilder<2>,
     pub(crate) points_and_lines: usize,
+    recenters: bool,
 }
 
 impl MeshBuilder {
     /// For a file that holds this mesh alone.
     pub(crate) fn new(options: &Options) -> Self {
-        let positions =
-            if options.recenter { Positions::to_recenter() } else { Positions::default() };
-        Self { positions, ..Self::default() }
+        Self { recenters: options.recenter, ..Self::default() }
     }
 
     pub(crate) fn triangle_count(&self) -> usize {
@@ -83,7 +83,7 @@ impl MeshBuilder {
 
     pub(crate) fn into_mesh(mut self, name: String, warnings: &mut Vec<Warning>) -> Mesh {
         self.group(String::new(), None);
-        self.mesh.positions = std::mem::take(&mut self.positions.narrow);
+        (self.mesh.positions, self.mesh.precise_positions) = self.positions.take(&self.mesh.triangles);
         let tangled = self.recut_fans();
         warn(warnings, Warning::TangledPolygons, tangled);
         let (vertices, triangles) = (self.mesh.positions.len(), &self.mesh.triangles);
@@ -92,12 +92,16 @@ impl MeshBuilder {
         Mesh { name, normals, uvs, ..self.mesh }
     }
 
-    /// Cuts the concave faces anew, and returns how many are tangled.
+    /// Cuts anew the faces that a fan does not suit, and returns how many are tangled.
     fn recut_fans(&mut self) -> usize {
-        let Mesh { positions, triangles, .. } = &mut self.mesh;
+        let Mesh { positions, precise_positions, triangles, .. } = &mut self.mesh;
+        let position = |vertex: u32| match precise_positions.as_deref() {
+            Some(precise) => precise[vertex as usize],
+            None => widen(positions[vertex as usize]),
+        };
         let mut tangled = 0;
         for fan in &self.fans {
-            let Some(cut) = polygon::recut(&triangles[fan.clone()], positions) else { continue };
+            let Some(cut) = polygon::recut(&triangles[fan.clone()], position) else { continue };
             tangled += usize::from(cut.is_tangled);
             for indices in [&mut *triangles, &mut self.normals.indices, &mut self.uvs.indices] {
                 if let Some(fan) = indices.get_mut(fan.clone()) {
@@ -120,12 +124,14 @@ impl MeshBuilder {
             return Err(Cause::NoFaces { vertices }.into());
         }
         warn(&mut warnings, Warning::PointsAndLines, self.points_and_lines);
-        let (origin, rounding) =
-            (self.positions.settle(&self.mesh.triangles), self.positions.rounding);
+        let origin = self.recenters.then(|| self.positions.recenter(&self.mesh.triangles));
+        let (origin, rounding) = (origin.unwrap_or_default(), self.positions.rounding);
         let meshes = vec![self.into_mesh(String::new(), &mut warnings)];
         let mut scene =
             Scene { meshes, objects: vec![Object::new(0)], materials, origin, warnings };
-        scene.warnings.extend(origin::warning(&scene, rounding));
+        if scene.meshes[0].precise_positions.is_some() {
+            scene.warnings.extend(origin::warning(&scene, rounding));
+        }
         Ok(scene)
     }
 }

@@ -17,10 +17,10 @@ const SAMPLES: usize = 256;
 /// A mesh that is far from its own origin is moved too, and its objects make up for it. Otherwise
 /// two large numbers would have to cancel in `f32`.
 pub(crate) fn recenter(meshes: &mut [Mesh], placed: &mut [(usize, Transform)]) -> Vector {
-    let bounds: Vec<_> = meshes.iter().map(Bounds::of).collect();
+    let bounds: Vec<_> = meshes.iter().map(bounds_of).collect();
     let world = Bounds::of_scene(&bounds, placed.iter().copied());
     let origin = world.map(Bounds::round_center).unwrap_or_default();
-    let pivot = |mesh: usize| bounds[mesh].filter(|it| it.is_far()).map(Bounds::round_center);
+    let pivot = |mesh: usize| bounds[mesh].filter(|it| it.is_very_far()).map(Bounds::round_center);
     for (index, mesh) in meshes.iter_mut().enumerate() {
         if let Some(pivot) = pivot(index) {
             mesh.positions.iter_mut().for_each(|it| *it = narrow(sub(widen(*it), pivot)));
@@ -41,7 +41,7 @@ pub(crate) fn warning(scene: &Scene, rounding: f64) -> Option<Warning> {
     if rounding == 0.0 && !is_transformed {
         return None;
     }
-    let bounds: Vec<_> = scene.meshes.iter().map(Bounds::of).collect();
+    let bounds: Vec<_> = scene.meshes.iter().map(bounds_of).collect();
     let world = Bounds::of_scene(&bounds, placed()).filter(|world| world.is_far())?;
     let half_step = power_of_two_below(world.reach()) * f64::from(f32::EPSILON) / 2.0;
     let error = if is_transformed { half_step } else { rounding.min(half_step) };
@@ -50,6 +50,10 @@ pub(crate) fn warning(scene: &Scene, rounding: f64) -> Option<Warning> {
     let edge = median(placed().filter_map(|(mesh, it)| Some(edges[mesh]? * it.stretch())))?;
     let is_visible = error > (edge * VISIBLE_OF_EDGE).min(world.size() * VISIBLE_OF_SCENE);
     is_visible.then_some(Warning::FarFromOrigin { distance: world.reach(), error })
+}
+
+fn bounds_of(mesh: &Mesh) -> Option<Bounds> {
+    Bounds::of(&mesh.positions, &mesh.triangles)
 }
 
 fn typical_edge(mesh: &Mesh) -> Option<f64> {

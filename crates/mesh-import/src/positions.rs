@@ -6,34 +6,28 @@ use crate::vector::{Vector, narrow, sub, widen};
 #[derive(Default)]
 pub(crate) struct Positions {
     pub(crate) narrow: Vec<[f32; 3]>,
-    /// Takes them in place of `narrow` until the offset to subtract is known.
-    wide: Option<Vec<Vector>>,
+    /// The same as the file has them. It stops short of any last ones that were `f32` there.
+    wide: Vec<Vector>,
     /// The most that narrowing has changed a coordinate.
     pub(crate) rounding: f64,
 }
 
 impl Positions {
-    pub(crate) fn to_recenter() -> Self {
-        Self { wide: Some(Vec::new()), ..Self::default() }
-    }
-
     #[inline]
     pub(crate) fn len(&self) -> usize {
-        self.wide.as_ref().map_or(self.narrow.len(), Vec::len)
+        self.narrow.len()
     }
 
     pub(crate) fn reserve(&mut self, count: usize) {
-        match &mut self.wide {
-            Some(wide) => wide.reserve(count),
-            None => self.narrow.reserve(count),
-        }
+        self.narrow.reserve(count);
     }
 
     #[inline]
     pub(crate) fn push(&mut self, position: Vector) {
-        if let Some(wide) = &mut self.wide {
-            return wide.push(position);
+        if self.wide.len() < self.narrow.len() {
+            self.widen_the_rest();
         }
+        self.wide.push(position);
         self.narrow.push(narrow(position));
         for error in sub(position, widen(narrow(position))) {
             if error.abs() > self.rounding {
@@ -44,18 +38,31 @@ impl Positions {
 
     /// Adds positions that are `f32` in the file.
     pub(crate) fn extend_narrow(&mut self, positions: impl Iterator<Item = [f32; 3]>) {
-        match &mut self.wide {
-            Some(wide) => wide.extend(positions.map(widen)),
-            None => self.narrow.extend(positions),
-        }
+        self.narrow.extend(positions);
     }
 
-    /// Narrows those that waited, around the middle of `triangles`. Returns what it subtracted.
-    pub(crate) fn settle(&mut self, triangles: &[[u32; 3]]) -> Vector {
-        let Some(wide) = self.wide.take() else { return [0.0; 3] };
+    /// Counts them from the middle of `triangles`, before they are rounded. Returns what it subtracted.
+    pub(crate) fn recenter(&mut self, triangles: &[[u32; 3]]) -> Vector {
+        self.widen_the_rest();
+        let wide = std::mem::take(self).wide;
         let used = triangles.as_flattened().iter().map(|&vertex| wide[vertex as usize]);
         let origin = Bounds::around(used).map(Bounds::round_center).unwrap_or_default();
         self.narrow = wide.into_iter().map(|position| narrow(sub(position, origin))).collect();
         origin
+    }
+
+    /// Takes the positions in `f32`. If rounding them may have cost `triangles` their detail, it
+    /// also gives them as the file has them.
+    pub(crate) fn take(&mut self, triangles: &[[u32; 3]]) -> (Vec<[f32; 3]>, Option<Vec<Vector>>) {
+        let is_far = || Bounds::of(&self.narrow, triangles).is_some_and(Bounds::may_lose_detail);
+        let wide = (self.rounding > 0.0 && is_far()).then(|| {
+            self.widen_the_rest();
+            std::mem::take(&mut self.wide)
+        });
+        (std::mem::take(self).narrow, wide)
+    }
+
+    fn widen_the_rest(&mut self) {
+        self.wide.extend(self.narrow[self.wide.len()..].iter().copied().map(widen));
     }
 }

@@ -31,6 +31,9 @@ pub struct Mesh {
     pub name: String,
     /// The vertices.
     pub positions: Vec<[f32; 3]>,
+    /// The same before they were rounded, if the mesh lies so far out that this may lose detail.
+    /// A bake uses each coordinate that still rounds to the one in `positions`.
+    pub precise_positions: Option<Vec<[f64; 3]>>,
     /// Three indices into `positions` each. A triangle's index is the `triangle` that a hit names.
     pub triangles: Vec<[u32; 3]>,
     /// Consecutive runs that together cover `triangles`.
@@ -79,6 +82,8 @@ pub struct Object {
     pub mesh: usize,
     /// From the mesh's space to the world, by columns: the x, y and z axes, then the translation.
     pub transform: [[f32; 3]; 4],
+    /// The same before it was rounded, if that changed it. A bake uses it while it still rounds to `transform`.
+    pub precise_transform: Option<[[f64; 3]; 4]>,
     /// The index of the glTF node that it comes from. A node's instanced copies share it.
     pub node: Option<usize>,
 }
@@ -86,7 +91,8 @@ pub struct Object {
 impl Object {
     /// An object with no name that leaves `mesh` where it is.
     pub fn new(mesh: usize) -> Self {
-        Self { name: String::new(), mesh, transform: Transform::IDENTITY.narrowed(), node: None }
+        let transform = Transform::IDENTITY.narrowed();
+        Self { name: String::new(), mesh, transform, precise_transform: None, node: None }
     }
 }
 
@@ -120,11 +126,11 @@ pub enum Warning {
         /// Why it could not be read.
         reason: String,
     },
-    /// The scene is so far from the origin that `f32` visibly damages it, which
-    /// [`Options::recenter`](crate::Options::recenter) avoids.
+    /// The scene is so far from the origin that [`Mesh::positions`] and [`Object::transform`] are
+    /// visibly rounded. A bake keeps the detail; to draw them, use [`Options::recenter`](crate::Options::recenter).
     #[error(
         "coordinates reach {distance:.1e}, where 32-bit floats move vertices by up to {error:.1e}; \
-         recenter the scene"
+         to use those, recenter the scene"
     )]
     #[non_exhaustive]
     FarFromOrigin {

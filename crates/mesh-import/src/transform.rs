@@ -44,6 +44,17 @@ impl Transform {
         self.0.map(narrow)
     }
 
+    /// Its columns, unless [`Self::narrowed`] keeps them whole.
+    pub(crate) fn if_rounded(self) -> Option<[Vector; 4]> {
+        let is_finite = self.0.as_flattened().iter().all(|value| value.is_finite());
+        (is_finite && Self::from(self.narrowed()) != self).then_some(self.0)
+    }
+
+    /// From glTF's axes, with y up, to the Earth's, with z up and `center` as the file's origin.
+    pub(crate) fn onto_the_globe(center: Vector) -> Self {
+        Self([[1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [0.0, -1.0, 0.0], center])
+    }
+
     pub(crate) fn point(self, point: Vector) -> Vector {
         let [x, y, z, translation] = self.0;
         add(mix([x, y, z], point), translation)

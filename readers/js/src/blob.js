@@ -18,7 +18,7 @@ export class BoxwoodBlob {
     const bytes = /** @type {Uint8Array<ArrayBuffer>} */ (ArrayBuffer.isView(file) && file.byteOffset % 8 === 0 ? file : new Uint8Array(file));
     /** Each section's raw words, by its tag in the file. */
     this.sections = readSections(bytes);
-    const { SCEN: scene, ORIG, PLAC } = this.sections;
+    const { SCEN: scene, ORIG, PLAC, PIVT, RESD } = this.sections;
     /** Where the blob's own origin is in the world. Rays count from there. */
     this.origin = ORIG.length ? [...new Float64Array(ORIG.buffer, ORIG.byteOffset, 3)] : [0, 0, 0];
     /** The box around the scene. If that is empty, `min` is above `max`. */
@@ -32,6 +32,8 @@ export class BoxwoodBlob {
     this.hasCustom = meshes.some((mesh) => mesh[14] & 2);
 
     check(this.origin.every(Number.isFinite), "its origin is not finite", "bad-section");
+    const areWhole = areOffsets(PIVT, meshes.length) && areOffsets(RESD, PLAC.length / WORDS.PLAC);
+    check(areWhole, "its pivots or residuals are not one finite vector for each record", "bad-section");
     checkSpans(this.sections, meshes, this.hasGeometry);
     meshes.forEach((mesh) => checkMesh(this.sections, mesh));
     checkInstances(this.sections, meshes);
@@ -44,6 +46,9 @@ export class BoxwoodBlob {
 
 /** @param {Uint32Array} words */
 const floats = (words) => new Float32Array(words.buffer, words.byteOffset, words.length);
+
+/** @type {(words: Uint32Array, count: number) => boolean} */
+const areOffsets = (words, count) => [0, 3 * count].includes(words.length) && floats(words).every(Number.isFinite);
 
 /**
  * @param {Sections} sections

@@ -4,7 +4,7 @@
 export const FORMAT_VERSION = 1;
 
 /** The words in a record of each section. */
-export const WORDS = { SCEN: 15, ORIG: 6, NODE: 8, ORDR: 1, POSN: 3, TRIS: 3, MESH: 16, PART: 16, PLAC: 28, INST: 3 };
+export const WORDS = { SCEN: 15, ORIG: 6, NODE: 8, ORDR: 1, POSN: 3, TRIS: 3, MESH: 16, PART: 16, PLAC: 28, INST: 3, PIVT: 3, RESD: 3 };
 
 /** @typedef {Record<keyof typeof WORDS, Uint32Array<ArrayBuffer>>} Sections */
 

@@ -15,6 +15,7 @@ export class Tracer {
   #device;
   #constants;
   #hasCustom;
+  #isDestroyed = false;
   /** @type {GPUBuffer[]} */
   #buffers;
   /** @type {Map<boolean, Promise<GPUComputePipeline>>} */
@@ -33,9 +34,8 @@ export class Tracer {
     check(needed <= limit, `it needs a buffer of ${needed} bytes, and the device allows ${limit}`, "too-large");
 
     // The words of `BxwScene`.
-    const uniform = new Uint32Array(16);
+    const uniform = new Uint32Array(20);
     uniform.set([scene[0], scene[1], scene[2], ...data.writes.map(({ offset }) => offset / 16), INST.length / WORDS.INST]);
-    new Float32Array(uniform.buffer)[11] = Math.max(0, ...blob.bounds.max.map((max, k) => Math.min(max - blob.bounds.min[k], 3e38)));
     this.#buffers = [layOut([uniform]), nodes, data].map(({ size, writes }, index) => {
       const buffer = device.createBuffer({ size, usage: GPUBufferUsage.COPY_DST | (index ? GPUBufferUsage.STORAGE : GPUBufferUsage.UNIFORM) });
       writes.forEach(({ offset, words }) => device.queue.writeBuffer(buffer, offset, words));
@@ -67,33 +67,37 @@ export class Tracer {
 
   /**
    * Traces any number of rays, each eight floats: origin, `t_min`, direction, `t_max`.
+   * It rejects if the tracer was destroyed, the device refuses the work, or its driver cuts a ray short.
    * @param {Float32Array} rays
    * @param {{anyHit?: boolean, mask?: number}} [query]
    * @returns {Promise<Hits>}
    */
   async trace(rays, { anyHit = false, mask = 0xffffffff } = {}) {
     check(!this.#hasCustom, "it has custom primitives, which only your own shader can trace", "untraceable");
+    if (!(rays instanceof Float32Array)) throw new TypeError("rays must be a Float32Array; subtract `blob.origin` from their origins, and then narrow them");
     if (rays.length % 8 !== 0) throw new RangeError(`${rays.length} floats are not whole rays of 8`);
     const [device, count, { STORAGE, UNIFORM, COPY_DST, COPY_SRC, MAP_READ }] = [this.#device, rays.length / 8, GPUBufferUsage];
     const [pipeline, step] = [await this.#pipeline(anyHit), Math.min(Math.max(count, 1), SUBMISSION)];
-    const buffers = [[16, UNIFORM], [32 * step, STORAGE], [20 * step, STORAGE | COPY_SRC], [20 * step, MAP_READ]]
-      .map(([size, usage]) => device.createBuffer({ size, usage: usage | COPY_DST }));
+    const sizes = [[16, UNIFORM], [32 * step, STORAGE], [20 * step, STORAGE | COPY_SRC], [20 * step, MAP_READ]];
+    const buffers = await this.#watched(() => sizes.map(([size, usage]) => device.createBuffer({ size, usage: usage | COPY_DST })));
     const [query, input, output, mapped] = buffers;
     const columns = Array.from({ length: 5 }, () => new Uint32Array(count));
     device.queue.writeBuffer(query, 0, Uint32Array.of(0, mask));
     try {
       for (let first = 0; first < count; first += step) {
         const size = Math.min(step, count - first);
-        device.queue.writeBuffer(input, 0, /** @type {Float32Array<ArrayBuffer>} */ (rays), 8 * first, 8 * size);
-        const encoder = device.createCommandEncoder();
-        const pass = encoder.beginComputePass();
-        pass.setPipeline(pipeline);
-        pass.setBindGroup(0, this.bindGroup);
-        pass.setBindGroup(1, groupOf(device, pipeline.getBindGroupLayout(1), [{ buffer: query }, { buffer: input, size: 32 * size }, { buffer: output }]));
-        pass.dispatchWorkgroups(Math.ceil(size / LANES));
-        pass.end();
-        encoder.copyBufferToBuffer(output, 0, mapped, 0, 20 * size);
-        device.queue.submit([encoder.finish()]);
+        await this.#watched(() => {
+          device.queue.writeBuffer(input, 0, /** @type {Float32Array<ArrayBuffer>} */ (rays), 8 * first, 8 * size);
+          const encoder = device.createCommandEncoder();
+          const pass = encoder.beginComputePass();
+          pass.setPipeline(pipeline);
+          pass.setBindGroup(0, this.bindGroup);
+          pass.setBindGroup(1, groupOf(device, pipeline.getBindGroupLayout(1), [{ buffer: query }, { buffer: input, size: 32 * size }, { buffer: output }]));
+          pass.dispatchWorkgroups(Math.ceil(size / LANES));
+          pass.end();
+          encoder.copyBufferToBuffer(output, 0, mapped, 0, 20 * size);
+          device.queue.submit([encoder.finish()]);
+        });
         await mapped.mapAsync(GPUMapMode.READ);
         new Uint32Array(mapped.getMappedRange(0, 20 * size)).forEach((word, at) => (columns[at % 5][first + Math.floor(at / 5)] = word));
         mapped.unmap();
@@ -102,12 +106,34 @@ export class Tracer {
       buffers.forEach((buffer) => buffer.destroy());
     }
     const [t, u, v] = columns.map((column) => new Float32Array(column.buffer));
+    check(!t.some(Number.isNaN), "the driver stopped a ray before it was done", "device");
     return { t, u, v, triangle: columns[3], instance: columns[4] };
   }
 
   /** Frees the scene's buffers. */
   destroy() {
+    this.#isDestroyed = true;
     this.#buffers.forEach((buffer) => buffer.destroy());
+  }
+
+  /**
+   * Runs `work`, and rejects if the device reports an error in it. Left alone, the hits would read as zeros.
+   * @template T
+   * @param {() => T} work
+   */
+  async #watched(work) {
+    check(!this.#isDestroyed, "the tracer was destroyed", "destroyed");
+    const kinds = /** @type {const} */ (["validation", "internal", "out-of-memory"]);
+    let reports, result;
+    kinds.forEach((kind) => this.#device.pushErrorScope(kind));
+    try {
+      result = work();
+    } finally {
+      reports = kinds.map(() => this.#device.popErrorScope());
+    }
+    const error = (await Promise.all(reports)).find((report) => report);
+    check(!error, `the device refused the work: ${error?.message}`, "device");
+    return result;
   }
 
   /** @param {boolean} anyHit */

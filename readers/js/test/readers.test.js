@@ -101,6 +101,25 @@ test("valid blobs open, and give their hits on WebGPU", async () => {
   await page.close();
 });
 
+test("tracing rejects where it has no answer", async () => {
+  const page = await open(camera, /drag to orbit/);
+  const outcomes = await page.evaluate(async (bytes) => {
+    const { BoxwoodBlob, Tracer } = await import("../src/index.js");
+    const [blob, down] = [new BoxwoodBlob(Uint8Array.from(bytes)), [0, 9, 0, 0, 0, -1, 0, Infinity]];
+    const [device, other] = await Promise.all([0, 1].map(async () => (await navigator.gpu.requestAdapter()).requestDevice()));
+    const [tracer, confused] = [new Tracer(device, blob), new Tracer(device, blob)];
+    confused.bindGroup = new Tracer(other, blob).bindGroup;
+    const outcome = (promise) => promise.then((hits) => hits.t[0], (error) => error.code ?? error.name);
+    const all = [await outcome(confused.trace(Float32Array.from(down)))];
+    for (const rays of [Float32Array.from(down), Float64Array.from(down), down]) all.push(await outcome(tracer.trace(rays)));
+    const underWay = outcome(tracer.trace(Float32Array.from(down)));
+    tracer.destroy();
+    return [...all, await underWay, await outcome(tracer.trace(Float32Array.from(down)))];
+  }, [...new Uint8Array(read(SET, "valid/1-flat.bxw"))]);
+  assert.deepEqual(outcomes, ["device", 9, "TypeError", "TypeError", "destroyed", "destroyed"]);
+  await page.close();
+});
+
 test("a blob opens from bytes at any offset, and from nothing else", () => {
   assert.throws(() => new BoxwoodBlob("sponza.bxw"), TypeError);
   const file = readFileSync(join(SET, "valid/1-scene.bxw"));

@@ -6,7 +6,7 @@ import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 const joined = (...names) =>
   JSON.stringify(names.map((name) => readFileSync(new URL(`../../../shaders/wgsl/${name}.wgsl`, import.meta.url), "utf8")).join("\n"));
 
-const library = joined("api", "ray", "intersect", "crossing", "scene", "surface", "storage", "binary", "ordered", "stack_private");
+const library = joined("api", "rounding", "ray", "intersect", "crossing", "seams", "scene", "surface", "spawn", "storage", "binary", "ordered", "stack_private");
 const texts = { library, noFilter: joined("no_filter"), noCustom: joined("no_custom"), batch: joined("batch") };
 const lines = Object.entries(texts).map(([name, text]) => `/** @type {string} */\nexport const ${name} = ${text};\n`);
 mkdirSync(new URL("../generated", import.meta.url), { recursive: true });

@@ -27,14 +27,14 @@ fn collapse(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) g
         for (var slot = 0u; slot < 4u && children[slot] != NONE; slot++) {
             let child = load_binary(children[slot]);
             boxes[slot] = child.box;
-            links[slot] = select(child.left, inner, child.height > 0u);
+            links = with_lane(links, slot, select(child.left, inner, child.height > 0u));
             inner += u32(child.height > 0u);
         }
         let first_child = span.x + span.y + atomicAdd(&words[LEVEL_SIZES + step.level + 1u], inner);
         for (var slot = 0u; slot < 4u; slot++) {
             if links[slot] < inner {
                 atomicStore(&words[step.destination + first_child + links[slot]], children[slot]);
-                links[slot] += mesh.root + first_child;
+                links = with_lane(links, slot, links[slot] + mesh.root + first_child);
             }
         }
         store_boxes(mesh.root + at, boxes);
@@ -61,8 +61,7 @@ fn open_largest(top: u32) -> vec4u {
             break;
         }
         let node = load_binary(children[best]);
-        children[best] = node.left;
-        children[count] = node.right;
+        children = with_lane(with_lane(children, best, node.left), count, node.right);
     }
     return children;
 }

@@ -42,6 +42,8 @@ struct Job {
     vertex_count: u32,
     index_offset: u32,
     index_bits: u32,
+    // What to subtract from each vertex, for a mesh that is stored about a pivot.
+    pivot: vec3f,
 }
 
 @group(0) @binding(0) var<uniform> step: Step;
@@ -71,11 +73,14 @@ fn job(index: u32) -> Job {
     let a = input[at];
     let b = input[at + 1u];
     let c = input[at + 2u];
-    return Job(a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w, c.x, c.y, c.z, c.w, input[at + 3u].x);
+    let d = input[at + 3u];
+    return Job(a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w, c.x, c.y, c.z, c.w, d.x, bitcast<vec3f>(d.yzw));
 }
 
-// A coordinate must be below this. Then no sum or difference overflows.
-const LIMIT = 0x1p100f;
+// A coordinate must be below this, 2^100. Then no sum or difference overflows.
+const LIMIT = 1.2676506e30f;
+// The unit roundoff, 2^-24.
+const ROUNDOFF = 1.0f / 16777216.0f;
 
 struct Box {
     least: vec3f,
@@ -94,7 +99,7 @@ fn join(a: Box, b: Box) -> Box {
 
 // Half the area, as bits, which always compare.
 fn area(box: Box) -> u32 {
-    let size = clamp(box.greatest - box.least, vec3f(), vec3f(0x1p62f));
+    let size = clamp(box.greatest - box.least, vec3f(), vec3f(4.6e18f));
     return bitcast<u32>(dot(size, size.yzx)) & 0x7fffffffu;
 }
 
@@ -108,7 +113,7 @@ fn pair_box(entry: u32) -> Box {
         return EMPTY;
     }
     let size = greatest - least;
-    let margin = max(size.x, max(size.y, size.z)) * 0x1p-21f;
+    let margin = max(size.x, max(size.y, size.z)) * (8.0 * ROUNDOFF);
     return Box(least - margin, greatest + margin);
 }
 
@@ -130,17 +135,23 @@ fn planes(at: u32) -> mat4x3f {
 }
 
 fn store_boxes(node: u32, given: array<Box, 4>) {
-    var least: mat4x3f;
-    var greatest: mat4x3f;
-    for (var slot = 0u; slot < 4u; slot++) {
-        // The empty box of `WideNode::EMPTY`, whose distances do not overflow.
-        least[slot] = select(given[slot].least, vec3f(7e13), is_empty(given[slot]));
-        greatest[slot] = select(given[slot].greatest, vec3f(-7e13), is_empty(given[slot]));
-    }
+    let boxes = array(storable(given[0]), storable(given[1]), storable(given[2]), storable(given[3]));
+    let least = transpose(mat4x3f(boxes[0].least, boxes[1].least, boxes[2].least, boxes[3].least));
+    let greatest = transpose(mat4x3f(boxes[0].greatest, boxes[1].greatest, boxes[2].greatest, boxes[3].greatest));
     for (var axis = 0u; axis < 3u; axis++) {
-        nodes[node * NODE_QUADS + 2u * axis] = bitcast<vec4u>(transpose(least)[axis]);
-        nodes[node * NODE_QUADS + 2u * axis + 1u] = bitcast<vec4u>(transpose(greatest)[axis]);
+        nodes[node * NODE_QUADS + 2u * axis] = bitcast<vec4u>(least[axis]);
+        nodes[node * NODE_QUADS + 2u * axis + 1u] = bitcast<vec4u>(greatest[axis]);
     }
+}
+
+// An empty box becomes that of `WideNode::EMPTY`, whose distances do not overflow.
+fn storable(box: Box) -> Box {
+    return Box(select(box.least, vec3f(7e13), is_empty(box)), select(box.greatest, vec3f(-7e13), is_empty(box)));
+}
+
+// `values` with one lane replaced. Direct3D's FXC compiler refuses a store to a vector by a run-time index.
+fn with_lane(values: vec4u, lane: u32, value: u32) -> vec4u {
+    return select(values, vec4u(value), vec4u(lane) == vec4u(0, 1, 2, 3));
 }
 
 // A leaf has height 0, and its word on the left: `NONE` if it is to be left out.

@@ -83,12 +83,17 @@ fn box_objects(@builtin(global_invocation_id) id: vec3u) {
         let quads = mat3x4f(bitcast<vec4f>(data[at + 4u]), bitcast<vec4f>(data[at + 5u]), bitcast<vec4f>(data[at + 6u]));
         let linear = mat3x3f(quads[0].xyz, vec3f(quads[0].w, quads[1].xy), vec3f(quads[1].zw, quads[2].x));
         let sizes = mat3x3f(abs(linear[0]), abs(linear[1]), abs(linear[2]));
-        let boxes = load_boxes(data[step.meshes + 4u * data[at].x].x);
+        let record = step.meshes + 4u * data[at].x;
+        let boxes = load_boxes(data[record].x);
+        // For `bxw_mesh_radius`. Every object of one mesh stores the same value.
+        let whole = join(join(boxes[0], boxes[1]), join(boxes[2], boxes[3]));
+        let radii = max(max(-whole.least, whole.greatest), vec3f());
+        data[record].w = bitcast<u32>(max(radii.x, max(radii.y, radii.z)));
         for (var slot = 0u; slot < 4u; slot++) {
             let own = boxes[slot];
             if !is_empty(own) {
                 let middle = linear * (0.5 * own.least + 0.5 * own.greatest) + quads[2].yzw;
-                let rounding = (sizes * max(abs(own.least), abs(own.greatest)) + abs(quads[2].yzw)) * 0x1p-20f;
+                let rounding = (sizes * max(abs(own.least), abs(own.greatest)) + abs(quads[2].yzw)) * (16.0 * ROUNDOFF);
                 let reach = sizes * (0.5 * own.greatest - 0.5 * own.least) + rounding;
                 box = join(box, Box(max(middle - reach, vec3f(-LIMIT)), min(middle + reach, vec3f(LIMIT))));
             }

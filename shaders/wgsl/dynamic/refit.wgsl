@@ -13,7 +13,10 @@ fn vertex(mesh: Job, index: u32) -> Vertex {
     }
     let at = mesh.vertex_offset + index * mesh.vertex_stride;
     let bits = vec3u(vertices[at], vertices[at + 1u], vertices[at + 2u]);
-    return Vertex(bits, all((bits & vec3u(0x7fffffff)) < vec3u((127 + 100) << 23)));
+    if any((bits & vec3u(0x7fffffff)) >= vec3u((127 + 100) << 23)) {
+        return Vertex();
+    }
+    return Vertex(bitcast<vec3u>(bitcast<vec3f>(bits) - mesh.pivot), true);
 }
 
 // Copies the vertices into the pairs. A triangle with a bad one collapses, and its partner stays.

@@ -99,7 +99,7 @@ fn encode(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_in
     if !is_empty(leaf.box) {
         let least = from_ordered(~vec3u(sums[0], sums[1], sums[2]));
         let size = from_ordered(vec3u(sums[3], sums[4], sums[5])) - least;
-        let place = (centroid(leaf.box) - least) / max(max(size.x, size.y), max(size.z, 0x1p-100f));
+        let place = (centroid(leaf.box) - least) / max(max(size.x, size.y), max(size.z, 1e-30f));
         var cell = min(vec3u(saturate(place) * 1024.0), vec3u(1023));
         cell = (cell * 0x10001u) & vec3u(0x030000ff);
         cell = (cell * 0x101u) & vec3u(0x0300f00f);

@@ -38,7 +38,7 @@ pub(crate) struct Bake {
     /// Keep every mesh apart and whole, so that its vertices can be moved and its tree refitted
     #[arg(long, conflicts_with = "flatten")]
     deformable: bool,
-    /// Store coordinates from the scene's middle, for a scene too far out for 32-bit floats
+    /// Have a far scene's rays count from its middle, for an app that traces 32-bit rays
     #[arg(long)]
     recenter: bool,
     /// Leave out the vertices and triangles, for an app that has its own
@@ -64,7 +64,8 @@ impl Bake {
         }
 
         let start = Instant::now();
-        let (_, blob) = input::bake_file(&self.mesh, self.recenter, self.settings())?;
+        let bake = if self.no_geometry { input::bake_file_as_rounded } else { input::bake_file };
+        let (_, blob) = bake(&self.mesh, self.recenter, self.settings())?;
         let blob = if self.no_geometry { blob.without_geometry() } else { blob };
         let bytes = blob.to_bytes();
         output.write_all(&bytes)?;

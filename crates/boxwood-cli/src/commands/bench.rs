@@ -33,7 +33,7 @@ pub(crate) struct Bench {
     /// The camera's width and height in pixels
     #[arg(long, value_name = "WxH", default_value = "1920x1080")]
     size: Size,
-    /// Count a mesh's coordinates from its middle, as `bake --recenter` does
+    /// As for `bake`, and implied: a far mesh's rays always count from its middle
     #[arg(long)]
     recenter: bool,
 }
@@ -49,7 +49,7 @@ impl Bench {
         if is_blob {
             self.time(&gpu, &BlobFile::read(&self.scene)?.open_to_trace()?)
         } else {
-            self.time(&gpu, &input::bake_file(&self.scene, self.recenter, Quality::Best.into())?.1)
+            self.time(&gpu, &input::bake_file(&self.scene, true, Quality::Best.into())?.1)
         }
     }
 

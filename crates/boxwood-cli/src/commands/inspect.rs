@@ -6,7 +6,6 @@ use crate::input::BlobFile;
 use anyhow::{Context, Result};
 use boxwood::format::Description;
 use boxwood::{Aabb, Blob};
-use glam::{DVec3, Vec3};
 use indicatif::{DecimalBytes, HumanCount};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -36,6 +35,7 @@ impl Inspect {
         }
         let report = Report {
             blob: &blob,
+            centred: &boxwood::recenter(blob.clone()).with_context(in_file)?,
             leaves: Leaves::of(&blob),
             description: blob.description().with_context(in_file)?,
             bytes: file.bytes.len() as u64,
@@ -50,6 +50,8 @@ impl Inspect {
 
 struct Report<'a> {
     blob: &'a Blob<'a>,
+    /// The blob as 64-bit rays see it.
+    centred: &'a Blob<'a>,
     leaves: Leaves,
     description: Description<'a>,
     bytes: u64,
@@ -67,6 +69,8 @@ impl Report<'_> {
             "bounds": self.world_bounds(),
             "origin": blob.origin(),
             "local_bounds": blob.bounds().map(|bounds| [bounds.min, bounds.max]),
+            "resolution": self.centred.resolution(),
+            "local_resolution": blob.resolution(),
             "meshes": blob.meshes().len(),
             "instances": blob.instances().len(),
             "nodes": blob.sections().nodes.len(),
@@ -94,6 +98,7 @@ impl Report<'_> {
         ];
         rows.extend(self.places());
         rows.extend([
+            ("resolution", self.resolution()),
             ("meshes", count(blob.meshes().len())),
             ("instances", count(blob.instances().len())),
             ("nodes", count(blob.sections().nodes.len())),
@@ -116,8 +121,8 @@ impl Report<'_> {
     }
 
     fn world_bounds(&self) -> Option<[[f64; 3]; 2]> {
-        let (Aabb { min, max }, origin) = (self.blob.bounds()?, DVec3::from(self.blob.origin()));
-        Some([min, max].map(|corner| (Vec3::from(corner).as_dvec3() + origin).into()))
+        let Aabb { min, max } = self.centred.bounds()?;
+        Some([min, max].map(|corner| self.centred.to_world(corner)))
     }
 
     fn places(&self) -> Vec<(&'static str, String)> {
@@ -133,6 +138,14 @@ impl Report<'_> {
             ("origin", format!("{origin:?}")),
             ("local bounds", local),
         ]
+    }
+
+    fn resolution(&self) -> String {
+        let (finest, as_stored) = (self.centred.resolution(), self.blob.resolution());
+        match finest < as_stored {
+            true => format!("{finest:.1e} for 64-bit rays, {as_stored:.1e} for 32-bit ones"),
+            false => format!("{finest:.1e}"),
+        }
     }
 
     fn size(&self) -> String {

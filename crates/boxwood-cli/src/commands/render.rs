@@ -35,7 +35,7 @@ pub(crate) struct Render {
     /// The direction to the sun [default: one that lights the view]
     #[arg(long, value_name = "X,Y,Z", value_parser = direction, allow_hyphen_values = true)]
     sun: Option<DVec3>,
-    /// Count a mesh's coordinates from its middle, as `bake --recenter` does
+    /// As for `bake`, and implied: a far mesh's rays always count from its middle
     #[arg(long)]
     recenter: bool,
     #[command(flatten)]
@@ -51,7 +51,7 @@ impl Render {
         if is_blob {
             self.draw(&BlobFile::read(&self.scene)?.open_to_trace()?, Palette::default(), output)
         } else {
-            let (scene, blob) = input::bake_file(&self.scene, self.recenter, Settings::default())?;
+            let (scene, blob) = input::bake_file(&self.scene, true, Settings::default())?;
             self.draw(&blob, Palette::of(&scene), output)
         }
     }

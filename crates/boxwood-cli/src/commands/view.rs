@@ -30,7 +30,7 @@ pub(crate) struct View {
     size: Size,
     #[command(flatten)]
     view: ViewArgs,
-    /// Count the mesh's coordinates from its middle, as `bake --recenter` does
+    /// Count the mesh's coordinates from its middle; a far mesh's always are
     #[arg(long, requires = "mesh")]
     recenter: bool,
     /// Draw in the scene's order

@@ -31,7 +31,7 @@ pub(super) struct Pick {
 impl World {
     /// Only a world that `is_drawn` needs the merged tree, which is slow to build.
     pub(crate) fn load(path: &Path, recenter: bool, is_drawn: bool) -> Result<Self> {
-        let (scene, blob) = input::bake_file(path, recenter, apart(Quality::Balanced))?;
+        let (scene, blob) = input::bake_file_to_draw(path, recenter, apart(Quality::Balanced))?;
         let merged = is_drawn.then(|| build(&scene, Quality::Best.into())).transpose()?;
         Ok(Self { scene, refitter: Refitter::new(blob)?, merged, is_animated: false })
     }
@@ -73,11 +73,11 @@ impl World {
         Ok(moved)
     }
 
-    /// Every object but those with a singular transform, which no query finds.
+    /// Every object but those that their transform hides, which no query finds.
     pub(super) fn all(&self) -> Vec<u32> {
         let objects = (0..).zip(&self.scene.objects);
         objects
-            .filter(|(_, own)| !Transform::from(own.transform).is_singular())
+            .filter(|(_, own)| !Transform(own.transform).hides())
             .map(|(number, _)| number)
             .collect()
     }

@@ -81,9 +81,13 @@ fn what_will_not_trace_as_it_looks_is_reported() {
     bake("v 0 0 0\nv 1e-16 0 0\nv 0 1e-16 0\nf 1 2 3\n").saying("the scene is 1.0e-16 across");
     bake("# nothing\n").saying("there are no triangles");
 
-    folder.write_gltf(vec![json!({}), json!({ "name": "flat", "scale": [1, 0, 1] })]);
+    let tiny = "v 5000000.01 0 0\nv 5000000.02 0 1\nv 5000000.03 0 0\nf 5 6 7\n";
+    bake(&format!("{SQUARE}{tiny}f 1 1 2\n")).saying("rounding to 32 bits collapsed 1 triangle,");
+
+    let scaled = |name: &str, scale: [u8; 3]| json!({ "name": name, "scale": scale });
+    folder.write_gltf(vec![scaled("flat", [1, 1, 0]), scaled("gone", [1, 0, 0])]);
     let run = folder.run("bake scene.gltf -o a.bxw").succeeds();
-    run.saying("1 object with a singular transform will never be hit: 1 \"flat\"");
+    run.saying("1 object with a singular transform will never be hit: 1 \"gone\"");
 }
 
 #[test]

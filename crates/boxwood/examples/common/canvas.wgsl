@@ -42,7 +42,7 @@ var<private> seed: u32;
 fn random() -> f32 {
     seed = seed * 747796405u + 2891336453u;
     let word = (seed ^ (seed >> (4u + (seed >> 28u)))) * 277803737u;
-    return f32((word ^ (word >> 22u)) >> 8u) * 0x1p-24f;
+    return f32((word ^ (word >> 22u)) >> 8u) / 16777216.0;
 }
 
 fn random_direction() -> vec3f {

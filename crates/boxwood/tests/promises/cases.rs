@@ -1,8 +1,9 @@
 //! The public cases on which ray tracers go wrong, with their exact answers.
 
-use crate::dynamic::{build_on_gpu, is_on_a_line};
+use crate::dynamic::build_on_gpu;
 use crate::support::{data, meshes::Mesh, tracers::trace_all};
-use boxwood::{Hit, Quality, Ray, RayQuery};
+use boxwood::build::Merge;
+use boxwood::{Blob, Hit, Quality, Ray, RayQuery, Settings};
 use pollster::block_on;
 use std::path::Path;
 
@@ -47,7 +48,6 @@ fn every_ray_of_every_case_is_right() {
                 for (name, hits) in results {
                     let bad: Vec<_> = (0..rays.len())
                         .filter(|&i| !is_right(&hits[i], expected[i], query))
-                        .filter(|&i| name != "as built" || !is_on_a_line(&mesh, &rays[i], &hits[i]))
                         .collect();
                     wrong.extend(bad.first().map(|&i| {
                         let (count, ray, hit, expected) = (bad.len(), rays[i], hits[i], expected[i]);
@@ -58,6 +58,49 @@ fn every_ray_of_every_case_is_right() {
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// Some of these have glTF meshes, or 64-bit rays in map coordinates.
+#[test]
+#[ignore = "needs BOXWOOD_DATA"]
+fn every_ray_of_every_known_fault_is_right_however_it_is_baked() {
+    let folders = std::fs::read_dir(data("faults/rays")).unwrap().map(|entry| entry.unwrap().path());
+    let mut traced = 0;
+    for folder in folders {
+        let mesh = ["mesh.obj", "mesh.glb"].map(|name| folder.join(name));
+        let scene = boxwood::import(mesh.iter().find(|path| path.exists()).unwrap()).unwrap();
+        let bytes = std::fs::read(folder.join("rays.npy")).unwrap();
+        let rows: Vec<f64> = npyz::NpyFile::new(&bytes[..]).unwrap().into_vec().unwrap_or_else(|_| {
+            array::<f32>(&folder.join("rays.npy")).into_iter().map(f64::from).collect()
+        });
+        let expected = array::<f64>(&folder.join("expect.npy"));
+        for (quality, merge) in [Quality::Fast, Quality::Balanced, Quality::Best]
+            .into_iter()
+            .flat_map(|quality| crate::instances::MERGES.map(|merge: Merge| (quality, merge)))
+        {
+            let mut settings = Settings::from(quality);
+            settings.merge = merge;
+            let bytes = boxwood::bake(&scene, settings).unwrap().to_bytes();
+            let blob = boxwood::recenter(Blob::open(&bytes).unwrap()).unwrap();
+            blob.verify().unwrap();
+            let ray = |&[x, y, z, t_min, dx, dy, dz, t_max]: &[f64; 8]| {
+                blob.world_ray([x, y, z], [dx, dy, dz]).within(t_min as f32, t_max as f32)
+            };
+            let rays: Vec<_> = rows.as_chunks().0.iter().map(ray).collect();
+            for query in [RayQuery::CLOSEST, RayQuery::ANY] {
+                for (name, hits) in trace_all(&blob, &rays, query) {
+                    for ((hit, ray), &right) in hits.iter().zip(&rays).zip(expected.as_chunks().0) {
+                        assert!(
+                            is_right(hit, right, query),
+                            "{folder:?}, {quality:?}, {merge:?}, {name}: {ray:?} gave {hit:?}, not {right:?}"
+                        );
+                        traced += 1;
+                    }
+                }
+            }
+        }
+    }
+    assert!(traced > 0);
 }
 
 fn is_right(hit: &Hit, [t, triangle, tolerance]: [f64; 3], query: RayQuery) -> bool {

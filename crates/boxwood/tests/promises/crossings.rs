@@ -4,7 +4,6 @@ use crate::support::oracle::{self, Oracle};
 use crate::support::scenes::{self, Scene};
 use crate::support::tracers::cpus;
 use crate::support::{in_cube, meshes};
-use crate::watertight::seams;
 use boxwood::build::{Merge, Object};
 use boxwood::{CpuTracer, Face, Quality, Ray, RayQuery};
 use fastrand::Rng;
@@ -34,7 +33,7 @@ fn a_ray_through_an_edge_or_a_vertex_crosses_once() {
     let rng = &mut Rng::with_seed(1);
     let (ball, lines) = (meshes::ball(rng, 30, 0.02), [-2.0, -1.0, 0.0, 1.0, 2.0]);
     let outwards =
-        seams(&ball, rng).into_iter().map(|target| Ray::new(Vec3::ZERO, target)).collect();
+        meshes::seams(&ball, rng).into_iter().map(|target| Ray::new(Vec3::ZERO, target)).collect();
     let floor = meshes::terrain(&lines, &lines, || rng.i8(-2..3).into());
     // These also run along the rim, where a triangle has no neighbour.
     let down = (0..81).map(|at| [(at % 9 - 4) as f32 / 2.0, 9.0, (at / 9 - 4) as f32 / 2.0]);

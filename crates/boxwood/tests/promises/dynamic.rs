@@ -7,21 +7,21 @@ use crate::support::oracle::{self, Oracle};
 use crate::support::scenes::{self, Scene};
 use crate::support::tracers::GPU;
 use boxwood::build::{Merge, Object};
-use boxwood::format::is_hittable;
+use boxwood::format::gpu::dynamic::Error;
 use boxwood::gpu::Hooks;
 use boxwood::gpu::dynamic::{Change, Contents, IndexFormat, Indices, Vertices};
 use boxwood::wgpu::{Buffer, BufferUsages as Usage};
-use boxwood::{Blob, CpuTracer, DynamicScene, Hit, Quality, Ray, RayQuery, Refitter, Transform};
+use boxwood::{Blob, CpuTracer, DynamicScene, Quality, Ray, RayQuery, Refitter, Transform};
 use bytemuck::{Pod, cast_slice};
 use fastrand::Rng;
 use glam::Vec3;
 use pollster::block_on;
 
-fn upload(items: &[impl Pod]) -> Buffer {
+pub(crate) fn upload(items: &[impl Pod]) -> Buffer {
     buffer(&GPU.0, cast_slice(items), Usage::STORAGE | Usage::COPY_SRC)
 }
 
-fn try_update(scene: &mut DynamicScene, changes: &[Change<&Buffer>]) -> Result<(), String> {
+pub(crate) fn try_update(scene: &mut DynamicScene, changes: &[Change<&Buffer>]) -> Result<(), String> {
     let mut encoder = GPU.0.create_command_encoder(&Default::default());
     let recorded = scene.update(&mut encoder, changes);
     GPU.1.submit([encoder.finish()]);
@@ -42,15 +42,6 @@ pub(crate) fn build_on_gpu(mesh: &Mesh, max_depth: u32) -> (DynamicScene, Blob<'
     blob.verify().unwrap();
     assert!(blob.max_depth() <= max_depth);
     (scene, blob)
-}
-
-/// The one stated exception: a ray may hit three distinct points on a line, within rounding of it.
-pub(crate) fn is_on_a_line(mesh: &Mesh, ray: &Ray, hit: &Hit) -> bool {
-    let Some(corners @ [a, b, c]) = mesh.corners().nth(hit.triangle as usize) else { return false };
-    let is_line = a != b && b != c && c != a && !is_hittable(corners.map(Into::into));
-    let reach = corners.map(|corner| corner.distance(ray.origin.into())).into_iter().sum::<f32>();
-    let across = (b - a).cross(ray.direction.into()).normalize_or_zero();
-    is_line && (a - Vec3::from(ray.origin)).dot(across).abs() < 1e-5 * reach
 }
 
 /// Returns the certain hits.
@@ -81,16 +72,6 @@ fn built_trees_agree_with_brute_force_at_any_size_and_under_the_least_cap() {
         } else {
             mesh.rays(rng, 300)
         };
-        let is_excepted = |ray: &Ray| {
-            let hit = |query| block_on(scene.tracer().trace(&[*ray], query)).unwrap()[0];
-            [RayQuery::CLOSEST, RayQuery::ANY]
-                .iter()
-                .any(|&query| is_on_a_line(&mesh, ray, &hit(query)))
-        };
-        let rays: Vec<_> = rays
-            .into_iter()
-            .filter(|ray| blob.unhittable_count() == 0 || !is_excepted(ray))
-            .collect();
         let hits = assert_traces(&scene, &oracle::triangles(&mesh), &rays);
         assert!(hits > 20 || mesh.triangles.is_empty());
         assert_eq!(blob.sections().triangles, mesh.triangles);
@@ -112,7 +93,7 @@ fn a_built_tree_is_nearly_as_good_as_a_balanced_one_and_does_not_leak() {
         blob.sah_cost(),
         ball.build().sah_cost()
     );
-    let rays: Vec<_> = crate::watertight::seams(&ball, rng)
+    let rays: Vec<_> = meshes::seams(&ball, rng)
         .into_iter()
         .map(|at| Ray::new(Vec3::ZERO, at))
         .collect();
@@ -360,4 +341,66 @@ fn opaque_objects_skip_the_filter_once_they_are_told_to() {
             CpuTracer::shared_with_intersector(refitter.blob().unwrap().clone(), |_, _, _| None);
         assert_eq!(cpu.unwrap().with_filter(|_| false).closest_hit(&down).is_some(), opaque);
     }
+}
+
+#[test]
+fn an_object_that_was_baked_opaque_can_be_made_to_ask_the_filter() {
+    let floor = meshes::terrain(&[-1.0, 1.0], &[-1.0, 1.0], || 0.0);
+    let down = Ray::new([0.1, 1.0, 0.2], [0.0, -1.0, 0.0]);
+    let opaque = Object::new(0, Transform::IDENTITY).with_opaque(true);
+    let beside = Object::new(0, Transform::translation([5.0, 0.0, 0.0]));
+    let merged = |objects: &[Object]| {
+        Scene { meshes: vec![floor.clone()], objects: objects.into() }.build(Quality::Fast, Merge::All)
+    };
+    let dynamic = |blob: &Blob<'_>| {
+        let mut contents = Contents::new();
+        contents.add_scene(blob, 0).unwrap();
+        DynamicScene::new(&GPU.0, &GPU.1, contents, 0).unwrap()
+    };
+
+    let (mut scene, mut refitter) = (dynamic(&merged(&[opaque])), Refitter::new(merged(&[opaque])).unwrap());
+    let never = Hooks::new().with_filter("fn bxw_filter(hit: BxwHit) -> bool { return false; }");
+    let tracer = block_on(scene.tracer().with_hooks(never)).unwrap();
+    for change in [None, Some(false), Some(true)] {
+        if let Some(opaque) = change {
+            scene.objects_mut().set_opaque(0, opaque).unwrap();
+            refitter.set_opaque(0, opaque).unwrap();
+        }
+        try_update(&mut scene, &[]).unwrap();
+        let on_gpu = block_on(tracer.trace(&[down], RayQuery::CLOSEST)).unwrap()[0];
+        let cpu = CpuTracer::new(refitter.blob().unwrap()).unwrap().with_filter(|_| false);
+        assert_eq!([on_gpu.is_hit(), cpu.closest_hit(&down).is_some()], [change.unwrap_or(true); 2]);
+    }
+
+    let mixed = merged(&[opaque, beside]);
+    assert_eq!(dynamic(&mixed).objects_mut().set_opaque(0, false), Err(Error::BakedOpaque(0)));
+    assert!(Refitter::new(mixed).unwrap().set_opaque(0, false).is_err());
+}
+
+#[test]
+fn a_placement_that_no_update_could_make_is_refused_and_changes_nothing() {
+    let rng = &mut Rng::with_seed(11);
+    let mut contents = Contents::new();
+    let three = contents.add_mesh(&Scene::random(rng, 3).build(Quality::Fast, Merge::All)).unwrap();
+    let one = contents.reserve(3, 1).unwrap();
+    let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 5).unwrap();
+    for (number, mesh, outcome) in [
+        (10, three, Ok(())),
+        (11, one, Err(Error::RepeatedInstance(11))),
+        (8, three, Err(Error::RepeatedInstance(10))),
+        (u32::MAX - 2, three, Err(Error::InstanceOverflow(u32::MAX - 2))),
+        (20, three, Err(Error::Full(5))),
+        (10, three, Ok(())),
+        (10, one, Ok(())),
+        (11, three, Ok(())),
+        (10, three, Err(Error::RepeatedInstance(11))),
+        (0, one, Ok(())),
+        (1, one, Err(Error::Full(5))),
+    ] {
+        assert_eq!(scene.objects_mut().place(number, mesh, Transform::IDENTITY), outcome, "{number}");
+        assert_eq!(try_update(&mut scene, &[]), Ok(()));
+    }
+    assert_eq!([10, 11].map(|number| scene.objects().mesh(number)), [Some(one), Some(three)]);
+    scene.objects_mut().remove(11).unwrap();
+    assert_eq!(scene.objects_mut().place(12, three, Transform::IDENTITY), Ok(()));
 }

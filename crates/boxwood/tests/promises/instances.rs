@@ -15,12 +15,12 @@ fn every_way_of_merging_names_the_same_instances_and_triangles() {
     for seed in 0..10 {
         let rng = &mut Rng::with_seed(seed);
         let mut scene = Scene::random(rng, 1 << (seed % 7));
-        for flat in [
+        for hiding in [
             [[0.0; 3]; 4],
-            [[1.0, 2.0, 3.0], [2.0, 4.0, 6.0], [0.0, 1.0, 0.0], [0.0; 3]],
+            [[1.0, 2.0, 3.0], [2.0, 4.0, 6.0], [-4.0, -8.0, -12.0], [0.0; 3]],
             [[f32::NAN; 3]; 4],
         ] {
-            scene.objects.extend((seed % 2 == 1).then(|| Object::new(0, flat)));
+            scene.objects.extend((seed % 2 == 1).then(|| Object::new(0, hiding)));
         }
         let rays = scene.rays(rng, 300);
         for merge in MERGES {

@@ -1,27 +1,15 @@
 //! From a hit to its surface and on to the next ray, in Rust and in a user's own shaders.
 
 use crate::buffers::{buffer, read};
+use crate::support::probes::Probe;
 use crate::support::scenes::Scene;
 use crate::support::tracers::{GPU, kernels};
 use crate::support::{in_cube, meshes, oracle};
 use boxwood::build::{Merge, Object};
 use boxwood::{Blob, Builder, CpuTracer, Kernel, Quality, Ray, Tracer, Transform, wgpu};
-use bytemuck::{Pod, Zeroable};
 use fastrand::Rng;
 use glam::Vec3;
 use wgpu::BufferUsages as Usage;
-
-/// As in `own_shader.wgsl`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-struct Probe {
-    ray: Ray,
-    out: [f32; 4],
-    position: [f32; 4],
-    normal: [f32; 4],
-    transform: [[f32; 4]; 4],
-    hits: [[u32; 2]; 4],
-}
 
 /// A group of storage buffers, each read-only or not.
 pub(crate) fn storage_group(
@@ -52,7 +40,7 @@ pub(crate) fn storage_group(
     (layout, group)
 }
 
-fn on_cpu(blob: &Blob<'_>, mut probe: Probe) -> Probe {
+pub(crate) fn on_cpu(blob: &Blob<'_>, mut probe: Probe) -> Probe {
     let tracer = CpuTracer::new(blob).unwrap();
     let name =
         |ray| tracer.closest_hit(&ray).map_or([u32::MAX; 2], |hit| [hit.instance, hit.triangle]);
@@ -67,14 +55,17 @@ fn on_cpu(blob: &Blob<'_>, mut probe: Probe) -> Probe {
             (Vec3::from(position).extend(0.0).into(), normal.extend(0.0).into());
         probe.transform =
             blob.instance(hit.instance).unwrap().transform().0.map(|[x, y, z]| [x, y, z, 0.0]);
-        probe.hits[1] = name(Ray::new(blob.spawn_origin(&hit, out).unwrap(), out));
-        probe.hits[2] =
-            name(Ray::new(blob.spawn_origin_at(position, normal * normal.dot(out).signum()), out));
+        let origins = [
+            blob.spawn_origin(&hit, out).unwrap(),
+            blob.spawn_origin_at(position, normal * normal.dot(out).signum()),
+        ];
+        probe.origins = origins.map(|[x, y, z]| [x, y, z, 0.0]);
+        [probe.hits[1], probe.hits[2]] = origins.map(|origin| name(Ray::new(origin, out)));
     }
     probe
 }
 
-fn on_gpu(tracer: &Tracer, probes: &[Probe], in_fragments: bool) -> Vec<Probe> {
+pub(crate) fn on_gpu(tracer: &Tracer, probes: &[Probe], in_fragments: bool) -> Vec<Probe> {
     let device = &GPU.0;
     let buffer = buffer(device, bytemuck::cast_slice(probes), Usage::STORAGE | Usage::COPY_SRC);
     let (own_layout, own_group) = storage_group(&[(&buffer, false)]);
@@ -166,7 +157,7 @@ fn assert_surfaces(
     let rng = &mut Rng::with_seed(1);
     let probes: Vec<_> = rays
         .iter()
-        .map(|&ray| Probe { ray, out: in_cube(rng).extend(0.0).into(), ..Probe::zeroed() })
+        .map(|&ray| Probe::new(ray, in_cube(rng)))
         .collect();
     let mut results =
         vec![("cpu".into(), probes.iter().map(|probe| on_cpu(blob, *probe)).collect::<Vec<_>>())];
@@ -252,7 +243,7 @@ fn the_next_ray_never_hits_the_surface_that_it_leaves() {
 /// The surface functions find each hit's point on its ray.
 pub(crate) fn assert_positions(tracer: &Tracer, rays: &[Ray]) {
     let probes: Vec<_> =
-        rays.iter().map(|&ray| Probe { ray, out: [1.0; 4], ..Probe::zeroed() }).collect();
+        rays.iter().map(|&ray| Probe::new(ray, Vec3::ONE)).collect();
     let hits = pollster::block_on(tracer.trace(rays, boxwood::RayQuery::CLOSEST)).unwrap();
     for (probe, hit) in
         on_gpu(tracer, &probes, false).iter().zip(hits).filter(|(_, hit)| hit.is_hit())

@@ -6,6 +6,8 @@ struct Probe {
     out: vec4f,
     position: vec4f,
     normal: vec4f,
+    // Where the two further rays start.
+    origins: array<vec4f, 2>,
     transform: mat4x3f,
     // The instance and the triangle of each of the three rays' hits.
     hits: array<vec2u, 4>,
@@ -28,6 +30,7 @@ fn follow(index: u32) {
     let origins = array(bxw_spawn_origin(hit, out), bxw_spawn_origin_at(bxw_position(hit), faceForward(normal, -out, normal)));
     for (var each = 0u; each < 2u; each++) {
         let next = bxw_closest_hit(BxwRay(origins[each], 0.0, out, BXW_FAR));
+        (*probe).origins[each] = vec4f(origins[each], 0.0);
         (*probe).hits[1u + each] = vec2u(next.instance, next.triangle);
     }
 }

@@ -3,7 +3,7 @@
 use crate::support::meshes::{self, Mesh};
 use crate::support::oracle::{self, assert_agree};
 use crate::support::scenes::{self, Scene};
-use crate::support::tracers::cpus;
+use crate::support::tracers::{cpus, trace_all};
 use boxwood::build::{Error, Merge};
 use boxwood::format::Error as Format;
 use boxwood::{Aabb, Blob, CpuTracer, Quality, Ray, RayQuery, Refitter, Settings, Transform};
@@ -102,15 +102,19 @@ fn drift_is_one_until_the_shape_changes_and_grows_with_disorder() {
 }
 
 #[test]
-fn on_the_cpu_collinear_triangles_are_never_found() {
+fn collinear_triangles_are_never_found() {
     let rng = &mut Rng::with_seed(3);
     let along = Vec3::new(1.0, 2.0, -4.0);
     let lines = Mesh::of((0..50).map(|_| [(); 3].map(|()| along * rng.f32())));
     let blob = lines.build_with(deformable(Quality::Balanced));
     let rays = (0..3000).map(|_| (crate::support::in_cube(rng), along * rng.f32()));
     let rays: Vec<_> = rays.map(|(origin, target)| Ray::new(origin, target - origin)).collect();
-    for (name, cpu) in cpus(CpuTracer::new(&blob).unwrap()) {
-        assert!(cpu.trace(&rays, RayQuery::CLOSEST).iter().all(|hit| !hit.is_hit()), "{name}");
+    let built = crate::dynamic::build_on_gpu(&lines, 30).0;
+    let as_built = pollster::block_on(built.tracer().trace(&rays, RayQuery::CLOSEST)).unwrap();
+    for (name, hits) in trace_all(&blob, &rays, RayQuery::CLOSEST).into_iter().chain([("as built", as_built)]) {
+        assert!(hits.iter().all(|hit| !hit.is_hit()), "{name}");
+    }
+    for (_, cpu) in cpus(CpuTracer::new(&blob).unwrap()) {
         assert!(
             cpu.closest_point([0.0; 3]).is_none()
                 && cpu.triangles_in(Aabb::new([-9.0; 3], [9.0; 3])).is_empty()

@@ -1,12 +1,11 @@
 //! No ray passes between triangles. Run these on a real GPU too: only there are sums fused.
 
 use crate::support::in_cube;
-use crate::support::meshes::{self, Mesh};
+use crate::support::meshes::{self, Mesh, seams};
 use crate::support::tracers::{assert_distances, trace_all};
 use boxwood::{Quality, Ray, RayQuery};
 use fastrand::Rng;
-use glam::{Quat, Vec2, Vec3};
-use std::f32::consts::TAU;
+use glam::Vec3;
 
 #[track_caller]
 fn assert_no_leaks(mesh: &Mesh, rays: &[Ray]) {
@@ -25,18 +24,6 @@ fn assert_no_leaks(mesh: &Mesh, rays: &[Ray]) {
             }
         }
     }
-}
-
-/// Every vertex, and a point on every edge of a closed mesh.
-pub(crate) fn seams(mesh: &Mesh, rng: &mut Rng) -> Vec<Vec3> {
-    let at = |vertex: u32| Vec3::from(mesh.positions[vertex as usize]);
-    let edges = mesh
-        .triangles
-        .iter()
-        .flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)])
-        .filter(|(a, b)| a < b);
-    let on_edges = edges.map(|(a, b)| at(a).lerp(at(b), if rng.bool() { 0.5 } else { rng.f32() }));
-    on_edges.chain(mesh.positions.iter().map(|&position| position.into())).collect()
 }
 
 #[test]
@@ -103,24 +90,10 @@ fn short_rays_find_the_seam_between_long_strips() {
 /// The error of a distance must grow with a sliver's length, not with the square of it.
 #[test]
 fn no_ray_leaks_from_a_long_thin_tube() {
-    let rng = &mut Rng::with_seed(6);
-    let turn = Quat::from_scaled_axis(Vec3::new(0.4, 0.9, 0.3));
-    let at = |side: u32, end: f32| {
-        turn * Vec2::from_angle(TAU * (side % 32) as f32 / 32.0).extend(end * 1e4)
-    };
-    let walls = (0..32).flat_map(|side| {
-        [
-            [at(side, -1.0), at(side + 1, -1.0), at(side, 1.0)],
-            [at(side + 1, -1.0), at(side + 1, 1.0), at(side, 1.0)],
-        ]
-    });
-    let across = |_| turn * Vec2::from_angle(TAU * rng.f32()).extend(rng.f32() - 0.5);
-    let expected: Vec<_> = (0..20_000)
-        .map(across)
-        .map(|direction| (Ray::new(Vec3::ZERO, direction), Some(1.0)))
-        .collect();
+    let (tube, rays) = meshes::thin_tube(&mut Rng::with_seed(6), 20_000);
+    let expected: Vec<_> = rays.into_iter().map(|ray| (ray, Some(1.0))).collect();
     // The wall is from 0.995 to 1 away, and its corners are known to 0.001.
-    assert_distances(&Mesh::of(walls).build(), &expected, 0.02);
+    assert_distances(&tube.build(), &expected, 0.02);
 }
 
 #[test]

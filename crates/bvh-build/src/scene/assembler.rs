@@ -1,6 +1,8 @@
 //! Lays meshes end to end in a blob's sections, and builds the top level over their placements.
 
-use super::bounds;
+use super::affine::Affine;
+use super::merge::Stored;
+use super::{Object, bounds, pivot};
 use crate::progress::Progress;
 use crate::tree::{self, Built};
 use crate::{Error, Geometry, Method, Settings, parallel};
@@ -12,15 +14,24 @@ use std::borrow::Cow;
 pub(super) struct Assembler<'a> {
     pub(super) sections: Sections<'a>,
     /// For each mesh, the triangles that its tree leaves out.
-    pub(super) unhittable: Vec<Vec<u32>>,
+    unhittable: Vec<Vec<u32>>,
 }
 
 impl<'a> Assembler<'a> {
+    /// Takes a finished blob's sections without their top level, given [`left_out_of_each`] mesh.
+    pub(super) fn reopen(mut sections: Sections<'a>, unhittable: Vec<Vec<u32>>) -> Self {
+        let top = std::mem::take(&mut sections.scene.top);
+        if top.nodes.count > 0 {
+            sections.nodes.to_mut().truncate(top.nodes.first as usize);
+            sections.order.to_mut().truncate(top.order.first as usize);
+        }
+        Self { sections, unhittable }
+    }
+
     /// Stores the next mesh.
     pub(super) fn add_mesh(
         &mut self,
-        geometry: Geometry<'a>,
-        parts: &[PartRecord],
+        Stored { geometry, parts, pivot }: Stored<'a>,
         mut tree: Built,
     ) -> Result<(), Error> {
         let unhittable = std::mem::take(&mut tree.unhittable);
@@ -33,11 +44,12 @@ impl<'a> Assembler<'a> {
                 + u32::from(tree.collapsed.is_some()) * MeshRecord::DEFORMABLE,
             reserved: 0,
             tree: self.add_tree(tree)?,
-            parts: append(&mut self.sections.parts, parts.to_vec().into())?,
+            parts: append(&mut self.sections.parts, parts.into())?,
             triangles: append(&mut self.sections.triangles, geometry.triangles)?,
             positions: append(&mut self.sections.positions, geometry.positions)?,
         };
         self.sections.meshes.to_mut().push(record);
+        self.sections.pivots.to_mut().push(pivot);
         self.unhittable.push(if custom { Vec::new() } else { unhittable });
         Ok(())
     }
@@ -62,13 +74,25 @@ impl<'a> Assembler<'a> {
                 ..*record
             };
             sections.meshes.to_mut().push(record);
+            sections.pivots.to_mut().push(mesh.pivot());
             self.unhittable.push(left_out(mesh, &record));
         }
         Ok(first)
     }
 
-    pub(super) fn place(&mut self, placement: PlacementRecord) {
-        self.sections.placements.to_mut().push(placement);
+    /// Places a stored mesh, with the mask and the opacity of `object`.
+    pub(super) fn place(&mut self, mesh: u32, instance: u32, to_world: Affine, object: &Object) {
+        let record = PlacementRecord::new(mesh, instance, to_world.rounded());
+        let (mask, flags) = (object.mask, object.placement_flags());
+        self.sections.placements.to_mut().push(PlacementRecord { mask, flags, ..record });
+        self.sections.residuals.to_mut().push(to_world.residual());
+    }
+
+    pub(super) fn set_transform(&mut self, placement: usize, to_world: Affine) {
+        let Sections { placements, residuals, .. } = &mut self.sections;
+        placements.to_mut()[placement].set_transform(to_world.rounded());
+        residuals.to_mut().resize(placements.len(), [0.0; 3]);
+        residuals.to_mut()[placement] = to_world.residual();
     }
 
     /// Refuses more placements than the top level has room for.
@@ -88,6 +112,7 @@ impl<'a> Assembler<'a> {
     ) -> Result<Blob<'a>, Error> {
         self.sections.instances = self.instances()?.into();
         self.sections.scene.bounds = bounds::of_scene(&self.sections, &self.unhittable);
+        self.drop_unneeded_offsets();
         let top = if self.sections.is_flat() {
             Built::default()
         } else {
@@ -95,6 +120,18 @@ impl<'a> Assembler<'a> {
         };
         self.sections.scene.top = self.add_tree(top)?;
         Ok(Blob::new(self.sections)?)
+    }
+
+    /// Only a far scene has pivots, or a use for residuals.
+    fn drop_unneeded_offsets(&mut self) {
+        let Sections { scene, pivots, residuals, .. } = &mut self.sections;
+        let are_zero = |offsets: &[[f32; 3]]| offsets.iter().all(|offset| *offset == [0.0; 3]);
+        if are_zero(pivots) {
+            *pivots = Cow::default();
+        }
+        if are_zero(residuals) || pivot::of_box(&scene.bounds).is_none() {
+            *residuals = Cow::default();
+        }
     }
 
     fn add_tree(&mut self, tree: Built) -> Result<TreeRecord, Error> {
@@ -138,8 +175,19 @@ impl<'a> Assembler<'a> {
     }
 }
 
-/// The triangles that a mesh's tree leaves out.
-pub(super) fn left_out(mesh: MeshView<'_>, record: &MeshRecord) -> Vec<u32> {
+/// The settings with which a blob's top level is built again.
+pub(super) fn top_level_settings(blob: &Blob<'_>) -> Settings {
+    let defaults = Settings::default();
+    Settings { max_depth: blob.max_depth().max(defaults.max_depth), ..defaults }
+}
+
+/// The triangles that each mesh's tree leaves out.
+pub(super) fn left_out_of_each(blob: &Blob<'_>) -> Vec<Vec<u32>> {
+    let records = blob.meshes().zip(blob.sections().meshes.iter());
+    records.map(|(mesh, record)| left_out(mesh, record)).collect()
+}
+
+fn left_out(mesh: MeshView<'_>, record: &MeshRecord) -> Vec<u32> {
     let (positions, count) =
         (mesh.positions(), if mesh.is_deformable() { 0 } else { record.unhittable });
     let triangles = (0..).zip(mesh.triangles());

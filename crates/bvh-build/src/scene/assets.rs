@@ -1,11 +1,12 @@
 //! Scenes made of finished blobs, whose trees are copied and not built again.
 
 use super::Object;
+use super::affine::Affine;
 use super::assembler::Assembler;
 use crate::progress::{Callback, Progress};
 use crate::{Error, Settings};
 use bvh_format::records::PlacementRecord;
-use bvh_format::{Blob, Transform};
+use bvh_format::Blob;
 use std::borrow::Borrow;
 
 pub(crate) fn assemble<'a>(
@@ -19,7 +20,7 @@ pub(crate) fn assemble<'a>(
     let recentred = objects.iter().find_map(|(_, object)| {
         let own =
             Some(assets.get(object.mesh)?.borrow().origin()).filter(|&own| own != [0.0; 3])?;
-        Some(in_world(&object.transform, own)).filter(|at| at.iter().all(|value| value.is_finite()))
+        Some(object.affine().point(own)).filter(|at| at.iter().all(|value| value.is_finite()))
     });
     let origin = recentred.unwrap_or_default();
     for (index, (number, object)) in objects.into_iter().enumerate() {
@@ -36,27 +37,21 @@ pub(crate) fn assemble<'a>(
             None => *first_meshes[object.mesh].insert(assembler.add_meshes_of(asset)?),
         };
 
-        let (mut transform, world) =
-            (object.transform, in_world(&object.transform, asset.origin()));
-        transform.0[3] = [0, 1, 2].map(|k| (world[k] - origin[k]) as f32);
-        for inner in asset.sections().placements.iter() {
-            let placed = Object {
-                transform: inner.to_world.then(&transform),
-                mask: inner.mask & object.mask,
-                opaque: object.opaque || inner.flags & PlacementRecord::OPAQUE != 0,
-                ..object
-            };
-            assembler.place(
-                placed.placement(first_mesh + inner.mesh, number.wrapping_add(inner.instance)),
-            );
+        let mut outer = object.affine();
+        outer.0[3] = outer.point(asset.origin());
+        let outer = outer.seen_from(origin);
+        for (index, inner) in asset.sections().placements.iter().enumerate() {
+            let to_world = Affine::of_placement(asset.sections(), index).then(&outer);
+            if to_world.rounded().flattens() && !inner.to_world.flattens() {
+                return Err(bvh_format::Error::Flattens(number).into());
+            }
+            let placed = object
+                .with_mask(inner.mask & object.mask)
+                .with_opaque(object.opaque || inner.flags & PlacementRecord::OPAQUE != 0);
+            let instance = number.wrapping_add(inner.instance);
+            assembler.place(first_mesh + inner.mesh, instance, to_world, &placed);
         }
     }
     let progress = Progress::new(on_progress, assembler.work(settings));
     Ok(assembler.finish(settings, &progress)?.with_origin(origin)?)
-}
-
-/// Where a point goes, with no rounding to `f32`.
-fn in_world(transform: &Transform, point: [f64; 3]) -> [f64; 3] {
-    let [x, y, z, offset] = transform.0.map(|column| column.map(f64::from));
-    [0, 1, 2].map(|k| x[k] * point[0] + y[k] * point[1] + z[k] * point[2] + offset[k])
 }

@@ -1,15 +1,33 @@
-//! Joins objects into one mesh in the world's space.
+//! Makes the meshes that a blob stores: an object's own, or several objects joined in the world's space.
 
-use super::Object;
+use super::affine::narrow;
+use super::{Object, pivot};
 use crate::{Error, Geometry, parallel};
 use bvh_format::records::{PartRecord, Span};
 use bvh_format::{Blob, Transform, is_hittable};
 
-/// The numbered objects as one mesh, with a part for each.
+/// A mesh as a blob will hold it.
+pub(super) struct Stored<'a> {
+    pub(super) geometry: Geometry<'a>,
+    pub(super) parts: Vec<PartRecord>,
+    /// What was subtracted from its vertices.
+    pub(super) pivot: [f32; 3],
+}
+
+impl<'a> Stored<'a> {
+    pub(super) fn as_it_is(geometry: Geometry<'a>) -> Self {
+        let primitives = Span { first: 0, count: geometry.len() as u32 };
+        let parts = vec![PartRecord { primitives, ..Default::default() }];
+        Self { geometry, parts, pivot: [0.0; 3] }
+    }
+}
+
+/// The numbered objects as one mesh about `pivot`, with a part for each.
 pub(super) fn merge<'a>(
     meshes: &'a [Geometry<'_>],
     objects: &[(u32, &Object)],
-) -> Result<(Geometry<'a>, Vec<PartRecord>), Error> {
+    pivot: [f32; 3],
+) -> Result<Stored<'a>, Error> {
     let sources = || objects.iter().map(|(_, object)| &meshes[object.mesh]);
     let vertex_count = sources().map(|mesh| mesh.positions.len() as u64).sum();
     let triangle_count = sources().map(|mesh| mesh.len() as u64).sum();
@@ -21,14 +39,16 @@ pub(super) fn merge<'a>(
         let first = primitives.first + primitives.count;
         primitives = Span { first, count: meshes[object.mesh].len() as u32 };
         let opaque = if object.opaque { PartRecord::OPAQUE } else { 0 };
-        let mirrored = if object.transform.is_mirrored() { PartRecord::MIRRORED } else { 0 };
-        PartRecord { primitives, instance, flags: opaque | mirrored, transform: object.transform }
+        let transform = object.affine().seen_from(pivot).rounded();
+        let mirrored = if transform.is_mirrored() { PartRecord::MIRRORED } else { 0 };
+        PartRecord { primitives, instance, flags: opaque | mirrored, transform }
     });
     let parts = parts.collect();
     if let [(_, only)] = objects
         && only.transform == Transform::IDENTITY
+        && pivot == [0.0; 3]
     {
-        return Ok((meshes[only.mesh].borrowed(), parts));
+        return Ok(Stored { geometry: meshes[only.mesh].borrowed(), parts, pivot });
     }
 
     let mut positions = vec![[0.0; 3]; vertex_count as usize];
@@ -40,9 +60,16 @@ pub(super) fn merge<'a>(
         Some((mesh, object, first_vertex, positions, free_triangles.split_off_mut(..mesh.len())?))
     });
     parallel::map(jobs, |(mesh, object, first_vertex, positions, triangles)| {
-        place(mesh, &object.transform, first_vertex, positions, triangles);
+        let is_precise = place_vertices(mesh, object, pivot, positions);
+        // A triangle that only `f32` collapses has its area back.
+        let is_unhittable = |index: usize| {
+            !is_hittable(mesh.corners(index)) && !(is_precise && mesh.was_rounded(index))
+        };
+        let is_hidden = object.transform.hides();
+        place_triangles(mesh, |index| is_hidden || is_unhittable(index), first_vertex, positions, triangles);
     });
-    Ok((Geometry { positions: positions.into(), triangles: triangles.into(), boxes: None }, parts))
+    let (positions, triangles) = (positions.into(), triangles.into());
+    Ok(Stored { geometry: Geometry { positions, triangles, ..Geometry::default() }, parts, pivot })
 }
 
 /// Makes again the arrays that a blob was saved without, by merging as it did.
@@ -60,29 +87,42 @@ pub(crate) fn restore<'a>(blob: Blob<'a>, objects: &[Geometry<'_>]) -> Result<Bl
         };
         let parts: Option<Vec<_>> = mesh.parts().iter().map(source).collect();
         let parts = parts.ok_or(bvh_format::Error::WrongGeometry)?;
-        let (merged, _) = merge(objects, &(0..).zip(&parts).collect::<Vec<_>>())?;
+        let merged = merge(objects, &(0..).zip(&parts).collect::<Vec<_>>(), [0.0; 3])?.geometry;
         positions.extend_from_slice(&merged.positions);
         triangles.extend_from_slice(&merged.triangles);
     }
     Ok(blob.with_geometry(positions, triangles)?)
 }
 
-fn place(
+/// Returns whether they were placed with more precision than the blob records.
+fn place_vertices(mesh: &Geometry<'_>, object: &Object, pivot: [f32; 3], positions: &mut [[f32; 3]]) -> bool {
+    let affine = object.affine().seen_from(pivot);
+    // Unless the mesh's coordinates are so large that precision counts, the part's own transform
+    // is applied. `restore` then comes to the same bits from what the blob records.
+    let has_more = mesh.precise.is_some() || object.affine() != object.transform.into();
+    let is_precise = has_more && pivot::of_mesh(mesh).is_some();
+    if is_precise {
+        for (vertex, to) in positions.iter_mut().enumerate() {
+            *to = narrow(affine.point(mesh.precise_position(vertex)));
+        }
+    } else {
+        let transform = affine.rounded();
+        positions.iter_mut().zip(&*mesh.positions).for_each(|(to, from)| *to = transform.point(*from));
+    }
+    is_precise
+}
+
+fn place_triangles(
     mesh: &Geometry<'_>,
-    transform: &Transform,
+    is_unhittable: impl Fn(usize) -> bool,
     first_vertex: u32,
-    positions: &mut [[f32; 3]],
+    positions: &[[f32; 3]],
     triangles: &mut [[u32; 3]],
 ) {
-    for (to, from) in positions.iter_mut().zip(&*mesh.positions) {
-        *to = transform.point(*from);
-    }
-    let singular = transform.is_singular();
     for (index, (to, from)) in triangles.iter_mut().zip(&*mesh.triangles).enumerate() {
         // What cannot be hit when placed must not become hittable by being merged, as three
         // points on a line would through rounding. It shrinks to its first corner.
-        let revived = (singular || !is_hittable(mesh.corners(index)))
-            && is_hittable(from.map(|vertex| positions[vertex as usize]));
+        let revived = is_unhittable(index) && is_hittable(from.map(|vertex| positions[vertex as usize]));
         *to = if revived { [from[0]; 3] } else { *from }.map(|vertex| first_vertex + vertex);
     }
 }

@@ -1,75 +1,46 @@
 //! Builds blobs: decides which objects share a tree, and places the trees.
 
+mod affine;
 mod assembler;
 mod assets;
 mod bounds;
+mod flatten;
 mod merge;
+mod object;
+mod pivot;
+mod recenter;
 mod refitter;
 
 pub(crate) use assets::assemble;
 pub(crate) use merge::restore;
+pub use object::Object;
+pub use recenter::recenter;
 pub use refitter::Refitter;
 
 use crate::progress::{Callback, Progress};
 use crate::{Error, Geometry, Merge, Settings, parallel, tree};
+use affine::Affine;
 use assembler::Assembler;
-use bvh_format::records::{PartRecord, PlacementRecord, Span};
 use bvh_format::{Blob, Transform};
 use bytemuck::cast_slice;
+use merge::Stored;
 use std::collections::HashMap;
-
-/// A mesh, placed in the world.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Object {
-    /// An index into the scene's meshes, or its assets.
-    pub mesh: usize,
-    /// From the mesh's space to the world. An object with a singular one is never hit.
-    pub transform: Transform,
-    /// A ray sees it only if the ray's mask shares a bit with this one.
-    pub mask: u32,
-    /// Hits on it skip the filter.
-    pub opaque: bool,
-}
-
-impl Object {
-    /// An object that all rays see, and whose hits go through the filter if there is one.
-    pub fn new(mesh: usize, transform: impl Into<Transform>) -> Self {
-        Self { mesh, transform: transform.into(), mask: u32::MAX, opaque: false }
-    }
-
-    /// Shows it only to rays whose mask shares a bit with `mask`.
-    #[must_use]
-    pub fn with_mask(self, mask: u32) -> Self {
-        Self { mask, ..self }
-    }
-
-    /// Says whether hits on it skip the filter.
-    #[must_use]
-    pub fn with_opaque(self, opaque: bool) -> Self {
-        Self { opaque, ..self }
-    }
-
-    fn placement(&self, mesh: u32, instance: u32) -> PlacementRecord {
-        let flags = if self.opaque { PlacementRecord::OPAQUE } else { 0 };
-        PlacementRecord {
-            mask: self.mask,
-            flags,
-            ..PlacementRecord::new(mesh, instance, self.transform)
-        }
-    }
-}
 
 pub(crate) fn build_one<'a>(
     geometry: Geometry<'a>,
     settings: &Settings,
-    progress: &Progress<'_>,
+    on_progress: Option<&Callback<'_>>,
 ) -> Result<Blob<'a>, Error> {
-    let (tree, parts) = (tree::build(&geometry, settings, progress)?, one_part(&geometry));
+    let unmoved = Object::new(0, Transform::IDENTITY);
+    if geometry.precise.is_some() && pivot::of_mesh(&geometry).is_some() {
+        return build(&[geometry], &[unmoved], settings, on_progress);
+    }
+    let progress = Progress::new(on_progress, settings.work(geometry.len()));
+    let tree = tree::build(&geometry, settings, &progress)?;
     let mut assembler = Assembler::default();
-    assembler.add_mesh(geometry, &parts, tree)?;
-    assembler.place(PlacementRecord::new(0, 0, Transform::IDENTITY));
-    assembler.finish(settings, progress)
+    assembler.add_mesh(Stored::as_it_is(geometry), tree)?;
+    assembler.place(0, 0, unmoved.affine(), &unmoved);
+    assembler.finish(settings, &progress)
 }
 
 pub(crate) fn build(
@@ -105,30 +76,82 @@ pub(crate) fn build(
     let mut assembler = Assembler::default();
     let mut stored = Vec::new();
     if !merged.is_empty() || placed.is_empty() {
-        stored.push(merge::merge(meshes, &merged)?);
-        assembler.place(PlacementRecord::new(0, 0, Transform::IDENTITY));
+        let shown = merged.iter().filter(|(_, object)| !object.transform.hides());
+        let shown = shown.map(|(_, object)| (&meshes[object.mesh], object.transform));
+        let is_rounded = shown.clone().any(|(mesh, transform)| would_round(mesh, &transform));
+        let pivot = is_rounded.then(|| pivot::of_meshes(shown)).flatten().unwrap_or_default();
+        stored.push(merge::merge(meshes, &merged, pivot)?);
+        let whole = Object::new(0, Transform::translation(pivot));
+        assembler.place(0, 0, whole.affine(), &whole);
     }
-    let mut stored_as = vec![None; meshes.len()];
-    for (instance, object) in placed {
-        let mesh = &meshes[object.mesh];
-        let index = stored_as[originals[object.mesh]].get_or_insert_with(|| {
-            stored.push((mesh.borrowed(), one_part(mesh)));
-            stored.len() as u32 - 1
-        });
-        assembler.place(object.placement(*index, instance));
-    }
+    place_apart(meshes, &originals, &placed, &mut stored, &mut assembler)?;
 
-    let work: usize = stored.iter().map(|(mesh, _)| settings.work(mesh.len())).sum();
+    let work: usize = stored.iter().map(|mesh| settings.work(mesh.geometry.len())).sum();
     let progress = Progress::new(on_progress, work + assembler.work(settings));
-    let trees = parallel::map(&stored, |(mesh, _)| tree::build(mesh, settings, &progress));
+    let trees = parallel::map(&stored, |mesh| tree::build(&mesh.geometry, settings, &progress));
     let errors = trees.iter().filter_map(|tree| tree.as_ref().err().cloned());
     if let Some(error) = most_demanding(errors.chain(assembler.check_fit(settings).err())) {
         return Err(error);
     }
-    for ((mesh, parts), tree) in stored.into_iter().zip(trees) {
-        assembler.add_mesh(mesh, &parts, tree?)?;
+    for (mesh, tree) in stored.into_iter().zip(trees) {
+        assembler.add_mesh(mesh, tree?)?;
     }
     Ok(assembler.finish(settings, &progress)?.into_owned())
+}
+
+/// Whether a far mesh gains by a pivot. One that is exact in `f32` and stays in place does not.
+fn would_round(mesh: &Geometry<'_>, transform: &Transform) -> bool {
+    mesh.precise.is_some() || *transform != Transform::IDENTITY
+}
+
+/// Places the objects that are not merged, and adds each mesh that they need to `stored`, once.
+fn place_apart<'a>(
+    meshes: &'a [Geometry<'_>],
+    originals: &[usize],
+    objects: &[(u32, &Object)],
+    stored: &mut Vec<Stored<'a>>,
+    assembler: &mut Assembler<'_>,
+) -> Result<(), Error> {
+    let mut is_rounded = vec![false; meshes.len()];
+    for (_, object) in objects {
+        is_rounded[originals[object.mesh]] |= would_round(&meshes[object.mesh], &object.transform);
+    }
+    let mut whole = vec![None; meshes.len()];
+    let mut flattened = HashMap::<(usize, [u32; 12]), u32>::new();
+    for &(instance, object) in objects {
+        let original = originals[object.mesh];
+        let mesh = &meshes[original];
+        // Stores the mesh as `transform` leaves it, and returns its index.
+        let mut store = |transform: Transform| {
+            let is_copied = is_rounded[original] && mesh.boxes.is_none();
+            let pivot = is_copied.then(|| pivot::of_meshes([(mesh, transform)].into_iter())).flatten();
+            stored.push(match pivot.is_some() || transform != Transform::IDENTITY {
+                true => {
+                    let copy = Object::new(original, transform);
+                    merge::merge(meshes, &[(0, &copy)], pivot.unwrap_or_default())?
+                }
+                false => Stored::as_it_is(mesh.borrowed()),
+            });
+            Ok::<_, Error>(stored.len() as u32 - 1)
+        };
+
+        let (index, to_world): (u32, Affine) = if object.transform.flattens() {
+            if mesh.boxes.is_some() {
+                return Err(Error::FlatCustom(instance));
+            }
+            let (inner, outer) = flatten::split(object.affine());
+            let key = (original, bytemuck::cast(inner));
+            let index = flattened.get(&key).map_or_else(|| store(inner), |&index| Ok(index))?;
+            flattened.insert(key, index);
+            (index, outer)
+        } else {
+            let index = whole[original].map_or_else(|| store(Transform::IDENTITY), Ok)?;
+            whole[original] = Some(index);
+            (index, object.affine())
+        };
+        assembler.place(index, instance, to_world.about(stored[index as usize].pivot), object);
+    }
+    Ok(())
 }
 
 /// Of the trees that do not fit the depth cap, the error of the one that needs most.
@@ -143,18 +166,11 @@ fn originals(meshes: &[Geometry<'_>], settings: &Settings) -> Vec<usize> {
     if meshes.len() == 1 || settings.merge == Merge::All || settings.deformable {
         return (0..meshes.len()).collect();
     }
-    let mut first = HashMap::<(&[u8], &[u8], Option<&[u8]>), usize>::new();
+    let mut first = HashMap::<(&[u8], &[u8], [Option<&[u8]>; 2]), usize>::new();
     let originals = meshes.iter().enumerate().map(|(index, mesh)| {
-        let bytes =
-            (cast_slice(&mesh.positions), cast_slice(&mesh.triangles), mesh.boxes.map(cast_slice));
+        let others = [mesh.boxes.map(cast_slice), mesh.precise.map(cast_slice)];
+        let bytes = (cast_slice(&mesh.positions), cast_slice(&mesh.triangles), others);
         *first.entry(bytes).or_insert(index)
     });
     originals.collect()
-}
-
-fn one_part(geometry: &Geometry<'_>) -> Vec<PartRecord> {
-    vec![PartRecord {
-        primitives: Span { first: 0, count: geometry.len() as u32 },
-        ..Default::default()
-    }]
 }

@@ -14,6 +14,8 @@ const ALIGNMENT: usize = 256;
 const CHECKED_FROM: usize = 16;
 /// A reader that does not know a section with this flag must refuse the blob.
 const REQUIRED: u32 = 1;
+/// The sections that a reader can trace without.
+const OPTIONAL: [&str; 3] = ["PIVT", "RESD", "DESC"];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -67,6 +69,8 @@ impl<'a> Blob<'a> {
                 b"PART" => sections.parts = items(tag, body)?,
                 b"PLAC" => sections.placements = items(tag, body)?,
                 b"INST" => sections.instances = items(tag, body)?,
+                b"PIVT" => sections.pivots = items(tag, body)?,
+                b"RESD" => sections.residuals = items(tag, body)?,
                 b"DESC" => sections.description = body.into(),
                 _ if flags & REQUIRED != 0 => return Err(Error::UnknownSection(tag)),
                 _ => continue,
@@ -96,6 +100,8 @@ impl<'a> Blob<'a> {
             ("PLAC", cast_slice(&sections.placements)),
             ("INST", cast_slice(&sections.instances)),
             ("ORIG", if sections.origin == [0.0; 3] { &[] } else { bytes_of(&sections.origin) }),
+            ("PIVT", cast_slice(&sections.pivots)),
+            ("RESD", cast_slice(&sections.residuals)),
             ("DESC", &*sections.description),
         ];
         all.into_iter().filter(|(_, body)| !body.is_empty())
@@ -111,7 +117,7 @@ impl<'a> Blob<'a> {
             length = offset + body.len();
             table.push(Entry {
                 tag: pod_read_unaligned(tag.as_bytes()),
-                flags: if tag == "DESC" { 0 } else { REQUIRED },
+                flags: if OPTIONAL.contains(&tag) { 0 } else { REQUIRED },
                 offset: offset as u64,
                 length: body.len() as u64,
             });

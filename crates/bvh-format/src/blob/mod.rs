@@ -4,6 +4,8 @@
 mod description;
 mod file;
 #[cfg(feature = "std")]
+mod spawn;
+#[cfg(feature = "std")]
 mod surface;
 mod validate;
 mod validate_tree;
@@ -15,7 +17,7 @@ pub use description::Description;
 pub use views::{InstanceView, MeshView};
 
 use crate::records::{SceneRecord, Sections};
-use crate::{Aabb, Error, Tree};
+use crate::{Aabb, Error, Ray, Tree};
 use alloc::borrow::Cow;
 use bytemuck::cast_slice;
 
@@ -65,7 +67,7 @@ impl<'a> Blob<'a> {
     }
 
     /// Where the blob's own origin is in the world. All its coordinates count from there, and so
-    /// must those of rays: subtract it in `f64`, then narrow.
+    /// must those of rays: [`Self::world_ray`] sees to that.
     pub fn origin(&self) -> [f64; 3] {
         self.sections.origin
     }
@@ -77,10 +79,30 @@ impl<'a> Blob<'a> {
         Ok(self)
     }
 
-    /// The longest side of [`Self::bounds`].
-    pub(crate) fn size(&self) -> f32 {
-        let Aabb { min, max } = self.sections.scene.bounds;
-        (0..3).map(|k| (max[k] - min[k]).min(f32::MAX)).fold(0.0, f32::max)
+    /// A point of the world, counted from [`Self::origin`] and only then rounded.
+    ///
+    /// A blob far from its origin first needs `bvh_build::recenter`, or the result is no finer than
+    /// an `f32` of the world's.
+    pub fn to_local(&self, point: impl Into<[f64; 3]>) -> [f32; 3] {
+        let point = point.into();
+        core::array::from_fn(|k| (point[k] - self.sections.origin[k]) as f32)
+    }
+
+    /// Where one of the blob's points is in the world.
+    pub fn to_world(&self, point: impl Into<[f32; 3]>) -> [f64; 3] {
+        let point = point.into();
+        core::array::from_fn(|k| f64::from(point[k]) + self.sections.origin[k])
+    }
+
+    /// A ray without end from a point of the world, by way of [`Self::to_local`].
+    pub fn world_ray(&self, origin: impl Into<[f64; 3]>, direction: impl Into<[f64; 3]>) -> Ray {
+        Ray::new(self.to_local(origin), direction.into().map(|value| value as f32))
+    }
+
+    /// The step between neighbouring `f32` at the farthest corner of [`Self::bounds`], or 0 for an
+    /// empty scene. A ray's origin can be placed no more finely there.
+    pub fn resolution(&self) -> f32 {
+        self.bounds().map_or(0.0, |bounds| bounds.radius() - bounds.radius().next_down())
     }
 
     /// The triangles and custom primitives as placed, unhittable ones too.

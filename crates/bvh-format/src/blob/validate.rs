@@ -14,6 +14,8 @@ pub(super) fn validate(sections: &Sections<'_>) -> Result<(), Error> {
     check_instances(sections)?;
 
     check_origin(sections.origin)?;
+    check_offsets(*b"PIVT", &sections.pivots, sections.meshes.len())?;
+    check_offsets(*b"RESD", &sections.residuals, sections.placements.len())?;
 
     let (item, scene) = (Item("scene", 0), &sections.scene);
     item.flags(scene.flags, SceneRecord::NO_GEOMETRY)?;
@@ -28,6 +30,15 @@ pub(super) fn validate(sections: &Sections<'_>) -> Result<(), Error> {
 pub(super) fn check_origin(origin: [f64; 3]) -> Result<(), Error> {
     let finite = origin.iter().all(|value| value.is_finite());
     finite.then_some(()).ok_or(Error::Section { tag: *b"ORIG", problem: "is not finite" })
+}
+
+/// An optional section has a finite vector for each of `count` records, or none at all.
+fn check_offsets(tag: [u8; 4], offsets: &[[f32; 3]], count: usize) -> Result<(), Error> {
+    let is_whole = offsets.is_empty() || offsets.len() == count;
+    match is_whole && offsets.as_flattened().iter().all(|value| value.is_finite()) {
+        true => Ok(()),
+        false => Err(Error::Section { tag, problem: "is not one finite vector for each record" }),
+    }
 }
 
 /// Runs follow each other and fill their section, so each item is in range and is checked once.

@@ -7,6 +7,7 @@ use crate::{Blob, Error, Transform, Tree};
 #[derive(Clone, Copy, Debug)]
 pub struct MeshView<'a> {
     blob: &'a Blob<'a>,
+    index: usize,
     pub(crate) record: &'a MeshRecord,
 }
 
@@ -17,7 +18,12 @@ impl<'a> MeshView<'a> {
         self.blob.tree(&self.record.tree)
     }
 
-    /// Its vertices; none in a blob without geometry.
+    /// What was subtracted from its vertices to store them: zero, unless it lies far from its origin.
+    pub fn pivot(&self) -> [f32; 3] {
+        self.blob.sections.pivot(self.index)
+    }
+
+    /// Its vertices, less its [pivot](Self::pivot); none in a blob without geometry.
     #[inline]
     pub fn positions(&self) -> &'a [[f32; 3]] {
         self.blob.sections.positions.get(self.record.positions.range()).unwrap_or_default()
@@ -55,7 +61,11 @@ impl<'a> MeshView<'a> {
 
     /// Whether new positions can be given to its vertices, or else why not.
     pub(crate) fn check_refit(&self) -> Result<(), Error> {
-        self.record.check_refit(&self.blob.sections.parts)
+        self.blob.sections.check_refit(self.index)
+    }
+
+    pub(crate) fn is_flattened(&self) -> bool {
+        self.blob.sections.is_flattened(self.index)
     }
 
     /// The corners of a triangle that the tree names, in a blob with geometry.
@@ -99,13 +109,15 @@ impl InstanceView<'_> {
 impl Blob<'_> {
     /// The stored meshes.
     pub fn meshes(&self) -> impl ExactSizeIterator<Item = MeshView<'_>> {
-        self.sections.meshes.iter().map(|record| MeshView { blob: self, record })
+        let records = self.sections.meshes.iter().enumerate();
+        records.map(|(index, record)| MeshView { blob: self, index, record })
     }
 
     /// The stored mesh at `index`.
     #[inline]
     pub fn mesh(&self, index: u32) -> Option<MeshView<'_>> {
-        self.sections.meshes.get(index as usize).map(|record| MeshView { blob: self, record })
+        let index = index as usize;
+        self.sections.meshes.get(index).map(|record| MeshView { blob: self, index, record })
     }
 
     /// The objects, by rising number.

@@ -20,7 +20,7 @@ use leaves::{Form, Leaves};
 use wide::{Wide, WideNode};
 
 /// The version of the packed bytes, the wide layout's included. The shaders must have the same.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// Four words: the unit in which kernels load, and count their addresses.
 type Quad = [u32; 4];
@@ -74,6 +74,7 @@ struct Uniform {
     pairs: u32,
     page_bits: u32,
     data_start: u32,
+    zero: Quad,
 }
 
 /// A scene ready to upload. Binding 0 is [`Self::uniform`], and [`Self::buffers`] follow it.
@@ -108,7 +109,7 @@ impl<'a> Packed<'a> {
             placements: data.borrow(&sections.placements),
             instances: data.borrow(&sections.instances),
             instance_count: sections.instances.len() as u32,
-            size: blob.size(),
+            top_node_count: sections.scene.top.nodes.count,
             ..Uniform::zeroed()
         };
         let mut packed =
@@ -137,7 +138,7 @@ impl<'a> Packed<'a> {
     fn add_binary(&mut self, blob: &'a Blob<'_>, layout: Layout) -> Result<u32, Error> {
         let (Self { uniform, nodes, data, .. }, sections) = (self, blob.sections());
         let top = sections.scene.top;
-        (uniform.top_nodes, uniform.top_node_count) = (top.nodes.first, top.nodes.count);
+        uniform.top_nodes = top.nodes.first;
         uniform.top_order = top.order.first;
         uniform.order = data.borrow(&sections.order);
         uniform.positions = data.borrow(&sections.positions);

@@ -44,7 +44,8 @@ impl WideNode {
 pub(super) struct Wide {
     pub(super) nodes: Vec<WideNode>,
     pub(super) leaves: Leaves,
-    /// The blob's records, with each first node replaced by the index of the wide root.
+    /// The blob's records, with each first node replaced by the index of the wide root, and each
+    /// count of slots by the bits of the tree's radius.
     pub(super) meshes: Vec<MeshRecord>,
     /// Where each mesh's nodes and entries end.
     pub(super) ends: Vec<[usize; 2]>,
@@ -62,6 +63,7 @@ pub(super) fn convert(blob: &Blob<'_>, form: Form) -> Wide {
         let (root, stack) = Collapse { wide: &mut wide, tree: mesh.tree(), mesh: Some(mesh) }.run();
         let mut record = *mesh.record;
         (record.tree.nodes.first, wide.stack) = (root, wide.stack.max(stack));
+        record.tree.order.count = mesh.tree().radius().to_bits();
         wide.meshes.push(record);
         wide.ends.push([wide.nodes.len(), wide.leaves.entries.len()]);
     }

@@ -1,10 +1,10 @@
-//! Rays on the wide layout. The sums are those of `frame.rs`, several lanes at a time.
+//! Rays on the wide layout. The sums are those of `frame.rs` and `crossing.rs`, several lanes at a time.
 
 use super::descend::{Probe, descend};
-use super::{Node, Packet, Wide, lanes};
+use super::{NOTHING, Node, Packet, Wide, lanes};
 use crate::frame::{Frame, WIDENING};
 use crate::search::Search;
-use fearless_simd::{dispatch, f32x4, f32x8, i32x8, prelude::*};
+use fearless_simd::{dispatch, f32x4, f32x8, i32x8, prelude::*, u32x4};
 use glam::Vec3A;
 
 impl Wide {
@@ -13,7 +13,7 @@ impl Wide {
         dispatch!(self.level, simd => match self.top {
             None => self.trace_placement(simd, search, 0),
             Some(root) => {
-                let slabs = Slabs::new(simd, &Frame::new(&search.ray));
+                let slabs = Slabs::new(simd, &Frame::new(&search.ray, Vec3A::ZERO));
                 descend(simd, &self.nodes, root, &mut Caster { wide: self, search, slabs, at: Top });
             }
         });
@@ -21,10 +21,10 @@ impl Wide {
 
     #[inline(always)]
     fn trace_placement<S: Simd>(&self, simd: S, search: &mut Search<'_>, placement: u32) {
-        let Some((_, local)) = search.enter(placement) else { return };
+        let Some(entered) = search.enter(placement) else { return };
         let mesh = search.tracer.blob.sections().placements[placement as usize].mesh;
         let Some(root) = self.roots[mesh as usize] else { return search.walk_placement(placement) };
-        let frame = Frame::new(&local);
+        let frame = entered.frame();
         let (slabs, at) = (Slabs::new(simd, &frame), InMesh { frame, placement });
         descend(simd, &self.nodes, root, &mut Caster { wide: self, search, slabs, at });
     }
@@ -110,7 +110,7 @@ impl<S: Simd, L: Level> Probe<S> for Caster<'_, '_, S, L> {
     #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn leaf(&mut self, simd: S, index: u32) -> bool {
         // Only a ray with no finite distances can reach an empty slot.
-        if index != super::NOTHING & !super::LEAF {
+        if index != NOTHING & !super::LEAF {
             self.at.leaf(simd, self.wide, self.search, index);
         }
         self.search.is_done()
@@ -137,7 +137,8 @@ impl Level for InMesh {
         for packet in &wide.packets[first as usize..] {
             let [x, y, z] = self.frame.axes;
             let columns = [&packet.corners[x], &packet.corners[y], &packet.corners[z]];
-            for lane in lanes(self.inside(simd, columns)) {
+            let used = u32x4::load_array_ref(simd, &packet.numbers).simd_ne(NOTHING).to_bitmask();
+            for lane in lanes(self.candidates(simd, columns) & used as u32) {
                 self.cross(search, packet, columns, lane % 4);
             }
             if packet.is_last() {
@@ -148,22 +149,26 @@ impl Level for InMesh {
 }
 
 impl InMesh {
-    /// A bit for each triangle that the ray's line is inside of. No product is fused, so this
-    /// agrees with [`Frame::cross`] exactly.
+    /// A bit for each triangle that the ray's line is not well clear of: the twin of `bxw_test_pair`.
     #[inline(always)]
-    fn inside<S: Simd>(&self, simd: S, columns: [&[[f32; 4]; 3]; 3]) -> u32 {
+    fn candidates<S: Simd>(&self, simd: S, columns: [&[[f32; 4]; 3]; 3]) -> u32 {
         let [a, b, c] = [
             self.shear(simd, columns, 0),
             self.shear(simd, columns, 1),
             self.shear(simd, columns, 2),
         ];
-        let left = [b[0] * c[1], c[0] * a[1], a[0] * b[1]];
-        let right = [b[1] * c[0], c[1] * a[0], a[1] * b[0]];
-        let one_side =
-            left[0].simd_ge(right[0]) & left[1].simd_ge(right[1]) & left[2].simd_ge(right[2]);
-        let other =
-            left[0].simd_le(right[0]) & left[1].simd_le(right[1]) & left[2].simd_le(right[2]);
-        (one_side ^ other).to_bitmask() as u32
+        let areas = [
+            b[0].mul_sub(c[1], b[1] * c[0]),
+            c[0].mul_sub(a[1], c[1] * a[0]),
+            a[0].mul_sub(b[1], a[1] * b[0]),
+        ];
+        let size = (a[0].abs() + a[1].abs()) + (b[0].abs() + b[1].abs()) + (c[0].abs() + c[1].abs());
+        let reach = a[2].abs().max(b[2].abs()).max(c[2].abs());
+        let width = (size + reach).mul_add(Frame::RELATIVE_ERROR, self.frame.thickness);
+        let tolerance = size.mul_add(width, f32::MIN_POSITIVE);
+        let least = areas[0].min(areas[1]).min(areas[2]);
+        let most = areas[0].max(areas[1]).max(areas[2]);
+        most.min(-least).simd_le(tolerance).to_bitmask() as u32
     }
 
     #[inline(always)]
@@ -172,12 +177,13 @@ impl InMesh {
         simd: S,
         [x, y, z]: [&[[f32; 4]; 3]; 3],
         corner: usize,
-    ) -> [f32x4<S>; 2] {
+    ) -> [f32x4<S>; 3] {
         let Frame { origin, slope, .. } = self.frame;
         let z = f32x4::load_array_ref(simd, &z[corner]) - origin[2];
         [
-            f32x4::load_array_ref(simd, &x[corner]) - origin[0] - z * slope.x,
-            f32x4::load_array_ref(simd, &y[corner]) - origin[1] - z * slope.y,
+            z.mul_add(-slope.x, f32x4::load_array_ref(simd, &x[corner]) - origin[0]),
+            z.mul_add(-slope.y, f32x4::load_array_ref(simd, &y[corner]) - origin[1]),
+            z,
         ]
     }
 
@@ -190,9 +196,7 @@ impl InMesh {
         lane: usize,
     ) {
         let pick = |[a, b, c]: &[[f32; 4]; 3]| Vec3A::new(a[lane], b[lane], c[lane]);
-        let seen = self.frame.shear([pick(x), pick(y), pick(z)]);
-        if let Some(crossing) = self.frame.cross(&seen, search.range()) {
-            search.offer(self.placement, packet.number(lane), crossing);
-        }
+        let columns = [pick(x), pick(y), pick(z)];
+        search.test_triangle(&self.frame, self.placement, packet.number(lane), columns);
     }
 }

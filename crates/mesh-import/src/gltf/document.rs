@@ -20,6 +20,19 @@ pub(super) struct Document {
     pub(super) accessors: Vec<Accessor>,
     pub(super) buffer_views: Vec<View>,
     pub(super) buffers: Vec<Buffer>,
+    pub(super) extensions: DocumentExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct DocumentExtensions {
+    #[serde(rename = "CESIUM_RTC")]
+    pub(super) relative_to_center: Option<RelativeToCenter>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct RelativeToCenter {
+    /// In Earth-centred, Earth-fixed coordinates.
+    pub(super) center: [f64; 3],
 }
 
 /// The part that every version of glTF has in common.

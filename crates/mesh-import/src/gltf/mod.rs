@@ -70,7 +70,8 @@ fn check_version(asset: &Asset) -> Result<()> {
 /// Whether a required extension is read, or leaves the geometry alone. One that is not known to do
 /// either is refused, since ignoring it could give the wrong triangles.
 fn can_honour(extension: &str) -> bool {
-    const READ: [&str; 5] = [
+    const READ: [&str; 6] = [
+        "CESIUM_RTC",
         "KHR_mesh_quantization",
         "KHR_draco_mesh_compression",
         "KHR_meshopt_compression",

@@ -42,6 +42,7 @@ pub(super) fn place(buffers: &Buffers<'_>, options: &Options, scene: &mut Scene)
         name: document.nodes[node].name.clone().unwrap_or_default(),
         mesh,
         transform: transform.narrowed(),
+        precise_transform: transform.if_rounded(),
         node: Some(node),
     });
     scene.objects = objects.collect();
@@ -57,6 +58,9 @@ fn world_transforms(document: &Document) -> Result<Vec<Option<Transform>>> {
     refuse_cycles(&parents)?;
     let mut worlds = vec![None; parents.len()];
     let mut pending = roots(document, &parents)?;
+    // Some writers give every file the extension, with a centre that is nowhere on the globe.
+    let center = document.extensions.relative_to_center.as_ref().map(|it| it.center);
+    let globe = center.filter(|&center| center != [0.0; 3]).map(Transform::onto_the_globe);
     while let Some(index) = pending.pop() {
         if worlds[index].is_some() {
             continue;
@@ -66,7 +70,7 @@ fn world_transforms(document: &Document) -> Result<Vec<Option<Transform>>> {
             Some(matrix) => Transform::from_matrix(matrix).map_err(within("nodes", index))?,
             None => Transform::from_parts(node.translation, node.rotation, node.scale),
         };
-        let above: Option<Transform> = parents[index].and_then(|parent| worlds[parent]);
+        let above: Option<Transform> = parents[index].map_or(globe, |parent| worlds[parent]);
         worlds[index] = Some(above.map_or(local, |above| above * local));
         pending.extend(node.children.iter().map(|child| child.0));
     }

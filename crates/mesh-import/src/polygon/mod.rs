@@ -6,7 +6,7 @@
 mod ears;
 mod point_tree;
 
-use crate::vector::{Vector, add, dot, widen};
+use crate::vector::{Vector, add, dot};
 
 type Point = [f64; 2];
 
@@ -30,21 +30,30 @@ impl Cut {
     }
 }
 
-/// How to cut a polygon if it is concave. Its fan has two triangles or more.
-pub(crate) fn recut(fan: &[[u32; 3]], positions: &[[f32; 3]]) -> Option<Cut> {
-    let position = |vertex: u32| widen(positions[vertex as usize]);
+/// How to cut a polygon if it is concave, or if its fan of two triangles or more has one whose
+/// corners are in a row.
+pub(crate) fn recut(fan: &[[u32; 3]], position: impl Fn(u32) -> Vector + Copy) -> Option<Cut> {
     let normal = |triangle: [u32; 3]| normal(triangle.map(position));
+    // A repeated corner leaves a triangle without area however the polygon is cut.
+    let is_in_a_row = |triangle: [u32; 3]| {
+        let [a, b, c] = triangle.map(position);
+        normal(triangle) == [0.0; 3] && a != b && b != c && c != a
+    };
 
     if let [[a, b, c], [_, _, d]] = *fan {
         let agreement = |first, second| dot(normal(first), normal(second));
-        let is_concave =
-            agreement([a, b, c], [a, c, d]) < 0.0 && agreement([a, b, d], [b, c, d]) > 0.0;
-        return is_concave.then(|| Cut { picks: vec![[0, 1, 3], [1, 2, 3]], is_tangled: false });
+        let own = agreement([a, b, c], [a, c, d]);
+        let is_bad = own < 0.0 || own == 0.0 && fan.iter().copied().any(is_in_a_row);
+        let is_better = is_bad && agreement([a, b, d], [b, c, d]) > 0.0;
+        return is_better.then(|| Cut { picks: vec![[0, 1, 3], [1, 2, 3]], is_tangled: false });
     }
 
     let area = fan.iter().map(|&triangle| normal(triangle)).fold([0.0; 3], add);
-    let folds_over = fan.iter().any(|&triangle| dot(normal(triangle), area) < 0.0);
-    if !folds_over || !area.iter().all(|part| part.is_finite()) {
+    let is_bad = |&triangle: &[u32; 3]| {
+        let share = dot(normal(triangle), area);
+        share < 0.0 || share == 0.0 && area != [0.0; 3] && is_in_a_row(triangle)
+    };
+    if !fan.iter().any(is_bad) || !area.iter().all(|part| part.is_finite()) {
         return None;
     }
 

@@ -48,6 +48,8 @@ fn far_vertices_are_warned_of_and_recentring_keeps_them() {
     for (name, bytes) in files(FAR) {
         let plain = scene(name, &bytes);
         assert!(is_far(&plain) && plain.origin == [0.0; 3], "{name}");
+        assert_eq!(plain.meshes[0].positions[0], FAR[0].map(|value| value as f32));
+        assert_eq!(plain.meshes[0].precise_positions.as_ref().unwrap()[..3], FAR);
         assert_is_at(&Folder::new().recenter(name, &bytes).unwrap(), FAR);
     }
 }
@@ -88,6 +90,26 @@ fn a_gltf_mesh_far_from_its_own_origin_is_moved_too() {
     let turn = |[x, y, z]: [f64; 3]| [0.6 * x - 0.8 * y, 0.8 * x + 0.6 * y, z];
     let moved = Folder::new().recenter("a.glb", sample.glb()).unwrap();
     assert_is_at(&moved, corners.map(|corner| turn(corner.map(f64::from))));
+}
+
+#[test]
+fn a_gltf_mesh_that_is_only_off_centre_keeps_its_vertices() {
+    let mut sample = Sample::triangle();
+    let corners = [[10.0, 0.0, 0.0], [11.0, 0.0, 0.0], [10.0, 1.0, 0.0]];
+    sample.primitive()["attributes"]["POSITION"] = sample.floats(&corners).into();
+    assert_eq!(Folder::new().recenter("a.glb", sample.glb()).unwrap().meshes[0].positions, corners);
+}
+
+#[test]
+fn cesium_rtc_turns_the_scene_to_z_up_and_puts_it_on_the_globe() {
+    let [x, y, z] = [-3_957_214.375, 3_310_229.812, 3_737_508.644];
+    let mut sample = Sample::triangle();
+    sample.json["nodes"][0]["translation"] = json!([0, 0, 2]);
+    sample.json["extensionsRequired"] = json!(["CESIUM_RTC"]);
+    sample.json["extensions"] = json!({ "CESIUM_RTC": { "center": [x, y, z] } });
+    assert_eq!(scene("a.glb", sample.glb()).objects[0].precise_transform.unwrap()[3], [x, y - 2.0, z]);
+    let moved = Folder::new().recenter("a.glb", sample.glb()).unwrap();
+    assert_is_at(&moved, [[x, y - 2.0, z], [x + 1.0, y - 2.0, z], [x, y - 2.0, z + 1.0]]);
 }
 
 #[test]

@@ -21,7 +21,8 @@ fn face(outline: &[Point], flat: usize) -> Scene {
 }
 
 /// Triangles tile a polygon if none is flipped and their edges cancel, all but the outline's.
-fn assert_tiled(outline: &[Point], flat: usize) {
+/// Returns how many have no area.
+fn assert_tiled(outline: &[Point], flat: usize) -> usize {
     let scene = face(outline, flat);
     let (mesh, count) = (&scene.meshes[0], outline.len() as u32);
     let shown = &outline[..outline.len().min(80)];
@@ -39,17 +40,21 @@ fn assert_tiled(outline: &[Point], flat: usize) {
         *balance.entry((from.min(to), from.max(to))).or_insert(0) += if from < to { 1 } else { -1 };
     }
     assert!(balance.values().all(|&sum| sum == 0), "{shown:?}");
+    areas.iter().filter(|&&area| area == 0.0).count()
 }
 
-fn assert_tiled_from_every_corner(outline: &[[i32; 2]]) {
+/// Returns the most triangles without area that any start gave.
+fn assert_tiled_from_every_corner(outline: &[[i32; 2]]) -> usize {
+    let mut most = 0;
     let mut outline: Vec<Point> = outline.iter().map(|point| point.map(f64::from)).collect();
     for turn in 0..2 * outline.len() {
         if turn == outline.len() {
             outline.reverse();
         }
         outline.rotate_left(1);
-        assert_tiled(&outline, turn % 3);
+        most = most.max(assert_tiled(&outline, turn % 3));
     }
+    most
 }
 
 fn around(count: usize, mut radius: impl FnMut(f64) -> f64) -> Vec<Point> {
@@ -72,6 +77,20 @@ fn a_concave_quad_is_cut_through_its_dent() {
 fn repeated_corners_and_corners_in_line_keep_their_triangles() {
     let top = [[3, 2], [2, 2], [2, 1], [2, 1], [1, 1], [1, 2], [0, 2], [0, 1]];
     assert_tiled_from_every_corner(&[&[[0, 0], [1, 0], [2, 0], [3, 0]], &top[..]].concat());
+}
+
+#[test]
+fn corners_in_a_row_make_no_triangle_without_area() {
+    let outlines: [&[[i32; 2]]; 5] = [
+        &[[0, 0], [1, 0], [4, 0], [1, 3]],
+        &[[0, 0], [1, 1], [2, 2], [5, 5], [0, 3]],
+        &[[0, 0], [1, 0], [2, 0], [1, 1], [0, 2], [0, 1]],
+        &[[0, 0], [1, 0], [2, 0], [2, 1], [2, 2], [1, 2], [0, 2], [0, 1]],
+        &[[0, 0], [1, 0], [2, 0], [2, 1], [1, 1], [1, 2], [0, 2], [0, 1]],
+    ];
+    for outline in outlines {
+        assert_eq!(assert_tiled_from_every_corner(outline), 0, "{outline:?}");
+    }
 }
 
 #[test]
@@ -100,7 +119,10 @@ fn random_stars_and_skylines_are_tiled() {
         };
         let (mut outline, top) = (wall(-1), wall(1));
         outline.extend(top.iter().rev());
+        // A step that keeps its height repeats a corner.
         assert_tiled(&outline, round % 3);
+        outline.dedup();
+        assert_eq!(assert_tiled(&outline, round % 3), 0, "{outline:?}");
     }
 }
 

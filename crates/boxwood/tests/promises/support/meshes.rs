@@ -3,7 +3,7 @@
 use super::in_cube;
 use boxwood::{Blob, Builder, Geometry, Ray, Settings};
 use fastrand::Rng;
-use glam::Vec3;
+use glam::{Quat, Vec2, Vec3};
 use std::f32::consts::{PI, TAU};
 
 #[derive(Clone, Debug, Default)]
@@ -144,4 +144,38 @@ pub(crate) fn star(rng: &mut Rng, count: usize) -> Mesh {
         let tip = in_cube(rng);
         [tip, -tip, tip * in_cube(rng)]
     }))
+}
+
+/// A tube about the origin, 1 in radius and 20,000 long, and rays from its axis to its wall at 1.
+pub(crate) fn thin_tube(rng: &mut Rng, rays: usize) -> (Mesh, Vec<Ray>) {
+    let turn = Quat::from_scaled_axis(Vec3::new(0.4, 0.9, 0.3));
+    let at = |side: u32, end: f32| {
+        turn * Vec2::from_angle(TAU * (side % 32) as f32 / 32.0).extend(end * 1e4)
+    };
+    let walls = (0..32).flat_map(|side| {
+        [
+            [at(side, -1.0), at(side + 1, -1.0), at(side, 1.0)],
+            [at(side + 1, -1.0), at(side + 1, 1.0), at(side, 1.0)],
+        ]
+    });
+    let across = |_| turn * Vec2::from_angle(TAU * rng.f32()).extend(rng.f32() - 0.5);
+    (Mesh::of(walls), (0..rays).map(across).map(|direction| Ray::new(Vec3::ZERO, direction)).collect())
+}
+
+/// The tetrahedron with these corners.
+pub(crate) fn tetrahedron(corners: [Vec3; 4]) -> Mesh {
+    let triangles = vec![[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]];
+    Mesh { positions: corners.map(Into::into).into(), triangles }
+}
+
+/// Every vertex, and a point on every edge of a closed mesh.
+pub(crate) fn seams(mesh: &Mesh, rng: &mut Rng) -> Vec<Vec3> {
+    let at = |vertex: u32| Vec3::from(mesh.positions[vertex as usize]);
+    let edges = mesh
+        .triangles
+        .iter()
+        .flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)])
+        .filter(|(a, b)| a < b);
+    let on_edges = edges.map(|(a, b)| at(a).lerp(at(b), if rng.bool() { 0.5 } else { rng.f32() }));
+    on_edges.chain(mesh.positions.iter().map(|&position| position.into())).collect()
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod meshes;
 pub(crate) mod oracle;
+pub(crate) mod probes;
 pub(crate) mod scenes;
 pub(crate) mod tracers;
 

@@ -22,9 +22,8 @@ pub struct Contents {
     /// By the number of the first part.
     pub(super) objects: Vec<(u32, PlacementRecord)>,
     pub(super) max_depth: u32,
-    /// The longest side of the scene, if the caller has said.
-    pub(super) size: Option<f32>,
-    pub(super) largest_blob: f32,
+    /// What [`Self::set_size`] gave, or 0.
+    pub(super) size: f32,
     /// That of the blobs whose objects were placed.
     origin: Option<[f64; 3]>,
 }
@@ -45,6 +44,10 @@ pub(super) struct Template {
     pub(super) vertex_count: u32,
     pub(super) triangle_count: u32,
     pub(super) is_custom: bool,
+    /// Whether it was baked with every part opaque. Its objects then carry the flag, so that it can be cleared.
+    pub(super) is_opaque: bool,
+    pub(super) is_flattened: bool,
+    pub(super) pivot: [f32; 3],
     pub(super) no_refit: Option<crate::Error>,
     /// For a reserved mesh, whose arrays are empty: how it is built.
     pub(super) schedule: Option<Schedule>,
@@ -53,7 +56,7 @@ pub(super) struct Template {
 impl Default for Contents {
     fn default() -> Self {
         let (meshes, objects) = Default::default();
-        Self { meshes, objects, max_depth: 30, size: None, largest_blob: 0.0, origin: None }
+        Self { meshes, objects, max_depth: 30, size: 0.0, origin: None }
     }
 }
 
@@ -127,10 +130,10 @@ impl Contents {
         })))
     }
 
-    /// Sets the longest side of the scene, by which `bxw_spawn_origin_at` lifts a point.
-    /// Otherwise it is that of the largest blob.
+    /// Makes `bxw_spawn_origin_at` lift every point by at least 2^-17 of `size`. That is for points
+    /// with more than a rounding error, as when they come from a depth buffer.
     pub fn set_size(&mut self, size: f32) {
-        self.size = Some(size.abs().min(f32::MAX));
+        self.size = size.abs().min(f32::MAX);
     }
 
     fn push(&mut self, template: Arc<Template>) -> MeshId {
@@ -155,7 +158,6 @@ impl Contents {
                 to[1],
             )));
         }
-        self.largest_blob = self.largest_blob.max(blob.size());
         Ok((first..self.meshes.len() as u32).map(MeshId).collect())
     }
 }
@@ -187,11 +189,19 @@ impl Template {
         }
         let moving = entries.iter().filter(|_| no_refit.is_none());
         let items = wide.leaves.items[record.triangles.range()].iter();
+        let mut parts = mesh.parts().to_vec();
+        let is_opaque = parts.iter().all(|part| part.flags & PartRecord::OPAQUE != 0);
+        if is_opaque {
+            parts.iter_mut().for_each(|part| part.flags &= !PartRecord::OPAQUE);
+        }
         Self {
             corners: moving.map(|&entry| leaves::vertices(mesh.triangles(), entry)).collect(),
             pairs: wide.leaves.pairs[first..end].to_vec(),
             items: items.map(|item| item.saturating_sub(2 * first as u32)).collect(),
-            parts: mesh.parts().to_vec(),
+            parts,
+            is_opaque,
+            is_flattened: mesh.is_flattened(),
+            pivot: mesh.pivot(),
             vertex_count: record.positions.count,
             triangle_count: record.triangles.count,
             is_custom: mesh.is_custom(),

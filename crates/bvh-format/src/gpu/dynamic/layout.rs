@@ -113,6 +113,7 @@ impl Arrays {
             part,
             triangle_count,
             vertex_count,
+            pivot: template.pivot,
             ..Job::default()
         };
         let levels = schedule.map_or(template.levels.len() as u32, |schedule| schedule.levels);

@@ -1,40 +1,68 @@
 //! The objects of a dynamic scene.
 
+use super::contents::Template;
 use super::{Error, MeshId};
 use crate::Transform;
-use crate::records::{InstanceRecord, PlacementRecord};
+use crate::records::{InstanceRecord, PartRecord, PlacementRecord};
 use alloc::collections::BTreeMap;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 /// A scene's objects, by the instance numbers that hits name. Changes show after the next update.
+/// One that the update could not make is refused at once, and changes nothing.
 ///
 /// A mesh that merges several objects moves as one, under the number of the first. The others
 /// keep their distance from that number.
 #[derive(Clone, Debug)]
 pub struct Objects {
     placed: BTreeMap<u32, PlacementRecord>,
+    /// For each object that was merged into another, the number of that first one.
+    followers: BTreeMap<u32, u32>,
     room: u32,
-    /// For each mesh, its first part, and each part's `instance`.
-    parts: Vec<(u32, Vec<u32>)>,
+    meshes: Vec<MeshFacts>,
+}
+
+/// What placing a mesh needs to know of it.
+#[derive(Clone, Debug)]
+struct MeshFacts {
+    first_part: u32,
+    /// Each part's `instance`.
+    instances: Vec<u32>,
+    pivot: [f32; 3],
+    /// The flags that each of its objects starts with.
+    flags: u32,
+    has_opaque_parts: bool,
+    is_flattened: bool,
 }
 
 impl Objects {
     pub(super) fn new(
         first: Vec<(u32, PlacementRecord)>,
-        parts: Vec<(u32, Vec<u32>)>,
+        templates: &[Arc<Template>],
         spare: u32,
     ) -> Result<Self, Error> {
-        let mut objects = Self { placed: BTreeMap::new(), room: 0, parts };
+        let mut next_part = 0;
+        let meshes = templates.iter().map(|template| {
+            let first_part = next_part;
+            next_part += template.parts.len() as u32;
+            MeshFacts {
+                first_part,
+                instances: template.parts.iter().map(|part| part.instance).collect(),
+                pivot: template.pivot,
+                flags: if template.is_opaque { PlacementRecord::OPAQUE } else { 0 },
+                has_opaque_parts: template.parts.iter().any(|part| part.flags & PartRecord::OPAQUE != 0),
+                is_flattened: template.is_flattened,
+            }
+        });
+        let (placed, followers) = Default::default();
+        let mut objects = Self { placed, followers, room: u32::MAX, meshes: meshes.collect() };
         for (number, record) in first {
-            if objects.placed.insert(number, record).is_some() {
+            if objects.placed.contains_key(&number) {
                 return Err(Error::RepeatedInstance(number));
             }
+            objects.insert(number, record)?;
         }
-        let count = objects
-            .placed
-            .values()
-            .map(|record| objects.parts[record.mesh as usize].1.len() as u32);
-        objects.room = count.fold(spare, u32::saturating_add);
+        objects.room = (objects.count() as u32).saturating_add(spare);
         Ok(objects)
     }
 
@@ -45,42 +73,48 @@ impl Objects {
         mesh: MeshId,
         transform: impl Into<Transform>,
     ) -> Result<(), Error> {
-        let (_, parts) = self.parts.get(mesh.0 as usize).ok_or(Error::NoMesh)?;
-        if instance == u32::MAX {
-            return Err(Error::InstanceOverflow(instance));
-        }
-        if self.placed.len() >= self.room as usize && !self.placed.contains_key(&instance) {
-            return Err(Error::Full(self.room));
-        }
-        let base = instance.wrapping_sub(parts.first().copied().unwrap_or(0));
-        self.placed.insert(instance, PlacementRecord::new(mesh.0, base, transform.into()));
-        Ok(())
+        let facts = self.meshes.get(mesh.0 as usize).ok_or(Error::NoMesh)?;
+        let base = instance.wrapping_sub(facts.instances.first().copied().unwrap_or(0));
+        let to_world = facts.to_world(instance, transform.into())?;
+        self.insert(instance, PlacementRecord::new(mesh.0, base, to_world))
     }
 
     /// Takes an object away. The others keep their numbers.
     pub fn remove(&mut self, instance: u32) -> Result<(), Error> {
-        self.placed.remove(&instance).map(drop).ok_or_else(|| self.absent(instance))
+        let record = self.placed.remove(&instance).ok_or_else(|| absent(&self.followers, instance))?;
+        for offset in self.meshes[record.mesh as usize].instances.iter().skip(1) {
+            self.followers.remove(&record.instance.wrapping_add(*offset));
+        }
+        Ok(())
     }
 
-    /// Moves an object. With a singular transform it is never hit.
+    /// Moves an object. A transform may [hide](Transform::hides) it, but not [flatten](Transform::flattens) it.
     pub fn set_transform(
         &mut self,
         instance: u32,
         transform: impl Into<Transform>,
     ) -> Result<(), Error> {
-        self.change(instance, |record| record.set_transform(transform.into()))
+        let (record, facts) = self.find(instance)?;
+        if facts.is_flattened {
+            return Err(crate::Error::BakedFlat(instance).into());
+        }
+        record.set_transform(facts.to_world(instance, transform.into())?);
+        Ok(())
     }
 
     /// Shows an object only to rays whose mask shares a bit with `mask`.
     pub fn set_mask(&mut self, instance: u32, mask: u32) -> Result<(), Error> {
-        self.change(instance, |record| record.mask = mask)
+        self.find(instance).map(|(record, _)| record.mask = mask)
     }
 
     /// Says whether hits on an object skip the filter.
     pub fn set_opaque(&mut self, instance: u32, opaque: bool) -> Result<(), Error> {
-        self.change(instance, |record| {
-            record.flags = if opaque { PlacementRecord::OPAQUE } else { 0 }
-        })
+        let (record, facts) = self.find(instance)?;
+        if !opaque && facts.has_opaque_parts {
+            return Err(Error::BakedOpaque(instance));
+        }
+        record.flags = if opaque { PlacementRecord::OPAQUE } else { 0 };
+        Ok(())
     }
 
     /// The mesh of an object, if there is one of that number.
@@ -88,24 +122,52 @@ impl Objects {
         self.placed.get(&instance).map(|record| MeshId(record.mesh))
     }
 
-    fn change(
-        &mut self,
-        instance: u32,
-        to: impl FnOnce(&mut PlacementRecord),
-    ) -> Result<(), Error> {
-        self.placed.get_mut(&instance).map(to).ok_or_else(|| self.absent(instance))
+    /// Keeps `record` under `instance`, if there is room and every number that it takes is free.
+    fn insert(&mut self, instance: u32, record: PlacementRecord) -> Result<(), Error> {
+        let facts = &self.meshes[record.mesh as usize];
+        let first = i64::from(facts.instances.first().copied().unwrap_or(0));
+        let number = |offset: i64| {
+            let number = u32::try_from(i64::from(instance) + offset - first).ok();
+            number.filter(|&number| number < u32::MAX).ok_or(Error::InstanceOverflow(instance))
+        };
+        number(first)?;
+        let followers = facts.instances.iter().skip(1).map(|&offset| number(offset.into()));
+        let followers = followers.collect::<Result<Vec<_>, _>>()?;
+
+        let is_taken = |&&number: &&u32| {
+            self.followers.get(&number).is_some_and(|&first| first != instance)
+                || number != instance && self.placed.contains_key(&number)
+        };
+        if let Some(&number) = [instance].iter().chain(&followers).find(is_taken) {
+            return Err(Error::RepeatedInstance(number));
+        }
+        let replaced = self.placed.get(&instance);
+        let freed = replaced.map_or(0, |old| self.meshes[old.mesh as usize].instances.len().max(1));
+        if self.count() - freed + 1 + followers.len() > self.room as usize {
+            return Err(Error::Full(self.room));
+        }
+
+        let flags = record.flags | facts.flags;
+        if freed > 1 {
+            self.remove(instance)?;
+        }
+        self.placed.insert(instance, PlacementRecord { flags, ..record });
+        self.followers.extend(followers.into_iter().map(|number| (number, instance)));
+        Ok(())
     }
 
-    /// Why no object is kept under this number.
-    fn absent(&self, instance: u32) -> Error {
-        let holds = |record: &PlacementRecord| {
-            self.parts[record.mesh as usize].1.contains(&instance.wrapping_sub(record.instance))
-        };
-        let owner = self.placed.iter().find(|(_, record)| holds(record));
-        owner.map_or(crate::Error::NoInstance(instance).into(), |(&first, _)| Error::Merged {
-            instance,
-            first,
-        })
+    fn count(&self) -> usize {
+        self.placed.len() + self.followers.len()
+    }
+
+    fn find(&mut self, instance: u32) -> Result<(&mut PlacementRecord, &MeshFacts), Error> {
+        match self.placed.get_mut(&instance) {
+            Some(record) => {
+                let facts = &self.meshes[record.mesh as usize];
+                Ok((record, facts))
+            }
+            None => Err(absent(&self.followers, instance)),
+        }
     }
 
     pub(super) fn room(&self) -> u32 {
@@ -113,7 +175,7 @@ impl Objects {
     }
 
     /// The placements, and a whole table of instances.
-    pub(super) fn tables(&self) -> Result<(Vec<PlacementRecord>, Vec<InstanceRecord>), Error> {
+    pub(super) fn tables(&self) -> (Vec<PlacementRecord>, Vec<InstanceRecord>) {
         let mut instances = Vec::with_capacity(self.room as usize + 3);
         let mut placements = Vec::with_capacity(self.placed.len());
         for (placement, record) in (0..).zip(self.placed.values()) {
@@ -122,26 +184,37 @@ impl Objects {
                 mask: if is_singular { 0 } else { record.mask },
                 ..*record
             });
-            let (first, offsets) = &self.parts[record.mesh as usize];
-            instances.extend((*first..).zip(offsets).map(|(part, offset)| InstanceRecord {
+            let facts = &self.meshes[record.mesh as usize];
+            let parts = (facts.first_part..).zip(&facts.instances);
+            instances.extend(parts.map(|(part, offset)| InstanceRecord {
                 number: record.instance.wrapping_add(*offset),
                 placement,
                 part,
             }));
         }
-        if instances.len() > self.room as usize {
-            return Err(Error::Full(self.room));
-        }
         instances.sort_by_key(|instance| instance.number);
-        if let Some(last) = instances.last().filter(|last| last.number == u32::MAX) {
-            return Err(Error::InstanceOverflow(placements[last.placement as usize].instance));
-        }
-        if let Some(pair) = instances.windows(2).find(|pair| pair[0].number == pair[1].number) {
-            return Err(Error::RepeatedInstance(pair[0].number));
-        }
         // The spare records sort last, and four records make whole quads.
         let spare = InstanceRecord { number: u32::MAX, placement: 0, part: 0 };
         instances.resize(self.room.max(1).next_multiple_of(4) as usize, spare);
-        Ok((placements, instances))
+        (placements, instances)
+    }
+}
+
+/// Why no object is kept under this number.
+fn absent(followers: &BTreeMap<u32, u32>, instance: u32) -> Error {
+    match followers.get(&instance) {
+        Some(&first) => Error::Merged { instance, first },
+        None => crate::Error::NoInstance(instance).into(),
+    }
+}
+
+impl MeshFacts {
+    /// From the stored mesh to the world, for an object with this transform.
+    fn to_world(&self, instance: u32, transform: Transform) -> Result<Transform, Error> {
+        if transform.flattens() {
+            return Err(crate::Error::Flattens(instance).into());
+        }
+        let [x, y, z, _] = transform.0;
+        Ok(Transform([x, y, z, transform.point(self.pivot)]))
     }
 }

@@ -30,14 +30,8 @@ impl Planner {
         spare_objects: u32,
         limits: Limits,
     ) -> Result<(Self, Packed<'static>), Error> {
-        let Contents { meshes: templates, objects, max_depth, size, largest_blob, .. } = contents;
-        let mut first_part = 0;
-        let parts = templates.iter().map(|template| {
-            let first = first_part;
-            first_part += template.parts.len() as u32;
-            (first, template.parts.iter().map(|part| part.instance).collect())
-        });
-        let objects = Objects::new(objects, parts.collect(), spare_objects)?;
+        let Contents { meshes: templates, objects, max_depth, size, .. } = contents;
+        let objects = Objects::new(objects, &templates, spare_objects)?;
         let top = Schedule::new(objects.room(), max_depth, "objects")?;
         let schedules = templates.iter().filter_map(|template| template.schedule).chain([top]);
         let scratch = schedules
@@ -66,7 +60,8 @@ impl Planner {
             ),
             instances: data.reserve(u64::from(room.div_ceil(4)) * 3),
             instance_count: room,
-            size: size.unwrap_or(largest_blob),
+            size,
+            top_node_count: 2 * room - 1,
             ..Uniform::zeroed()
         };
         Binding::choose(nodes.bytes, data.bytes, Limits { storage_buffers: 2, ..limits })?;
@@ -167,7 +162,7 @@ impl Planner {
     }
 
     fn plan_top_level<B: Clone>(&self, plan: &mut Plan<B>) -> Result<(), Error> {
-        let (placements, instances) = self.objects.tables()?;
+        let (placements, instances) = self.objects.tables();
         plan.bytes.reserve(size_of_val(&placements[..]) + size_of_val(&instances[..]) + (1 << 14));
         plan.copy(&placements, self.tables.placements);
         plan.copy(&instances, self.instances);

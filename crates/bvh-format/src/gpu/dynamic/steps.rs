@@ -50,7 +50,7 @@ pub(super) struct Job {
     pub(super) vertex_count: u32,
     pub(super) index_offset: u32,
     pub(super) index_bits: u32,
-    pub(super) unused: [u32; 3],
+    pub(super) pivot: [f32; 3],
 }
 
 /// The shape of a build, which depends only on the number of leaves.

@@ -1,0 +1,69 @@
+//! Transforms in `f64`, on their way into a blob. No product is fused, so every machine gets the same bits.
+
+use bvh_format::Transform;
+use bvh_format::records::Sections;
+use std::array::from_fn;
+
+/// By columns: the x, y and z axes, then the translation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Affine(pub(super) [[f64; 3]; 4]);
+
+impl Affine {
+    /// A stored placement's `to_world`, with its residual.
+    pub(super) fn of_placement(sections: &Sections<'_>, index: usize) -> Self {
+        let residual = sections.residuals.get(index).copied().unwrap_or_default();
+        Self::from(sections.placements[index].to_world).moved(residual.map(f64::from))
+    }
+
+    pub(super) fn point(&self, point: [f64; 3]) -> [f64; 3] {
+        let turned = self.vector(point);
+        from_fn(|k| turned[k] + self.0[3][k])
+    }
+
+    fn vector(&self, [x, y, z]: [f64; 3]) -> [f64; 3] {
+        from_fn(|k| self.0[0][k] * x + self.0[1][k] * y + self.0[2][k] * z)
+    }
+
+    /// The transform that applies `self`, then `outer`.
+    pub(super) fn then(&self, outer: &Self) -> Self {
+        let [x, y, z, translation] = self.0;
+        Self([outer.vector(x), outer.vector(y), outer.vector(z), outer.point(translation)])
+    }
+
+    /// The same placement, for points that count from `pivot`.
+    pub(super) fn about(mut self, pivot: [f32; 3]) -> Self {
+        self.0[3] = self.point(pivot.map(f64::from));
+        self
+    }
+
+    /// The same placement, in a world that counts from `origin`.
+    pub(super) fn seen_from(self, origin: [impl Into<f64>; 3]) -> Self {
+        self.moved(origin.map(|value| -value.into()))
+    }
+
+    fn moved(mut self, offset: [f64; 3]) -> Self {
+        self.0[3] = from_fn(|k| self.0[3][k] + offset[k]);
+        self
+    }
+
+    pub(super) fn rounded(&self) -> Transform {
+        Transform(self.0.map(narrow))
+    }
+
+    /// What [`Self::rounded`] takes from the translation.
+    pub(super) fn residual(&self) -> [f32; 3] {
+        let lost = self.0[3].map(|value| value - f64::from(value as f32));
+        narrow(lost.map(|value| if value.is_finite() { value } else { 0.0 }))
+    }
+}
+
+impl From<Transform> for Affine {
+    fn from(transform: Transform) -> Self {
+        Self(transform.0.map(|column| column.map(f64::from)))
+    }
+}
+
+/// Rounds to `f32`, with one zero and one NaN, since processors differ in the NaNs they make.
+pub(super) fn narrow(vector: [f64; 3]) -> [f32; 3] {
+    vector.map(|value| if value.is_nan() { f32::from_bits(0x7fc0_0000) } else { value as f32 + 0.0 })
+}

@@ -1,0 +1,57 @@
+//! A mesh's place in the world.
+
+use super::affine::Affine;
+use bvh_format::Transform;
+use bvh_format::records::PlacementRecord;
+
+/// A mesh, placed in the world.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Object {
+    /// An index into the scene's meshes, or its assets.
+    pub mesh: usize,
+    /// From the mesh's space to the world. With one that [hides](Transform::hides) it, it is never hit.
+    pub transform: Transform,
+    /// A ray sees it only if the ray's mask shares a bit with this one.
+    pub mask: u32,
+    /// Hits on it skip the filter.
+    pub opaque: bool,
+    /// `transform` before it was rounded. It counts only while it rounds to that.
+    unrounded: Option<Affine>,
+}
+
+impl Object {
+    /// An object that all rays see, and whose hits go through the filter if there is one.
+    pub fn new(mesh: usize, transform: impl Into<Transform>) -> Self {
+        Self { mesh, transform: transform.into(), mask: u32::MAX, opaque: false, unrounded: None }
+    }
+
+    /// As [`Self::new`], with the transform's columns in `f64`. A scene far from the origin keeps
+    /// that precision, for rays that count from its middle.
+    pub fn precise(mesh: usize, columns: [[f64; 3]; 4]) -> Self {
+        let unrounded = Affine(columns);
+        Self { unrounded: Some(unrounded), ..Self::new(mesh, unrounded.rounded()) }
+    }
+
+    /// The transform with all the precision that was given.
+    pub(super) fn affine(&self) -> Affine {
+        let given = self.unrounded.filter(|own| own.rounded() == self.transform);
+        given.unwrap_or_else(|| self.transform.into())
+    }
+
+    /// Shows it only to rays whose mask shares a bit with `mask`.
+    #[must_use]
+    pub fn with_mask(self, mask: u32) -> Self {
+        Self { mask, ..self }
+    }
+
+    /// Says whether hits on it skip the filter.
+    #[must_use]
+    pub fn with_opaque(self, opaque: bool) -> Self {
+        Self { opaque, ..self }
+    }
+
+    pub(super) fn placement_flags(&self) -> u32 {
+        if self.opaque { PlacementRecord::OPAQUE } else { 0 }
+    }
+}

@@ -1,0 +1,63 @@
+//! Which geometry is too far from the origin for `f32`, and the round point to store it about.
+
+use crate::Geometry;
+use bvh_format::{Aabb, Transform};
+
+/// A box is far if its distance from the origin is this many times its size...
+const FAR_FOR_ITS_SIZE: f32 = 256.0;
+/// ...or is more than its size, and so great that `f32` has steps of 2 mm in metres.
+const FAR_FOR_ANY_SIZE: f32 = 16_384.0;
+/// About this many triangles of each mesh are enough to show that most scenes are not far.
+const SAMPLES: usize = 16;
+
+/// A point near the middle of a far box. Subtracting it from a point of the box rounds nothing.
+pub(super) fn of_box(bounds: &Aabb) -> Option<[f32; 3]> {
+    let (size, gaps) = size_and_gaps(bounds);
+    // On a coarse grid, the number reads well.
+    let step = f64::from(f32::from_bits(size.to_bits() & f32::INFINITY.to_bits())) / 8.0;
+    let on_axis = |k: usize| {
+        let middle = f64::from(bounds.min[k]).midpoint(bounds.max[k].into());
+        let round = if step > 0.0 { (middle / step).round() * step } else { middle };
+        if gaps[k] > size { (round as f32).clamp(f32::MIN, f32::MAX) } else { 0.0 }
+    };
+    (bounds.is_valid() && is_far(bounds)).then(|| std::array::from_fn(on_axis))
+}
+
+/// [`of_box`] for the finite triangles of some placed meshes. Vertices that none uses do not count.
+pub(super) fn of_meshes<'a>(
+    placed: impl Iterator<Item = (&'a Geometry<'a>, Transform)> + Clone,
+) -> Option<[f32; 3]> {
+    let mut bounds = Aabb::EMPTY;
+    for samples in [SAMPLES, usize::MAX] {
+        for (mesh, transform) in placed.clone() {
+            let count = mesh.triangles.len();
+            for triangle in (0..count).step_by((count / samples).max(1)) {
+                let corners = mesh.corners(triangle).map(|corner| transform.point(corner));
+                if corners.as_flattened().iter().all(|value| value.is_finite()) {
+                    bounds = bounds.union(&Aabb::around(corners));
+                    // A box that grows never becomes far again.
+                    if !is_far(&bounds) {
+                        return None;
+                    }
+                }
+            }
+        }
+    }
+    of_box(&bounds)
+}
+
+/// [`of_meshes`] for one mesh in its own space.
+pub(super) fn of_mesh(mesh: &Geometry<'_>) -> Option<[f32; 3]> {
+    of_meshes([(mesh, Transform::IDENTITY)].into_iter())
+}
+
+fn is_far(bounds: &Aabb) -> bool {
+    let (size, gaps) = size_and_gaps(bounds);
+    gaps.iter().any(|&gap| gap > FAR_FOR_ITS_SIZE * size || gap > size.max(FAR_FOR_ANY_SIZE))
+}
+
+/// A box's longest side, and how far it keeps from 0 on each axis.
+fn size_and_gaps(&Aabb { min, max }: &Aabb) -> (f32, [f32; 3]) {
+    let size = (0..3).map(|k| max[k] - min[k]).fold(0.0, f32::max);
+    (size, std::array::from_fn(|k| min[k].max(-max[k])))
+}

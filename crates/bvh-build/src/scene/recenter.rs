@@ -1,0 +1,67 @@
+//! Moves a far blob's origin to its middle.
+
+use super::affine::Affine;
+use super::assembler::{Assembler, left_out_of_each, top_level_settings};
+use super::pivot;
+use crate::progress::Progress;
+use crate::{Error, Geometry};
+use bvh_format::records::Sections;
+use bvh_format::{Blob, Transform};
+
+/// Makes a blob that lies far from its origin count from a point near its middle, so that rays from
+/// [`Blob::world_ray`] keep their precision. Any other blob, and one without geometry, comes back as it is.
+///
+/// No vertex is rounded and no mesh is built again. Transforms then count from the new origin too,
+/// while a refit still takes a mesh's own coordinates.
+pub fn recenter(blob: Blob<'_>) -> Result<Blob<'_>, Error> {
+    let middle = blob.bounds().and_then(|bounds| pivot::of_box(&bounds));
+    let Some(middle) = middle.filter(|_| blob.has_geometry()) else { return Ok(blob) };
+    let (left_out, settings) = (left_out_of_each(&blob), top_level_settings(&blob));
+    let pivot_of = |mesh: bvh_format::MeshView<'_>| {
+        pivot::of_mesh(&Geometry::indexed(mesh.positions(), mesh.triangles()).ok()?)
+    };
+    let pivots: Vec<_> = blob.meshes().map(pivot_of).collect();
+    let has_custom = blob.meshes().any(|mesh| mesh.is_custom());
+
+    let mut assembler = Assembler::reopen(blob.into_sections(), left_out);
+    let sections = &assembler.sections;
+    let to_world = |index: usize| {
+        let pivot = pivots[sections.placements[index].mesh as usize];
+        Affine::of_placement(sections, index).about(pivot.unwrap_or_default())
+    };
+    let placements: Vec<_> = (0..sections.placements.len()).map(to_world).collect();
+    // A lone mesh that is only moved gives its own origin to the blob, which then needs no top level.
+    let is_upright = |own: &Affine| own.rounded().0[..3] == Transform::IDENTITY.0[..3];
+    let shift = match placements[..] {
+        [only] if is_upright(&only) && !has_custom => only.0[3],
+        _ => middle.map(f64::from),
+    };
+
+    for (mesh, pivot) in pivots.iter().enumerate() {
+        pivot.inspect(|&pivot| store_about(&mut assembler.sections, mesh, pivot));
+    }
+    for (index, to_world) in placements.into_iter().enumerate() {
+        assembler.set_transform(index, to_world.seen_from(shift));
+    }
+    let origin = &mut assembler.sections.origin;
+    *origin = [0, 1, 2].map(|k| origin[k] + shift[k]);
+    assembler.finish(&settings, &Progress::new(None, 0))
+}
+
+/// Subtracts `pivot` from a stored mesh's vertices and boxes.
+fn store_about(sections: &mut Sections<'_>, mesh: usize, pivot: [f32; 3]) {
+    let record = sections.meshes[mesh];
+    let subtract = |point: &mut [f32; 3]| *point = [0, 1, 2].map(|k| point[k] - pivot[k]);
+    sections.positions.to_mut()[record.positions.range()].iter_mut().for_each(subtract);
+    for node in &mut sections.nodes.to_mut()[record.tree.nodes.range()] {
+        subtract(&mut node.min);
+        subtract(&mut node.max);
+    }
+    for part in &mut sections.parts.to_mut()[record.parts.range()] {
+        subtract(&mut part.transform.0[3]);
+    }
+    let count = sections.meshes.len();
+    let pivots = sections.pivots.to_mut();
+    pivots.resize(count, [0.0; 3]);
+    pivots[mesh] = [0, 1, 2].map(|k| pivots[mesh][k] + pivot[k]);
+}
