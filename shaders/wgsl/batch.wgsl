@@ -13,6 +13,8 @@ struct BxwBatch {
 
 // A pipeline that will never be asked to cull is a little faster for knowing it.
 override bxw_may_cull = true;
+// So is one that is known not to run on a software driver.
+override bxw_may_be_cut_short = true;
 
 @compute @workgroup_size(BXW_LANES)
 fn bxw_closest_hits(@builtin(global_invocation_id) id: vec3u) {
@@ -34,7 +36,7 @@ fn bxw_trace_one(invocation: u32, index: u32, any_hit: u32) {
     let cull = select(0u, bxw_batch.flags & ~BXW_ANY_HIT, bxw_may_cull);
     let hit = bxw_trace_bits(ray[0], ray[1], any_hit | cull, bxw_batch.mask);
     let t = select(BXW_INFINITY, bitcast<u32>(hit.t), bxw_is_hit(hit));
-    if !bxw_loops_still_run() {
+    if bxw_may_be_cut_short && !bxw_loops_still_run() {
         bxw_hits[index] = array(BXW_NAN, 0u, 0u, BXW_NONE, BXW_NONE);
     } else if BXW_COUNT {
         bxw_hits[index] = array(t, bxw_work.x, bxw_work.y, bxw_work.z, invocation);
@@ -49,7 +51,7 @@ const BXW_NAN = 0x7fc00000u;
 // Mesa's lavapipe gives a shader 65,535 rounds for all its loops, and then leaves each after one round.
 fn bxw_loops_still_run() -> bool {
     var rounds = 0u;
-    while rounds < 2u + bxw_scene.zero.x {
+    while rounds < 2u + bxw_scene.zero {
         rounds++;
     }
     return rounds > 1u;

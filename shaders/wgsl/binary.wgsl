@@ -16,12 +16,11 @@ fn bxw_node(index: u32) -> BxwNode {
     return BxwNode(bitcast<vec3f>(low.xyz), low.w, bitcast<vec3f>(high.xyz), high.w);
 }
 
-// A near miss may pass a few bits of a triangle's size outside it,
-// so each box grows by as much of its own.
+// A near miss may pass a few bits of a triangle's size or coordinates outside it, so each box grows by as much of its own.
 fn bxw_node_entry(node: BxwNode) -> f32 {
     bxw_count(1u, 0u, 0u);
     let extent = node.greatest - node.least;
-    let margin = max(extent.x, max(extent.y, extent.z)) * (8.0 * BXW_ROUNDOFF);
+    let margin = (bxw_most(extent) + max(-node.least, node.greatest)) * (8.0 * BXW_ROUNDOFF);
     let least = node.least - margin;
     let greatest = node.greatest + margin;
     let backwards = bxw_walk.frame.inverse < vec3f();
@@ -64,8 +63,23 @@ fn bxw_test_leaf(first: u32, count: u32) {
             bxw_test_custom(primitive);
             continue;
         }
-        bxw_test_triangle(bxw_corners(bxw_walk.mesh, primitive, bxw_walk.frame.axes), primitive);
+        bxw_test_triangle(primitive);
     }
+}
+
+// Decides a triangle that `bxw_cross` could not.
+fn bxw_settle(item: u32) {
+    bxw_offer_crossing(bxw_cross_carefully(item), item);
+}
+
+// The coordinates of an item's triangle on each of the frame's axes.
+fn bxw_triangle(item: u32) -> mat3x3f {
+    return bxw_corners(bxw_walk.mesh, item, bxw_walk.frame.axes);
+}
+
+// One corner of that triangle.
+fn bxw_corner(item: u32, corner: u32) -> vec3f {
+    return transpose(bxw_triangle(item))[corner];
 }
 
 // A triangle's coordinates on each of `axes`.

@@ -14,38 +14,35 @@ fn bxw_box_span(near: vec3f, far: vec3f) -> vec2f {
     return vec2f(bitcast<f32>(entry), bitcast<f32>(exit) * (1.0 + 32.0 * BXW_ROUNDOFF));
 }
 
-// Tests a triangle. Each column holds the three corners' coordinates on one of the frame's axes.
-// This first look only drops the triangles that the ray is well clear of.
-fn bxw_test_triangle(triangle: mat3x3f, item: u32) {
+// Tests a triangle. This first look only drops those that the ray is well clear of.
+fn bxw_test_triangle(item: u32) {
     bxw_count(0u, 1u, 0u);
-    let frame = bxw_walk.frame;
-    // Shear the corners so that the ray is the z axis.
-    let z = triangle[2] - frame.origin.z;
-    let x = fma(vec3f(-frame.slope.x), z, triangle[0] - frame.origin.x);
-    let y = fma(vec3f(-frame.slope.y), z, triangle[1] - frame.origin.y);
-    if bxw_may_be_inside(cross(x, y), bxw_tolerance(bxw_total(abs(x) + abs(y)), bxw_most(abs(z)))) {
-        bxw_offer_triangle(triangle, item);
+    let sheared = bxw_shear(bxw_triangle(item));
+    let areas = cross(sheared[0], sheared[1]);
+    let size = bxw_total(abs(sheared[0]) + abs(sheared[1]));
+    let tolerance = bxw_tolerance(size, bxw_most(abs(sheared[2])));
+    if bxw_may_be_inside(areas, tolerance) {
+        bxw_offer_crossing(bxw_cross(areas, sheared[2], size, tolerance, item), item);
     }
 }
 
-// A bound on the error of the areas between the ray and a triangle's edges, in whatever order they are
-// computed. `size` is the sum of the sheared corners' magnitudes, and `reach` their greatest depth.
+// A bound on the error of the areas between the ray and a triangle's edges, with all that a near miss may add.
+// `size` is the sum of the sheared corners' magnitudes, and `reach` their greatest depth.
 fn bxw_tolerance(size: f32, reach: f32) -> f32 {
-    let relative = select(8.0, 24.0, BXW_INSTANCED) * BXW_ROUNDOFF;
+    let relative = select(4.0, 20.0, BXW_INSTANCED) * BXW_ROUNDOFF + 2.0 * bxw_scene.vertex_rounding;
     return fma(size, fma(relative, size + reach, bxw_walk.frame.thickness), 4.0 * BXW_TINY);
 }
 
 fn bxw_may_be_inside(areas: vec3f, tolerance: f32) -> bool {
-    return all(areas >= vec3f(-tolerance)) | all(areas <= vec3f(tolerance));
+    return min(-bxw_least(areas), bxw_most(areas)) <= tolerance;
 }
 
-fn bxw_offer_triangle(triangle: mat3x3f, item: u32) {
-    let crossing = bxw_cross(triangle, item);
+fn bxw_offer_crossing(crossing: BxwCrossing, item: u32) {
     let step = bxw_walk.frame.step;
     let t = bxw_divide(crossing.depth, step);
-    let limit = abs(t) + crossing.grace / abs(step);
+    let limit = abs(t) + crossing.grace;
     let is_best = select(limit, t, bxw_walk.found.item == BXW_NONE) <= bxw_walk.t_max;
-    if crossing.is_hit && t >= bxw_walk.t_min && is_best {
+    if crossing.is_hit & (t >= bxw_walk.t_min) & is_best {
         let side = select(BXW_CULL_BACK, BXW_CULL_FRONT, crossing.is_anticlockwise == (step < 0.0));
         bxw_offer(BxwFound(abs(t), crossing.uv, item, bxw_walk.placement), side, limit);
     }

@@ -13,7 +13,7 @@ fn bxw_test_next(word: u32) -> u32 {
     if bxw_walk.mesh.custom {
         bxw_test_custom(item);
     } else {
-        bxw_test_triangle(bxw_gather(entry.xyz, bxw_walk.frame.axes), item);
+        bxw_test_triangle(item);
     }
     return select(word + 2u, BXW_NONE, entry.w >= BXW_LAST);
 }
@@ -24,19 +24,40 @@ fn bxw_test_pair(item: u32) -> bool {
     bxw_count(0u, 2u, 0u);
     let frame = bxw_walk.frame;
     let corners = bxw_pair(item, frame.axes);
-    let z = corners[2] - frame.origin.z;
-    let x = fma(vec4f(-frame.slope.x), z, corners[0] - frame.origin.x);
-    let y = fma(vec4f(-frame.slope.y), z, corners[1] - frame.origin.y);
+    let z = bxw_fence_four(corners[2] - frame.origin.z);
+    let x = fma(vec4f(-frame.slope.x), z, bxw_fence_four(corners[0] - frame.origin.x));
+    let y = fma(vec4f(-frame.slope.y), z, bxw_fence_four(corners[1] - frame.origin.y));
 
     let areas = x * y.yzwx - y * x.yzwx;
     let diagonal = x.z * y.x - y.z * x.x;
-    let tolerance = bxw_tolerance(dot(abs(x) + abs(y), vec4f(1.0)), max(bxw_most(abs(z.xyz)), abs(z.w)));
+    let size = dot(abs(x) + abs(y), vec4f(1.0));
+    let tolerance = bxw_tolerance(size, max(bxw_most(abs(z.xyz)), abs(z.w)));
     let first = bxw_may_be_inside(vec3f(areas.xy, diagonal), tolerance) & ((item & 1u) == 0u);
     let second = bxw_may_be_inside(vec3f(areas.zw, -diagonal), tolerance);
     if first | second {
-        bxw_offer_triangle(bxw_halves(corners, first), item | u32(!first));
+        let half = item | u32(!first);
+        let own = select(vec3f(areas.zw, -diagonal), vec3f(areas.y, diagonal, areas.x), first);
+        bxw_offer_crossing(bxw_cross(own, bxw_half(z, first), size, tolerance, half), half);
     }
     return first & second;
+}
+
+// The coordinates of an item's triangle on each of the frame's axes.
+fn bxw_triangle(item: u32) -> mat3x3f {
+    if BXW_INDEXED {
+        return bxw_gather(bxw_entry(item).xyz, bxw_walk.frame.axes);
+    }
+    return bxw_halves(bxw_pair(item, bxw_walk.frame.axes), (item & 1u) == 0u);
+}
+
+// One corner of that triangle.
+fn bxw_corner(item: u32, corner: u32) -> vec3f {
+    if BXW_INDEXED {
+        return transpose(bxw_triangle(item))[corner];
+    }
+    let at = bxw_scene.pairs + item / 2u * 3u + bxw_walk.frame.axes;
+    let lane = corner + min(corner, item & 1u);
+    return bitcast<vec3f>(vec3u(bxw_lane_of(at.x, lane), bxw_lane_of(at.y, lane), bxw_lane_of(at.z, lane)));
 }
 
 fn bxw_entry(item: u32) -> vec4u {

@@ -77,8 +77,10 @@ fn bxw_begin(start: vec4u, heading: vec4u, flags: u32, mask: u32) -> bool {
     bxw_walk.flags = flags;
     bxw_walk.mask = mask;
     bxw_walk.found = BxwFound(0.0, vec2f(), BXW_NONE, 0u);
-    bxw_leave();
-    if !BXW_INSTANCED {
+    if BXW_INSTANCED {
+        bxw_leave();
+    } else {
+        bxw_walk.frame = bxw_frame(bxw_walk.origin, bxw_walk.direction, vec3f());
         bxw_walk.placement = 0u;
         bxw_walk.mesh = bxw_mesh(bxw_placement(0u).mesh);
     }
@@ -104,10 +106,15 @@ fn bxw_frame(origin: vec3f, direction: vec3f, slack: vec3f) -> BxwFrame {
     let least = max(vec3f(BXW_LEAST_STEP), (abs(origin) + slack) * BXW_LEAST_RELATIVE_STEP);
     frame.inverse = select(vec3f(1.0), vec3f(-1.0), direction < vec3f()) / max(size, least);
     let shift = -origin * frame.inverse;
-    let room = slack + 8.0 * BXW_ROUNDOFF * abs(origin);
-    frame.entry_shift = shift - room * abs(frame.inverse);
-    frame.exit_shift = shift + room * abs(frame.inverse);
-    frame.thickness = 2.0 * bxw_most(room);
+    frame.entry_shift = shift;
+    frame.exit_shift = shift;
+    // In a flat scene the boxes' margins make up for the shift's rounding, which saves three registers.
+    if BXW_INSTANCED {
+        let room = (slack + 8.0 * BXW_ROUNDOFF * abs(origin)) * abs(frame.inverse);
+        frame.entry_shift -= room;
+        frame.exit_shift += room;
+    }
+    frame.thickness = 2.0 * bxw_most(slack + bxw_scene.vertex_rounding * abs(origin));
 
     let along_x = size.x >= max(size.y, size.z);
     let along_y = size.y >= size.z;
@@ -130,21 +137,34 @@ fn bxw_enter(index: u32) -> bool {
     if (placement.mask & bxw_walk.mask) == 0u {
         return false;
     }
-    let local = bxw_to_mesh(index);
-    // The box test allows for an error in proportion to each component of the direction. What is
-    // left comes from terms that cancelled, and is taken at the far side of the mesh.
-    let error = bxw_ray_error(index);
-    let drift = max(error[1] - 8.0 * BXW_ROUNDOFF * abs(local.direction), vec3f()) / bxw_most(abs(local.direction));
-    let slack = error[0] + drift * (bxw_most(abs(local.origin)) + bxw_mesh_radius(placement.mesh));
-    bxw_walk.frame = bxw_frame(local.origin, local.direction, slack);
+    bxw_walk.frame = bxw_frame_in(index);
     bxw_walk.placement = index;
     bxw_walk.mesh = bxw_mesh(placement.mesh);
     return true;
 }
 
+fn bxw_frame_in(index: u32) -> BxwFrame {
+    let local = bxw_to_mesh(index);
+    // A cheaper bound than `bxw_ray_error`, taken at the far side of the mesh. A ray that was only moved
+    // and scaled has no error but what the box test allows anyway.
+    let rows = bxw_to_mesh_rows(index);
+    let sizes = vec3f(1.0) * bxw_sizes_of(rows);
+    let translation = transpose(rows)[3];
+    let radius = bxw_mesh_radius(bxw_placement(index).mesh);
+    let far_side = (bxw_most(abs(local.origin)) + radius) / bxw_most(abs(local.direction));
+    let distance = bxw_most(abs(bxw_walk.origin - translation)) + 2.0 * far_side;
+    let rounding = select(8.0 * BXW_ROUNDOFF * distance, 0.0, all(sizes == vec3f(rows[0].x, rows[1].y, rows[2].z)));
+    let slack = sizes * rounding + min(sizes * (2.0 * BXW_ROUNDOFF * bxw_most(abs(translation))), vec3f(bxw_placing_cap(radius)));
+    return bxw_frame(local.origin, local.direction, slack);
+}
+
 // Takes the ray back to the world.
 fn bxw_leave() {
-    bxw_walk.frame = bxw_frame(bxw_walk.origin, bxw_walk.direction, vec3f());
+    // The top level has only boxes.
+    let frame = bxw_frame(bxw_walk.origin, bxw_walk.direction, vec3f());
+    bxw_walk.frame.inverse = frame.inverse;
+    bxw_walk.frame.entry_shift = frame.entry_shift;
+    bxw_walk.frame.exit_shift = frame.exit_shift;
     bxw_walk.placement = BXW_NONE;
 }
 
@@ -164,9 +184,14 @@ fn bxw_ray_error(placement: u32) -> mat2x3f {
     let translation = transpose(rows)[3];
     let moved = abs(translation) + abs(bxw_to_mesh(placement).origin - bxw_walk.origin);
     let rounding = select(vec3f(), 8.0 * BXW_ROUNDOFF * (abs(bxw_walk.origin - translation) * sizes), moved > vec3f());
-    let cap = select(0.0, bxw_mesh_radius(bxw_placement(placement).mesh) / 1024.0, bxw_scene.top_node_count > 1u);
+    let cap = bxw_placing_cap(bxw_mesh_radius(bxw_placement(placement).mesh));
     let placing = min(2.0 * BXW_ROUNDOFF * (abs(translation) * sizes), vec3f(cap));
     return mat2x3f(rounding + placing, 8.0 * BXW_ROUNDOFF * (abs(bxw_walk.direction) * sizes));
+}
+
+// The most that the rounding of a translation may swell a mesh. A lone one has no neighbour to part from.
+fn bxw_placing_cap(radius: f32) -> f32 {
+    return select(0.0, radius / 1024.0, bxw_scene.top_node_count > 1u);
 }
 
 // The magnitudes of the entries of a placement's inverse.

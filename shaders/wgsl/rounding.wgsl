@@ -12,7 +12,16 @@ const BXW_TINY = 1.1754944e-38f;
 
 // The same values, by way of a zero that no compiler knows to be one. No algebra reaches across it.
 fn bxw_fence(values: vec3f) -> vec3f {
-    return bitcast<vec3f>(bitcast<vec3u>(values) ^ bxw_scene.zero.xxx);
+    return bitcast<vec3f>(bitcast<vec3u>(values) ^ vec3u(bxw_scene.zero));
+}
+
+fn bxw_fence_four(values: vec4f) -> vec4f {
+    return bitcast<vec4f>(bitcast<vec4u>(values) ^ vec4u(bxw_scene.zero));
+}
+
+// `index`, in such a way that no compiler loads from it before `result` is known.
+fn bxw_after(result: f32, index: u32) -> u32 {
+    return index ^ (bitcast<u32>(result) & bxw_scene.zero);
 }
 
 // Three double-floats (Dekker, 1971), of about 46 bits each. Each is the sum `high + low`.
@@ -50,12 +59,6 @@ fn bxw_double_cross(a: BxwDoubles, b: BxwDoubles) -> BxwDoubles {
     let left = bxw_double_product(BxwDoubles(a.high.yzx, a.low.yzx), BxwDoubles(b.high.zxy, b.low.zxy));
     let right = bxw_double_product(BxwDoubles(a.high.zxy, a.low.zxy), BxwDoubles(b.high.yzx, b.low.yzx));
     return bxw_double_difference(left, right);
-}
-
-// The sum of the three, rounded only after they have cancelled.
-fn bxw_double_total(values: BxwDoubles) -> f32 {
-    let two = bxw_exact_sum(values.high, values.high.yzx);
-    return bxw_fence(two.high + values.high.zxy).x + (two.low.x + bxw_total(values.low));
 }
 
 fn bxw_upper_half(values: vec3f) -> vec3f {

@@ -22,8 +22,11 @@ struct BxwScene {
     // For a scene in pages: the bits of an address within one, and where the data follow the nodes.
     page_bits: u32,
     data_start: u32,
-    // Zeros, for `bxw_fence`.
-    zero: vec4u,
+    // How far merging may have moved a vertex, as a share of its coordinates. 0 if no object was moved.
+    vertex_rounding: f32,
+    // Always 0, for `bxw_fence`.
+    zero: u32,
+    padding: vec2u,
 }
 
 @group(BXW_GROUP) @binding(0) var<uniform> bxw_scene: BxwScene;

@@ -4,6 +4,125 @@
 // Placing or merging an object moves it by a rounding error, which may part it from its neighbours.
 // So a ray that misses by less than that error is a *near miss*, and counts where it finds no true hit.
 
+// Looks again in 32 bits with tight bounds, which settles most of the rays that get here.
+fn bxw_cross_carefully(item: u32) -> BxwCrossing {
+    let frame = bxw_walk.frame;
+    let triangle = bxw_reload(item);
+    let sheared = bxw_shear(triangle);
+    let size = bxw_size(sheared);
+    let slack = bxw_slack(triangle, size.z);
+    let x = sheared[0];
+    let y = sheared[1];
+    let x_error = 6.0 * BXW_ROUNDOFF * (abs(frame.slope.x * sheared[2]) + abs(x));
+    let y_error = 6.0 * BXW_ROUNDOFF * (abs(frame.slope.y * sheared[2]) + abs(y));
+    let rounding = x_error.yzx * abs(y.zxy) + x_error.zxy * abs(y.yzx) + y_error.yzx * abs(x.zxy) + y_error.zxy * abs(x.yzx);
+    let tolerance = rounding + bxw_slack_areas(x, y, slack) + 4.0 * BXW_TINY;
+    // Past a sharp corner, the edges alone would reach too far.
+    let room = vec2f(bxw_most(x_error), bxw_most(y_error)) + slack.xy + abs(frame.slope) * slack.z;
+    let is_beside = any(vec2f(max(bxw_least(x), -bxw_most(x)), max(bxw_least(y), -bxw_most(y))) > room);
+    let areas = cross(x, y);
+
+    var crossing = BxwCrossing();
+    if (all(areas >= -tolerance) | all(areas <= tolerance)) & !is_beside {
+        let signed_area = bxw_total(areas);
+        let area_error = bxw_most(tolerance);
+        let per_area = 1.0 / max(abs(signed_area), area_error);
+        let weights = select(areas, -areas, signed_area < 0.0) * per_area;
+        let rises = sheared[2].yz - sheared[2].x;
+        let depth = clamp(sheared[2].x + dot(weights.yz, rises), bxw_least(sheared[2]), bxw_most(sheared[2]));
+        let inside = max(weights, vec3f());
+        let grace = select(0.0, 8.0 * bxw_most(slack) / abs(frame.step), bxw_least(weights) < 0.0);
+        crossing = BxwCrossing(true, depth, inside.yz / max(bxw_total(inside), 1.0), signed_area > 0.0, grace);
+
+        // Close to its start, a ray can tell an edge's place more finely than 32 bits hold it.
+        let rise = max(abs(rises.x), abs(rises.y));
+        let doubt = max(rise * ((size.x * size.y / 128.0 + 6.0 * area_error) * per_area), max(rise, max(size.x, size.y)) / 32.0);
+        if (doubt > abs(depth)) | (area_error * per_area > 1.0 / 16.0) {
+            crossing = bxw_cross_finely(item);
+        }
+    }
+    return crossing;
+}
+
+// The greatest magnitude on each axis.
+fn bxw_size(triangle: mat3x3f) -> vec3f {
+    return vec3f(bxw_most(abs(triangle[0])), bxw_most(abs(triangle[1])), bxw_most(abs(triangle[2])));
+}
+
+// A bound on the error in x and y of a sheared triangle of this size.
+fn bxw_shear_error(size: vec3f) -> vec2f {
+    return 6.0 * BXW_ROUNDOFF * (abs(bxw_walk.frame.slope) * size.z + size.xy);
+}
+
+// How far placing and merging may have moved a triangle and the ray at this depth, on each of the frame's axes.
+fn bxw_slack(triangle: mat3x3f, depth: f32) -> vec3f {
+    var slack = bxw_scene.vertex_rounding * bxw_size(triangle);
+    if BXW_INSTANCED {
+        let error = bxw_ray_error(bxw_walk.placement ^ bxw_scene.zero) * vec2f(1.0, abs(depth / bxw_walk.frame.step));
+        slack += bxw_turn(error, bxw_walk.frame.axes.z);
+    }
+    return slack;
+}
+
+// How much that may change the area between the ray and the edge opposite each corner.
+fn bxw_slack_areas(x: vec3f, y: vec3f, slack: vec3f) -> vec3f {
+    let run = x.zxy - x.yzx;
+    let rise = y.zxy - y.yzx;
+    let slope = bxw_walk.frame.slope;
+    return abs(rise) * slack.x + abs(run) * slack.y + abs(run * slope.y - rise * slope.x) * slack.z;
+}
+
+// The measures of a triangle seen along the ray, from double-floats.
+struct BxwSeen {
+    // Twice the signed area between the ray and the edge opposite each corner, their sum, and a bound on each one's error.
+    areas: vec3f,
+    area: f32,
+    area_error: f32,
+    // The depth at which the ray meets the triangle's plane.
+    depth: f32,
+    // What x and y were multiplied by, to keep those areas from vanishing.
+    scale: f32,
+}
+
+fn bxw_cross_finely(item: u32) -> BxwCrossing {
+    let seen = bxw_see_precisely(item);
+    var crossing = BxwCrossing(false, seen.depth, vec2f(), seen.area > 0.0, 0.0);
+    // A tie counts as inside. The very thinnest triangles have no depth to trust but their outline's.
+    let weights = select(seen.areas, -seen.areas, seen.area < 0.0);
+    if bxw_least(weights) >= -seen.area_error && abs(seen.area) > 2048.0 * seen.area_error {
+        let inside = max(weights, vec3f());
+        crossing.is_hit = true;
+        crossing.uv = inside.yz / bxw_total(inside);
+    } else if 4.0 * abs(seen.area) > seen.area_error {
+        crossing = bxw_near_miss(item, seen);
+    }
+    return crossing;
+}
+
+fn bxw_near_miss(item: u32, seen: BxwSeen) -> BxwCrossing {
+    let frame = bxw_walk.frame;
+    let triangle = bxw_triangle(bxw_after(seen.depth, item));
+    let slack = bxw_slack(triangle, min(abs(seen.depth), bxw_most(abs(triangle[2] - frame.origin.z))));
+    let sideways = slack.xy + abs(frame.slope) * slack.z;
+    let grace = 8.0 * bxw_most(slack);
+
+    // The ray must be on one side of all three edges, once it has moved by the slack.
+    let sheared = bxw_shear(bxw_triangle(bxw_after(grace, item)));
+    let size = bxw_size(sheared);
+    let error = bxw_shear_error(size);
+    let moving = bxw_slack_areas(sheared[0] * seen.scale, sheared[1] * seen.scale, slack) + 2.0 * dot(error * seen.scale, sideways.yx);
+    let tolerance = seen.area_error + moving * seen.scale;
+    let touches = all(seen.areas >= -tolerance) | all(seen.areas <= tolerance);
+    let width = select(-1.0, dot(error + sideways, vec2f(2.0)), touches);
+    let room = grace + 16.0 * BXW_ROUNDOFF * size.z;
+
+    let outline = bxw_nearest_on_outline(bxw_shear(bxw_triangle(bxw_after(width, item))));
+    // A ray that leaves a surface starts within reach of its edges, but has their planes behind it.
+    let is_ahead = min(seen.depth / frame.step, outline.depth / frame.step) >= bxw_walk.t_min;
+    let depth = clamp(seen.depth, outline.depth - room, outline.depth + room);
+    return BxwCrossing((outline.gap <= width) & is_ahead, depth, outline.uv, seen.area > 0.0, grace / abs(frame.step));
+}
+
 // A point on a triangle's outline.
 struct BxwOutlinePoint {
     // Its distance from the ray, on whichever of x and y that is greater.
@@ -12,120 +131,62 @@ struct BxwOutlinePoint {
     uv: vec2f,
 }
 
-// Takes the triangle as `bxw_shear` saw it, and whether that depth was too rough.
-fn bxw_cross_carefully(triangle: mat3x3f, first_look: BxwSheared, is_rough: bool, item: u32) -> BxwCrossing {
-    let frame = bxw_walk.frame;
-    var seen = first_look;
-    let reach = bxw_most(abs(seen.z));
-    let distance = select(reach, min(abs(seen.depth), reach), bxw_has_area(seen));
-    // How far the ray and the corners may have moved, on each of the frame's axes.
-    var slack = vec3f();
-    if BXW_INSTANCED {
-        slack = bxw_turn(bxw_ray_error(bxw_walk.placement) * vec2f(1.0, distance / abs(frame.step)), frame.axes.z);
-    }
-    let merging = 2.0 * BXW_ROUNDOFF * vec3f(bxw_most(abs(triangle[0])), bxw_most(abs(triangle[1])), bxw_most(abs(triangle[2])));
-    if !bxw_touches(seen, slack + merging) {
-        return BxwCrossing();
-    }
-    slack += select(vec3f(), merging, bxw_was_transformed(item));
-    let outline = bxw_nearest_on_outline(seen);
-    let width = dot(seen.error + slack.xy + abs(frame.slope) * slack.z, vec2f(2.0));
-
-    var scale = 1.0;
-    if is_rough || !bxw_has_area(seen) || bxw_most(slack) < max(seen.error.x, seen.error.y) {
-        scale = bxw_power_of_two_over(max(seen.size.x + seen.error.x, seen.size.y + seen.error.y));
-        seen = bxw_shear_precisely(triangle, seen.error, scale);
-        if 4.0 * abs(seen.area) <= seen.area_error {
-            return BxwCrossing();
-        }
-        // A tie counts as inside. The very thinnest triangles have no depth to trust but their outline's.
-        let weights = select(seen.areas, -seen.areas, seen.area < 0.0);
-        if bxw_least(weights) >= -seen.area_error && abs(seen.area) > 2048.0 * seen.area_error {
-            let inside = max(weights, vec3f());
-            return BxwCrossing(true, seen.depth, inside.yz / bxw_total(inside), seen.area > 0.0, 0.0);
-        }
-    }
-
-    // A ray that leaves a surface starts within reach of its edges, but has their planes behind it.
-    let is_ahead = min(seen.depth / frame.step, outline.depth / frame.step) >= bxw_walk.t_min;
-    let is_near = outline.gap <= width && bxw_touches(seen, slack * scale);
-    let grace = 8.0 * bxw_most(slack);
-    let room = grace + 16.0 * BXW_ROUNDOFF * reach;
-    let depth = clamp(seen.depth, outline.depth - room, outline.depth + room);
-    return BxwCrossing(is_ahead && is_near, depth, outline.uv, seen.area > 0.0, grace);
-}
-
-// Whether the ray is on one side of all three edges, if it may move by `slack` on each axis.
-fn bxw_touches(seen: BxwSheared, slack: vec3f) -> bool {
-    let slope = bxw_walk.frame.slope;
-    let run = seen.x.zxy - seen.x.yzx;
-    let rise = seen.y.zxy - seen.y.yzx;
-    let rounding = (abs(seen.y.yzx) + abs(seen.y.zxy)) * seen.error.x + (abs(seen.x.yzx) + abs(seen.x.zxy)) * seen.error.y;
-    let moving = abs(rise) * slack.x + abs(run) * slack.y + abs(run * slope.y - rise * slope.x) * slack.z;
-    let tolerance = rounding + moving + 4.0 * BXW_TINY;
-    return all(seen.areas >= -tolerance) | all(seen.areas <= tolerance);
-}
-
-// Whether a bake transformed this triangle's corners, and so rounded them.
-fn bxw_was_transformed(item: u32) -> bool {
-    let placement = bxw_placement(select(0u, bxw_walk.placement, BXW_INSTANCED));
-    let part = bxw_identify(bxw_mesh(placement.mesh), BxwFound(0.0, vec2f(), item, 0u)).part;
-    let columns = bxw_part_transform(part);
-    return any(columns[0] != vec3f(1, 0, 0)) | any(columns[1] != vec3f(0, 1, 0)) | any(columns[2] != vec3f(0, 0, 1)) | any(columns[3] != vec3f());
-}
-
-fn bxw_nearest_on_outline(seen: BxwSheared) -> BxwOutlinePoint {
+fn bxw_nearest_on_outline(sheared: mat3x3f) -> BxwOutlinePoint {
+    let x = sheared[0];
+    let y = sheared[1];
     // Each lane has the edge from one corner to the next.
-    let run = seen.x.yzx - seen.x;
-    let rise = seen.y.yzx - seen.y;
+    let run = x.yzx - x;
+    let rise = y.yzx - y;
     let lengths = max(run * run + rise * rise, vec3f(BXW_TINY));
-    let along = clamp(-(seen.x * run + seen.y * rise), vec3f(), lengths) / lengths;
-    let gaps = max(abs(seen.x + along * run), abs(seen.y + along * rise));
+    let along = clamp(-(x * run + y * rise), vec3f(), lengths) / lengths;
+    let gaps = max(abs(x + along * run), abs(y + along * rise));
 
-    var gap = gaps.x;
     var uv = vec2f(along.x, 0.0);
-    uv = select(uv, vec2f(1.0 - along.y, along.y), gaps.y < gap);
-    gap = min(gap, gaps.y);
-    uv = select(uv, vec2f(0.0, 1.0 - along.z), gaps.z < gap);
-    return BxwOutlinePoint(min(gap, gaps.z), seen.z.x + dot(uv, seen.z.yz - seen.z.x), saturate(uv));
+    uv = select(uv, vec2f(1.0 - along.y, along.y), gaps.y < gaps.x);
+    uv = select(uv, vec2f(0.0, 1.0 - along.z), gaps.z < min(gaps.x, gaps.y));
+    return BxwOutlinePoint(bxw_least(gaps), sheared[2].x + dot(uv, sheared[2].yz - sheared[2].x), saturate(uv));
 }
 
-// The power of two that brings `size` to between 1 and 2.
-fn bxw_power_of_two_over(size: f32) -> f32 {
-    return bitcast<f32>((254u - clamp(bitcast<u32>(size) >> 23u, 27u, 253u)) << 23u);
-}
-
-// As `bxw_shear`, which made `rough_error`, in double-floats. To keep their products from vanishing,
-// `x` and `y` are multiplied by `scale`.
-fn bxw_shear_precisely(triangle: mat3x3f, rough_error: vec2f, scale: f32) -> BxwSheared {
+// Measures a triangle in double-floats. It takes a corner at a time, in a loop that cannot be unrolled.
+fn bxw_see_precisely(item: u32) -> BxwSeen {
     let frame = bxw_walk.frame;
-    let across = bxw_exact_sum(triangle[0], -frame.origin.xxx);
-    let up = bxw_exact_sum(triangle[1], -frame.origin.yyy);
-    let z = bxw_exact_sum(triangle[2], -frame.origin.zzz);
-    let x = bxw_shear_axis(across, z, frame.slope.x, scale);
-    let y = bxw_shear_axis(up, z, frame.slope.y, scale);
-    let areas = bxw_double_cross(x, y);
+    let size = bxw_size(bxw_shear(bxw_reload(item + bxw_scene.zero)));
+    let rough_error = bxw_shear_error(size);
+    // The power of two that brings the triangle to a size near 1.
+    let exponent = bitcast<u32>(max(size.x + rough_error.x, size.y + rough_error.y)) >> 23u;
+    let scale = bitcast<f32>((254u - clamp(exponent, 27u, 253u)) << 23u);
+    let scaled = bxw_fence_four(vec4f(size.xy + rough_error, rough_error) * scale);
+    let area_error = 64.0 * BXW_ROUNDOFF * dot(scaled.xy, scaled.wz) + 4.0 * BXW_TINY;
 
-    var seen = BxwSheared(x.high, y.high, z.high, areas.high, bxw_double_total(areas), 0.0, vec2f(), vec2f(), 0.0);
-    seen.size = vec2f(bxw_most(abs(seen.x)), bxw_most(abs(seen.y)));
-    seen.error = bxw_fence(vec3f(rough_error * scale, 0.0)).xy * (32.0 * BXW_ROUNDOFF);
-    seen.area_error = bxw_area_error(seen);
+    var areas = vec3f();
+    // The sum of the areas, and then that of each times its corner's depth.
+    var sums = BxwDoubles();
+    var previous = BxwDoubles();
+    for (var corner = 0u; corner < 4u + bxw_scene.zero; corner++) {
+        let moved = bxw_exact_sum(bxw_corner(item, select(corner, 0u, corner == 3u)), -frame.origin);
+        let shift = bxw_double_product(BxwDoubles(moved.high.zzz, moved.low.zzz), BxwDoubles(frame.slope.xyy, vec3f()));
+        let sheared = bxw_double_difference(moved, shift);
+        let current = BxwDoubles(bxw_fence(sheared.high * scale), bxw_fence(sheared.low * scale));
+        let span = bxw_double_cross(previous, current);
+        let next_z = bxw_corner(item, (corner + 1u) % 3u).z;
+        let opposite = bxw_exact_sum(vec3f(1.0, next_z, 0.0), vec3f(0.0, -frame.origin.zz));
+        sums = bxw_double_difference(sums, bxw_double_product(BxwDoubles(-span.high.zzz, -span.low.zzz), opposite));
+        areas = vec3f(areas.yz, span.high.z);
+        previous = current;
+    }
 
-    let volume = bxw_double_total(bxw_double_product(areas, z));
-    let starts_on_plane = 64.0 * abs(volume) <= seen.area_error * bxw_most(abs(seen.z));
-    seen.depth = select(volume, 0.0, starts_on_plane) / select(seen.area, 1.0, 4.0 * abs(seen.area) <= seen.area_error);
+    var seen = BxwSeen(areas.yzx, sums.high.x, area_error, 0.0, scale);
+    let triangle = bxw_triangle(bxw_after(sums.high.y, item));
+    let offsets = transpose(triangle)[0] - frame.origin;
+    let starts_on_plane = 64.0 * abs(sums.high.y) <= seen.area_error * bxw_most(abs(triangle[2] - frame.origin.z));
+    seen.depth = select(sums.high.y, 0.0, starts_on_plane) / select(seen.area, 1.0, 4.0 * abs(seen.area) <= seen.area_error);
     // A floor or a wall along the axes may be too large even for double-floats.
     if all(triangle[2] == triangle[2].yzx) {
-        seen.depth = seen.z.x;
+        seen.depth = offsets.z;
     } else if all(triangle[0] == triangle[0].yzx) && frame.slope.x != 0.0 {
-        seen.depth = across.high.x / frame.slope.x;
+        seen.depth = offsets.x / frame.slope.x;
     } else if all(triangle[1] == triangle[1].yzx) && frame.slope.y != 0.0 {
-        seen.depth = up.high.x / frame.slope.y;
+        seen.depth = offsets.y / frame.slope.y;
     }
     return seen;
-}
-
-fn bxw_shear_axis(values: BxwDoubles, z: BxwDoubles, slope: f32, scale: f32) -> BxwDoubles {
-    let sheared = bxw_double_difference(values, bxw_double_product(z, BxwDoubles(vec3f(slope), vec3f())));
-    return BxwDoubles(bxw_fence(sheared.high * scale), bxw_fence(sheared.low * scale));
 }

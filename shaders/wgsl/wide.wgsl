@@ -7,13 +7,58 @@ const BXW_LEAF = 2u;
 const BXW_INDEX = 0x3fffffffu;
 const BXW_NODE_QUADS = 7u;
 
-// One loop serves nodes, placements and leaves, so that lanes at different
-// kinds of step wait for each other as little as they can.
+// Where a walk has got to.
+struct BxwCursor {
+    word: u32,
+    // The stack's height, now and when the ray entered the mesh that it is in.
+    level: u32,
+    mesh_level: u32,
+}
+
+// The item and the placement of a triangle that is left until the walk is over.
+var<private> bxw_postponed: vec2u;
+// A second such item, for which the walk stops.
+var<private> bxw_urgent: u32;
+
+// Takes a triangle that `bxw_cross` could not decide. Deciding it within the walk's loop would slow every ray.
+fn bxw_settle(item: u32) {
+    if bxw_postponed.x == BXW_NONE {
+        bxw_postponed = vec2u(item, bxw_walk.placement);
+    } else {
+        bxw_urgent = item;
+    }
+}
+
 fn bxw_traverse() {
-    var level = 0u;
-    // The stack's height when the ray entered the mesh that it is in.
-    var mesh_level = BXW_NONE;
-    var word = select(bxw_walk.mesh.nodes, bxw_scene.top_nodes, BXW_INSTANCED);
+    var cursor = BxwCursor(select(bxw_walk.mesh.nodes, bxw_scene.top_nodes, BXW_INSTANCED), 0u, BXW_NONE);
+    bxw_postponed.x = BXW_NONE;
+    loop {
+        bxw_urgent = BXW_NONE;
+        cursor = bxw_walk_from(cursor);
+        var item = bxw_urgent;
+        if item == BXW_NONE {
+            item = bxw_postponed.x;
+            bxw_postponed.x = BXW_NONE;
+            if item == BXW_NONE || bxw_is_done() {
+                break;
+            }
+            if BXW_INSTANCED {
+                _ = bxw_enter(bxw_postponed.y);
+            }
+        }
+        bxw_offer_crossing(bxw_cross_carefully(item), item);
+        if bxw_is_done() {
+            break;
+        }
+    }
+}
+
+// Walks to the end, or to an urgent triangle. One loop serves nodes, placements and leaves, so that
+// lanes at different kinds of step wait for each other as little as they can.
+fn bxw_walk_from(start: BxwCursor) -> BxwCursor {
+    var word = start.word;
+    var level = start.level;
+    var mesh_level = start.mesh_level;
     loop {
         bxw_count(0u, 0u, 1u);
         if word >> 30u == BXW_NODE {
@@ -29,7 +74,7 @@ fn bxw_traverse() {
         }
         if word >> 30u == BXW_LEAF {
             word = bxw_test_next(word);
-            if bxw_is_done() {
+            if bxw_is_done() | (bxw_urgent != BXW_NONE) {
                 break;
             }
         }
@@ -44,6 +89,7 @@ fn bxw_traverse() {
             word = bxw_pop(&level);
         }
     }
+    return BxwCursor(word, level, mesh_level);
 }
 
 // Returns the first child that is hit, and leaves the others in one stack entry.

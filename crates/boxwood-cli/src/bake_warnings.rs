@@ -40,7 +40,8 @@ fn collapsed(scene: &Scene, blob: &Blob<'_>) -> Option<String> {
             continue;
         }
         let stored = blob.mesh(sections.placements[record.placement as usize].mesh)?;
-        let triangles = &stored.triangles()[sections.parts[record.part as usize].primitives.range()];
+        let triangles =
+            &stored.triangles()[sections.parts[record.part as usize].primitives.range()];
         let is_lost = |&(index, triangle): &(usize, &[u32; 3])| {
             !is_hittable(triangle.map(|vertex| stored.positions()[vertex as usize]))
                 && has_area(&scene.meshes[object.mesh], index)
@@ -64,7 +65,8 @@ fn has_area(mesh: &Mesh, triangle: usize) -> bool {
         Some(precise) => DVec3::from(precise[vertex as usize]),
         None => Vec3::from(mesh.positions[vertex as usize]).as_dvec3(),
     });
-    let (reach, size) = (a.abs().max(b.abs()).max(c.abs()).max_element(), a.distance(b) + a.distance(c));
+    let (reach, size) =
+        (a.abs().max(b.abs()).max(c.abs()).max_element(), a.distance(b) + a.distance(c));
     (b - a).cross(c - a).length() > 16.0 * f64::EPSILON * reach * size
 }
 

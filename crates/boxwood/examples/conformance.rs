@@ -105,7 +105,8 @@ fn valid_blobs() -> Result<Vec<(&'static str, Blob<'static>)>> {
 fn far() -> Result<Blob<'static>> {
     let floor = [[-90.0, 0.0, -90.0], [-90.0, 0.0, 200.0], [200.0, 0.0, -90.0]];
     let block = shapes::block();
-    let meshes = [Geometry::unindexed(&floor)?, Geometry::indexed(&block.positions, &block.triangles)?];
+    let meshes =
+        [Geometry::unindexed(&floor)?, Geometry::indexed(&block.positions, &block.triangles)?];
     let place = |mesh: usize, east: f64| {
         let at = DVec3::new(5e5 + east, 0.0, 4e6 + 0.1);
         Object::precise(mesh, DAffine3::from_translation(at).to_cols_array_2d())
@@ -118,23 +119,31 @@ fn far() -> Result<Blob<'static>> {
 fn room() -> Result<(Blob<'static>, Vec<u8>)> {
     let corners = [[0.0; 3], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0], [0.25, 0.25, 0.0]];
     let plain = Geometry::indexed(&corners, &[[0u32, 1, 2], [0, 2, 3]])?;
-    let with_sliver = Geometry::indexed(&corners, &[[0u32, 1, 2], [0, 4, 3], [4, 2, 3], [0, 2, 4]])?;
-    let to_world = DAffine3::from_rotation_translation(DQuat::from_scaled_axis(DVec3::ONE), DVec3::splat(3.3));
+    let with_sliver =
+        Geometry::indexed(&corners, &[[0u32, 1, 2], [0, 4, 3], [4, 2, 3], [0, 2, 4]])?;
+    let to_world =
+        DAffine3::from_rotation_translation(DQuat::from_scaled_axis(DVec3::ONE), DVec3::splat(3.3));
     let side = |at: usize| {
         let [x, y, z] = [0, 1, 2].map(|k| DVec3::AXES[(at + k) % 3]);
         to_world * DAffine3::from_cols(x, y, z, z * (at / 3) as f64)
     };
-    let objects: Vec<_> = (0..6).map(|at| Object::precise(usize::from(at == 0), side(at).to_cols_array_2d())).collect();
+    let objects: Vec<_> = (0..6)
+        .map(|at| Object::precise(usize::from(at == 0), side(at).to_cols_array_2d()))
+        .collect();
 
     let (mut rng, mut bytes) = (fastrand::Rng::with_seed(1), Vec::new());
     for at in 0..600 {
         let along = rng.f64();
-        let on_side = [[along, 0.0], [0.0, along], [along, 1.0], [1.0, along], [along, along]][at % 5];
+        let on_side =
+            [[along, 0.0], [0.0, along], [along, 1.0], [1.0, along], [along, along]][at % 5];
         let target = side(at % 6).transform_point3(DVec3::new(on_side[0], on_side[1], 0.0));
         let within = DVec3::new(rng.f64(), rng.f64(), rng.f64()) * 0.6 + 0.2;
         let origin = to_world.transform_point3(within).as_vec3();
         let ray = Ray::new(origin, (target - origin.as_dvec3()).as_vec3());
-        bytes.extend([bytes_of(&ray), bytes_of(&Hit { t: 1.0, triangle: ANY_TRIANGLE, ..Hit::MISS })].concat());
+        bytes.extend(
+            [bytes_of(&ray), bytes_of(&Hit { t: 1.0, triangle: ANY_TRIANGLE, ..Hit::MISS })]
+                .concat(),
+        );
     }
     Ok((Builder::default().build_scene(&[plain, with_sliver], &objects)?, bytes))
 }

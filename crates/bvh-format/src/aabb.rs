@@ -50,9 +50,13 @@ impl Aabb {
     /// The box grown by what `bxw_node_entry` adds to a binary node's on each visit.
     pub(crate) fn with_margin(&self) -> Self {
         let extent = (0..3).map(|k| self.max[k] - self.min[k]).fold(0.0, f32::max);
-        let margin = extent * (4.0 * f32::EPSILON);
-        let min = self.min.map(|value| (value - margin).max(f32::MIN));
-        Self { min, max: self.max.map(|value| (value + margin).min(f32::MAX)) }
+        let margin = |k: usize| {
+            extent * (4.0 * f32::EPSILON) + self.max[k].max(-self.min[k]) * (4.0 * f32::EPSILON)
+        };
+        Self {
+            min: from_fn(|k| (self.min[k] - margin(k)).max(f32::MIN)),
+            max: from_fn(|k| (self.max[k] + margin(k)).min(f32::MAX)),
+        }
     }
 
     /// Whether `other` lies wholly inside.

@@ -61,10 +61,12 @@ impl Transform {
     /// Such an object is still a visible surface. A build stores a flattened copy of its mesh.
     pub fn flattens(&self) -> bool {
         let lengths = [0, 1, 2].map(|axis| greatest(self.0[axis]));
-        let unit = |axis: usize| self.0[axis].map(|value| value / lengths[axis].max(f32::MIN_POSITIVE));
+        let unit =
+            |axis: usize| self.0[axis].map(|value| value / lengths[axis].max(f32::MIN_POSITIVE));
         let (cofactors, volume) = Self([unit(0), unit(1), unit(2), [0.0; 3]]).cofactors();
         let area = cofactors.as_flattened().iter().fold(0.0, |most, value| value.abs().max(most));
-        let is_thin = |k: usize| lengths[k] * 1_048_576.0 < lengths[(k + 1) % 3].min(lengths[(k + 2) % 3]);
+        let is_thin =
+            |k: usize| lengths[k] * 1_048_576.0 < lengths[(k + 1) % 3].min(lengths[(k + 2) % 3]);
         self.0.as_flattened().iter().all(|value| value.is_finite())
             && area > 0.0
             && ((0..3).any(is_thin) || volume.abs() * 4096.0 < area)

@@ -22,7 +22,9 @@ impl CpuTracer<'_> {
         };
         search.filtered = false;
         let all = search.run_to_the_end();
-        let owned = all.iter().filter(|found| search.shear(found.placement, found.primitive).is_some_and(|seen| owns(&seen.0)));
+        let owned = all.iter().filter(|found| {
+            search.shear(found.placement, found.primitive).is_some_and(|seen| owns(&seen.0))
+        });
         let mut instances: Vec<_> = owned.map(|found| search.hit(found).instance).collect();
         instances.sort_unstable();
         let odd = instances.chunk_by(|a, b| a == b).filter(|crossings| crossings.len() % 2 == 1);

@@ -69,7 +69,18 @@ impl Sheared {
             slack += a.abs().max(b.abs()).max(c.abs()) * f64::from(2.0 * ROUNDOFF);
         }
         let area_error = 2.0 * error.dot(size.yx());
-        Self { x, y, t, areas: x.cross(y), plane_t, slope, step: direction.z, error, area_error, slack }
+        Self {
+            x,
+            y,
+            t,
+            areas: x.cross(y),
+            plane_t,
+            slope,
+            step: direction.z,
+            error,
+            area_error,
+            slack,
+        }
     }
 
     /// The hit or the near miss, if there is one.
@@ -95,8 +106,12 @@ impl Sheared {
         let grace = 8.0 * self.slack.max_element() / self.step.abs();
         let t = self.plane_t.max(outline.t - grace).min(outline.t + grace);
         let uv = outline.uv.as_vec2().into();
-        (is_ahead && outline.gap <= self.width())
-            .then_some(Crossing { t: t as f32, uv, face, grace: Some(grace as f32) })
+        (is_ahead && outline.gap <= self.width()).then_some(Crossing {
+            t: t as f32,
+            uv,
+            face,
+            grace: Some(grace as f32),
+        })
     }
 
     /// The edges, each opposite its corner, that are so close to the ray that a neighbour across

@@ -9,15 +9,16 @@ impl Search<'_> {
     pub(crate) fn walk(&mut self) {
         match self.tracer.blob.top_level() {
             None => self.walk_placement(0),
-            Some(top) => self.descend(top, &Frame::new(&self.ray, Vec3A::ZERO), Self::walk_placement),
+            Some(top) => {
+                self.descend(top, &Frame::new(&self.ray, Vec3A::ZERO), Self::walk_placement)
+            }
         }
     }
 
     pub(crate) fn walk_placement(&mut self, placement: u32) {
         let Some(entered) = self.enter(placement) else { return };
         let (mesh, local) = (entered.mesh, entered.ray);
-        let (frame, positions, triangles) =
-            (entered.frame(), mesh.positions(), mesh.triangles());
+        let (frame, positions, triangles) = (entered.frame(), mesh.positions(), mesh.triangles());
         self.descend(mesh.tree(), &frame, |search, primitive| {
             search.work.triangles = search.work.triangles.saturating_add(1);
             let Some(&[a, b, c]) = triangles.get(primitive as usize) else {

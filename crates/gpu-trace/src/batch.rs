@@ -2,7 +2,9 @@
 
 use crate::grouping::Grouping;
 use crate::pipelines::Variant;
-use crate::resources::{check_buffer, group, largest_binding, prefix, require, require_storage, uniform};
+use crate::resources::{
+    check_buffer, group, largest_binding, prefix, require, require_storage, uniform,
+};
 use crate::{Error, Hooks, Tracer};
 use boxwood_shaders::Shader;
 use bvh_format::{Face, Hit, Ray, RayQuery};
@@ -38,7 +40,11 @@ impl Tracer {
         let count = count_rays(rays, hits, &self.device.limits())?;
         self.check_intersector()?;
         let room = self.device.limits().max_compute_workgroup_storage_size;
-        require(&[("max_compute_workgroup_storage_size", room.into(), shader.workgroup_bytes().into())])?;
+        require(&[(
+            "max_compute_workgroup_storage_size",
+            room.into(),
+            shader.workgroup_bytes().into(),
+        )])?;
         if count == 0 {
             return Ok(());
         }

@@ -61,7 +61,9 @@ impl Pipelines {
             let layouts = [Some(&scene.layout), Some(self.batch_layout(device, grouped)), own];
             let entry = if any_hit { "bxw_any_hits" } else { "bxw_closest_hits" };
             let entry = [entry, if grouped { "_grouped" } else { "" }].concat();
-            let constants = [("bxw_may_cull", cull.into())];
+            let is_software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+            let constants =
+                [("bxw_may_cull", cull.into()), ("bxw_may_be_cut_short", is_software.into())];
             compute_pipeline(device, &layouts, &self.module(device, shader), &entry, &constants)
         };
         let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);

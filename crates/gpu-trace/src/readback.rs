@@ -64,8 +64,9 @@ impl Tracer {
                 buffer(&self.device, "boxwood readback", size, Usage::MAP_READ | Usage::COPY_DST);
             let mut encoder = self.device.create_command_encoder(&Default::default());
             encoder.copy_buffer_to_buffer(source, bytes.start, &copy, 0, size);
-            encoder
-                .map_buffer_on_submit(&copy, wgpu::MapMode::Read, .., |result| _ = sender.send(result));
+            encoder.map_buffer_on_submit(&copy, wgpu::MapMode::Read, .., |result| {
+                _ = sender.send(result)
+            });
             Ok((self.queue.submit([encoder.finish()]), copy))
         };
         let (submission, copy) = watched(&self.device, submit).await?;
@@ -106,26 +107,29 @@ impl Tracer {
                 false => None,
             };
             let submit = || {
-            let buffer = buffer.unwrap_or_else(|| {
-                make("boxwood readback", HIT, Usage::MAP_READ | Usage::COPY_DST)
-            });
-            let (count, (sender, mapped)) = (rays.len() as u64, oneshot::channel());
-            self.queue.write_buffer(&ray_buffer, 0, bytemuck::cast_slice(rays));
-            let mut encoder = self.device.create_command_encoder(&Default::default());
-            self.record_batch(
-                shader,
-                &mut encoder,
-                ray_buffer.slice(..count * RAY),
-                hit_buffer.slice(..),
-                query,
-            )?;
-            encoder.copy_buffer_to_buffer(&hit_buffer, 0, &buffer, 0, count * HIT);
-            // No one listens if the caller has dropped the future.
-            encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, ..count * HIT, |result| {
-                _ = sender.send(result)
-            });
-            let submission = self.queue.submit([encoder.finish()]);
-            Ok(Flight { buffer, bytes: count * HIT, submission, mapped })
+                let buffer = buffer.unwrap_or_else(|| {
+                    make("boxwood readback", HIT, Usage::MAP_READ | Usage::COPY_DST)
+                });
+                let (count, (sender, mapped)) = (rays.len() as u64, oneshot::channel());
+                self.queue.write_buffer(&ray_buffer, 0, bytemuck::cast_slice(rays));
+                let mut encoder = self.device.create_command_encoder(&Default::default());
+                self.record_batch(
+                    shader,
+                    &mut encoder,
+                    ray_buffer.slice(..count * RAY),
+                    hit_buffer.slice(..),
+                    query,
+                )?;
+                encoder.copy_buffer_to_buffer(&hit_buffer, 0, &buffer, 0, count * HIT);
+                // No one listens if the caller has dropped the future.
+                encoder.map_buffer_on_submit(
+                    &buffer,
+                    wgpu::MapMode::Read,
+                    ..count * HIT,
+                    |result| _ = sender.send(result),
+                );
+                let submission = self.queue.submit([encoder.finish()]);
+                Ok(Flight { buffer, bytes: count * HIT, submission, mapped })
             };
             flights.push_back(watched(&self.device, submit).await?);
         }

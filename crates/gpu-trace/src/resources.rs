@@ -135,7 +135,8 @@ pub(crate) fn watched<T, W: FnOnce() -> Result<T, Error>>(
     work: W,
 ) -> impl Future<Output = Result<T, Error>> + use<T, W> {
     use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
-    let [outer, middle, inner] = [Validation, Internal, OutOfMemory].map(|kind| device.push_error_scope(kind));
+    let [outer, middle, inner] =
+        [Validation, Internal, OutOfMemory].map(|kind| device.push_error_scope(kind));
     let result = work();
     let reports = [inner.pop(), middle.pop(), outer.pop()];
     async move {

@@ -59,7 +59,8 @@ impl Tracer {
                 let scene = Scene::upload(&self.device, &self.queue, blob, &options);
                 (kernel, scene.map(|scene| Self { scene, options, ..self.clone() }))
             });
-            let seconds = match tracer.clone().and_then(|tracer| tracer.with_group_rays(group_rays)) {
+            let seconds = match tracer.clone().and_then(|tracer| tracer.with_group_rays(group_rays))
+            {
                 Ok(tracer) => tracer.seconds(&rays[..count as usize], &buffers, query).await,
                 Err(error) => Err(error),
             };
@@ -74,19 +75,26 @@ impl Tracer {
     }
 
     /// The time of one pass, by the host's clock, since timestamps are an optional feature.
-    async fn seconds(&self, rays: &[Ray], buffers: &[Buffer; 2], query: RayQuery) -> Result<f64, Error> {
+    async fn seconds(
+        &self,
+        rays: &[Ray],
+        buffers: &[Buffer; 2],
+        query: RayQuery,
+    ) -> Result<f64, Error> {
         // This also uploads and compiles, and shows that the choice gives answers at all.
         self.trace(rays, query).await?;
         let count = rays.len() as u64;
         // Slices of the buffers start at multiples of 64 rays.
-        let mut batch = (self.rays_a_submission() as u64 / 64 * 64).clamp(64, count.next_multiple_of(64));
+        let mut batch =
+            (self.rays_a_submission() as u64 / 64 * 64).clamp(64, count.next_multiple_of(64));
         let (start, mut least) = (Instant::now(), f64::INFINITY);
         while least.is_infinite() || start.elapsed() < BUSY_FOR {
             // A submission is a part of the rays, or several passes over them all.
             let passes = (batch / count.next_multiple_of(64)).max(1);
             let (mut total, mut longest) = (Duration::ZERO, Duration::ZERO);
             for first in (0..count).step_by(batch as usize) {
-                let time = self.time(buffers, first..count.min(first + batch), query, passes).await?;
+                let time =
+                    self.time(buffers, first..count.min(first + batch), query, passes).await?;
                 (total, longest) = (total + time, longest.max(time));
             }
             least = least.min(total.as_secs_f64() / passes as f64);
@@ -106,6 +114,7 @@ impl Tracer {
     ) -> Result<Duration, Error> {
         let rays = rays.slice(range.start * RAY..range.end * RAY);
         let hits = hits.slice(range.start * HIT..range.end * HIT);
-        self.run(|encoder| (0..passes).try_for_each(|_| self.record(encoder, rays, hits, query))).await
+        self.run(|encoder| (0..passes).try_for_each(|_| self.record(encoder, rays, hits, query)))
+            .await
     }
 }

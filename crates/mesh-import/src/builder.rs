@@ -83,7 +83,8 @@ impl MeshBuilder {
 
     pub(crate) fn into_mesh(mut self, name: String, warnings: &mut Vec<Warning>) -> Mesh {
         self.group(String::new(), None);
-        (self.mesh.positions, self.mesh.precise_positions) = self.positions.take(&self.mesh.triangles);
+        (self.mesh.positions, self.mesh.precise_positions) =
+            self.positions.take(&self.mesh.triangles);
         let tangled = self.recut_fans();
         warn(warnings, Warning::TangledPolygons, tangled);
         let (vertices, triangles) = (self.mesh.positions.len(), &self.mesh.triangles);

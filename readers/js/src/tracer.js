@@ -36,6 +36,7 @@ export class Tracer {
     // The words of `BxwScene`.
     const uniform = new Uint32Array(20);
     uniform.set([scene[0], scene[1], scene[2], ...data.writes.map(({ offset }) => offset / 16), INST.length / WORDS.INST]);
+    new Float32Array(uniform.buffer)[16] = hasMovedParts(blob) ? 2 ** -23 : 0;
     this.#buffers = [layOut([uniform]), nodes, data].map(({ size, writes }, index) => {
       const buffer = device.createBuffer({ size, usage: GPUBufferUsage.COPY_DST | (index ? GPUBufferUsage.STORAGE : GPUBufferUsage.UNIFORM) });
       writes.forEach(({ offset, words }) => device.queue.writeBuffer(buffer, offset, words));
@@ -148,6 +149,16 @@ export class Tracer {
     this.#pipelines.set(anyHit, pipeline);
     return pipeline;
   }
+}
+
+/**
+ * Whether merging transformed any object's vertices, and so rounded them.
+ * @param {import("./blob.js").BoxwoodBlob} blob
+ */
+function hasMovedParts({ sections: { PART } }) {
+  const identity = [1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0];
+  const floats = new Float32Array(PART.buffer, PART.byteOffset, PART.length);
+  return floats.some((value, at) => at % WORDS.PART >= 4 && value !== identity[(at % WORDS.PART) - 4]);
 }
 
 /**

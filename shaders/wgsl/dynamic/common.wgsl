@@ -113,7 +113,7 @@ fn pair_box(entry: u32) -> Box {
         return EMPTY;
     }
     let size = greatest - least;
-    let margin = max(size.x, max(size.y, size.z)) * (8.0 * ROUNDOFF);
+    let margin = (max(size.x, max(size.y, size.z)) + max(-least, greatest)) * (8.0 * ROUNDOFF);
     return Box(least - margin, greatest + margin);
 }
 

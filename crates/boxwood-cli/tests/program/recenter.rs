@@ -50,9 +50,13 @@ fn rays_are_in_the_world_and_keep_their_precision() {
     let ray = |y: f64| [500_000.6, y, 3.1, 0.0, 0.0, 0.0, -1.0, 9.0];
     let rays = [ray(5_399_999.101), ray(5_399_999.099)];
     let by_column: Vec<_> = (0..8).flat_map(|column| rays.map(|ray| ray[column])).collect();
-    for (blob, fortran, values) in [("far", false, rays.as_flattened()), ("plain", true, &by_column)] {
+    for (blob, fortran, values) in
+        [("far", false, rays.as_flattened()), ("plain", true, &by_column)]
+    {
         folder.write("rays.npy", npy("<f8", fortran, "(2, 8)", bytemuck::cast_slice(values)));
-        folder.run(&format!("trace {blob}.bxw --rays rays.npy -o hits.npy --device cpu")).succeeds();
+        folder
+            .run(&format!("trace {blob}.bxw --rays rays.npy -o hits.npy --device cpu"))
+            .succeeds();
         let hits = folder.hits("hits.npy");
         assert!((hits[0].t - 3.0).abs() < 1e-6 && (hits[0].v - 0.0005).abs() < 1e-6, "{hits:?}");
         assert!(!hits[1].is_hit());

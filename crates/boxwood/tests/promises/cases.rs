@@ -64,15 +64,17 @@ fn every_ray_of_every_case_is_right() {
 #[test]
 #[ignore = "needs BOXWOOD_DATA"]
 fn every_ray_of_every_known_fault_is_right_however_it_is_baked() {
-    let folders = std::fs::read_dir(data("faults/rays")).unwrap().map(|entry| entry.unwrap().path());
+    let folders =
+        std::fs::read_dir(data("faults/rays")).unwrap().map(|entry| entry.unwrap().path());
     let mut traced = 0;
     for folder in folders {
         let mesh = ["mesh.obj", "mesh.glb"].map(|name| folder.join(name));
         let scene = boxwood::import(mesh.iter().find(|path| path.exists()).unwrap()).unwrap();
         let bytes = std::fs::read(folder.join("rays.npy")).unwrap();
-        let rows: Vec<f64> = npyz::NpyFile::new(&bytes[..]).unwrap().into_vec().unwrap_or_else(|_| {
-            array::<f32>(&folder.join("rays.npy")).into_iter().map(f64::from).collect()
-        });
+        let rows: Vec<f64> =
+            npyz::NpyFile::new(&bytes[..]).unwrap().into_vec().unwrap_or_else(|_| {
+                array::<f32>(&folder.join("rays.npy")).into_iter().map(f64::from).collect()
+            });
         let expected = array::<f64>(&folder.join("expect.npy"));
         for (quality, merge) in [Quality::Fast, Quality::Balanced, Quality::Best]
             .into_iter()

@@ -21,7 +21,10 @@ pub(crate) fn upload(items: &[impl Pod]) -> Buffer {
     buffer(&GPU.0, cast_slice(items), Usage::STORAGE | Usage::COPY_SRC)
 }
 
-pub(crate) fn try_update(scene: &mut DynamicScene, changes: &[Change<&Buffer>]) -> Result<(), String> {
+pub(crate) fn try_update(
+    scene: &mut DynamicScene,
+    changes: &[Change<&Buffer>],
+) -> Result<(), String> {
     let mut encoder = GPU.0.create_command_encoder(&Default::default());
     let recorded = scene.update(&mut encoder, changes);
     GPU.1.submit([encoder.finish()]);
@@ -93,10 +96,8 @@ fn a_built_tree_is_nearly_as_good_as_a_balanced_one_and_does_not_leak() {
         blob.sah_cost(),
         ball.build().sah_cost()
     );
-    let rays: Vec<_> = meshes::seams(&ball, rng)
-        .into_iter()
-        .map(|at| Ray::new(Vec3::ZERO, at))
-        .collect();
+    let rays: Vec<_> =
+        meshes::seams(&ball, rng).into_iter().map(|at| Ray::new(Vec3::ZERO, at)).collect();
     assert!(
         block_on(scene.tracer().trace(&rays, RayQuery::CLOSEST))
             .unwrap()
@@ -350,7 +351,8 @@ fn an_object_that_was_baked_opaque_can_be_made_to_ask_the_filter() {
     let opaque = Object::new(0, Transform::IDENTITY).with_opaque(true);
     let beside = Object::new(0, Transform::translation([5.0, 0.0, 0.0]));
     let merged = |objects: &[Object]| {
-        Scene { meshes: vec![floor.clone()], objects: objects.into() }.build(Quality::Fast, Merge::All)
+        Scene { meshes: vec![floor.clone()], objects: objects.into() }
+            .build(Quality::Fast, Merge::All)
     };
     let dynamic = |blob: &Blob<'_>| {
         let mut contents = Contents::new();
@@ -358,7 +360,8 @@ fn an_object_that_was_baked_opaque_can_be_made_to_ask_the_filter() {
         DynamicScene::new(&GPU.0, &GPU.1, contents, 0).unwrap()
     };
 
-    let (mut scene, mut refitter) = (dynamic(&merged(&[opaque])), Refitter::new(merged(&[opaque])).unwrap());
+    let (mut scene, mut refitter) =
+        (dynamic(&merged(&[opaque])), Refitter::new(merged(&[opaque])).unwrap());
     let never = Hooks::new().with_filter("fn bxw_filter(hit: BxwHit) -> bool { return false; }");
     let tracer = block_on(scene.tracer().with_hooks(never)).unwrap();
     for change in [None, Some(false), Some(true)] {
@@ -369,7 +372,10 @@ fn an_object_that_was_baked_opaque_can_be_made_to_ask_the_filter() {
         try_update(&mut scene, &[]).unwrap();
         let on_gpu = block_on(tracer.trace(&[down], RayQuery::CLOSEST)).unwrap()[0];
         let cpu = CpuTracer::new(refitter.blob().unwrap()).unwrap().with_filter(|_| false);
-        assert_eq!([on_gpu.is_hit(), cpu.closest_hit(&down).is_some()], [change.unwrap_or(true); 2]);
+        assert_eq!(
+            [on_gpu.is_hit(), cpu.closest_hit(&down).is_some()],
+            [change.unwrap_or(true); 2]
+        );
     }
 
     let mixed = merged(&[opaque, beside]);
@@ -397,7 +403,11 @@ fn a_placement_that_no_update_could_make_is_refused_and_changes_nothing() {
         (0, one, Ok(())),
         (1, one, Err(Error::Full(5))),
     ] {
-        assert_eq!(scene.objects_mut().place(number, mesh, Transform::IDENTITY), outcome, "{number}");
+        assert_eq!(
+            scene.objects_mut().place(number, mesh, Transform::IDENTITY),
+            outcome,
+            "{number}"
+        );
         assert_eq!(try_update(&mut scene, &[]), Ok(()));
     }
     assert_eq!([10, 11].map(|number| scene.objects().mesh(number)), [Some(one), Some(three)]);

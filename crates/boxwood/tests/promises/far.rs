@@ -9,7 +9,10 @@ use crate::support::tracers::{GPU, assert_distances};
 use boxwood::build::{Merge, Object, restore_geometry};
 use boxwood::gpu::dynamic::{Change, Contents, Vertices};
 use boxwood::import::import_bytes;
-use boxwood::{Blob, Builder, CpuTracer, DynamicScene, Quality, Ray, RayQuery, Refitter, Settings, Transform, recenter};
+use boxwood::{
+    Blob, Builder, CpuTracer, DynamicScene, Quality, Ray, RayQuery, Refitter, Settings, Transform,
+    recenter,
+};
 use fastrand::Rng;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 
@@ -81,7 +84,14 @@ fn far_objects_keep_their_exact_places_whether_merged_placed_or_assembled() {
     let rng = &mut Rng::with_seed(2);
     let turn = DQuat::from_rotation_z(0.4);
     let near = scenes::room(&mut Rng::with_seed(3), 0.7, DAffine3::from_quat(turn), true, 2000);
-    let far = scenes::room(&mut Rng::with_seed(3), 0.7, DAffine3::from_rotation_translation(turn, SITE), true, 0).0;
+    let far = scenes::room(
+        &mut Rng::with_seed(3),
+        0.7,
+        DAffine3::from_rotation_translation(turn, SITE),
+        true,
+        0,
+    )
+    .0;
     let asset = near.0.build(Quality::Balanced, Merge::Unrepeated);
     let moved = Object::precise(0, DAffine3::from_translation(SITE).to_cols_array_2d());
     let assembled = Builder::default().assemble(&[asset], [(0, moved)]).unwrap();
@@ -89,7 +99,8 @@ fn far_objects_keep_their_exact_places_whether_merged_placed_or_assembled() {
     for blob in baked.into_iter().chain([assembled]) {
         let blob = saved(&recenter(saved(&blob)).unwrap());
         let ray = |own: &Ray| {
-            let [origin, direction] = [own.origin, own.direction].map(|each| Vec3::from(each).as_dvec3());
+            let [origin, direction] =
+                [own.origin, own.direction].map(|each| Vec3::from(each).as_dvec3());
             (blob.world_ray(SITE + origin, direction), Some(1.0))
         };
         assert_distances(&blob, &near.1.iter().map(ray).collect::<Vec<_>>(), 1e-3);
@@ -100,8 +111,10 @@ fn far_objects_keep_their_exact_places_whether_merged_placed_or_assembled() {
 fn a_far_mesh_that_is_brought_back_to_the_origin_loses_nothing() {
     let lines = [5e6, 5e6 + 1.0];
     let square = meshes::terrain(&lines, &lines, || 0.0);
-    let back = DAffine3::from_rotation_y(0.5) * DAffine3::from_translation(DVec3::new(-5e6, 0.0, -5e6));
-    let scene = Scene { meshes: vec![square], objects: vec![Object::precise(0, back.to_cols_array_2d())] };
+    let back =
+        DAffine3::from_rotation_y(0.5) * DAffine3::from_translation(DVec3::new(-5e6, 0.0, -5e6));
+    let scene =
+        Scene { meshes: vec![square], objects: vec![Object::precise(0, back.to_cols_array_2d())] };
     let ray = |x: f64| {
         let above = back.transform_point3(DVec3::new(5e6 + x, 1.0, 5e6 + 0.5));
         (Ray::new(above.as_vec3(), Vec3::NEG_Y), (x < 1.0).then_some(1.0))
@@ -114,7 +127,8 @@ fn a_far_mesh_that_is_brought_back_to_the_origin_loses_nothing() {
 #[test]
 fn refits_and_transforms_take_the_coordinates_of_the_import() {
     let scene = survey();
-    let raised: Vec<_> = scene.meshes[0].positions.iter().map(|&[x, y, z]| [x, y, z + 1.0]).collect();
+    let raised: Vec<_> =
+        scene.meshes[0].positions.iter().map(|&[x, y, z]| [x, y, z + 1.0]).collect();
     let baked = boxwood::bake(&scene, deformable(Quality::Balanced)).unwrap();
     for blob in [recenter(baked.clone()).unwrap(), baked] {
         let (ray, mut lifted) = (down(&blob, 7.0), blob.instance(0).unwrap().transform());
@@ -124,8 +138,15 @@ fn refits_and_transforms_take_the_coordinates_of_the_import() {
         let mut dynamic = DynamicScene::new(&GPU.0, &GPU.1, contents, 0).unwrap();
         dynamic.objects_mut().set_transform(0, lifted).unwrap();
         let buffer = upload(&raised);
-        try_update(&mut dynamic, &[Change::Refit(mesh, Vertices::packed(&buffer, raised.len() as u32))]).unwrap();
-        assert_eq!(pollster::block_on(dynamic.tracer().trace(&[ray], RayQuery::CLOSEST)).unwrap()[0].t, 7.0);
+        try_update(
+            &mut dynamic,
+            &[Change::Refit(mesh, Vertices::packed(&buffer, raised.len() as u32))],
+        )
+        .unwrap();
+        assert_eq!(
+            pollster::block_on(dynamic.tracer().trace(&[ray], RayQuery::CLOSEST)).unwrap()[0].t,
+            7.0
+        );
 
         let mut refitter = Refitter::new(saved(&blob)).unwrap();
         refitter.refit(0, &raised).unwrap();
@@ -145,11 +166,16 @@ fn precision_that_no_longer_matches_an_edited_scene_is_not_used() {
 
 #[test]
 fn a_far_scene_of_32_bit_meshes_takes_its_geometry_back() {
-    let (scene, _) = scenes::room(&mut Rng::with_seed(4), 3.0, DAffine3::from_translation(SITE), true, 0);
-    let own: Vec<_> = scene.objects.iter().map(|object| scene.meshes[object.mesh].geometry()).collect();
+    let (scene, _) =
+        scenes::room(&mut Rng::with_seed(4), 3.0, DAffine3::from_translation(SITE), true, 0);
+    let own: Vec<_> =
+        scene.objects.iter().map(|object| scene.meshes[object.mesh].geometry()).collect();
     for merge in MERGES {
         let blob = scene.build(Quality::Balanced, merge);
-        assert!(restore_geometry(blob.clone().without_geometry(), &own).unwrap().to_bytes() == blob.to_bytes());
+        assert!(
+            restore_geometry(blob.clone().without_geometry(), &own).unwrap().to_bytes()
+                == blob.to_bytes()
+        );
     }
 }
 

@@ -8,7 +8,9 @@ use crate::support::{in_cube, meshes};
 use boxwood::build::{Error, Merge, Object, restore_geometry};
 use boxwood::format::Error as Format;
 use boxwood::gpu::dynamic::Contents;
-use boxwood::{Aabb, Builder, CpuTracer, DynamicScene, Geometry, Quality, Ray, Refitter, Transform};
+use boxwood::{
+    Aabb, Builder, CpuTracer, DynamicScene, Geometry, Quality, Ray, Refitter, Transform,
+};
 use fastrand::Rng;
 use glam::{Affine3A, Mat3, Quat, Vec3};
 
@@ -30,8 +32,13 @@ fn flattened_objects_agree_with_brute_force_however_they_are_merged() {
     let soup = meshes::soup(rng, 30);
     for thickness in [0.0, 1e-7, -1e-7, 1e-5] {
         // Along one of its own axes, twice, and along none of them.
-        let linears = [turn(rng) * squash(thickness), turn(rng) * squash(thickness), turn(rng) * squash(thickness) * turn(rng)];
-        let objects: Vec<_> = linears.map(|linear| Object::new(0, placed(linear, in_cube(rng) * 2.0))).into();
+        let linears = [
+            turn(rng) * squash(thickness),
+            turn(rng) * squash(thickness),
+            turn(rng) * squash(thickness) * turn(rng),
+        ];
+        let objects: Vec<_> =
+            linears.map(|linear| Object::new(0, placed(linear, in_cube(rng) * 2.0))).into();
         let mut triangles = Vec::new();
         for (instance, object) in (0..).zip(&objects) {
             let affine = Affine3A::from_cols_array_2d(&object.transform.0).as_daffine3();
@@ -42,13 +49,17 @@ fn flattened_objects_agree_with_brute_force_however_they_are_merged() {
                 ..own
             }));
         }
-        let rays = meshes::Mesh::of(triangles.iter().map(|own| own.corners.map(|at| at.as_vec3()))).rays(rng, 1000);
+        let rays = meshes::Mesh::of(triangles.iter().map(|own| own.corners.map(|at| at.as_vec3())))
+            .rays(rng, 1000);
         let scene = Scene { meshes: vec![soup.clone()], objects };
         for merge in MERGES {
             let blob = scene.build(Quality::Balanced, merge);
-            assert!(assert_agree(&format!("{thickness}, {merge:?}"), &blob, &triangles, &rays) > 100);
+            assert!(
+                assert_agree(&format!("{thickness}, {merge:?}"), &blob, &triangles, &rays) > 100
+            );
             assert_eq!(blob.meshes().len(), if merge == Merge::All { 1 } else { 2 }, "{thickness}");
-            let restored = restore_geometry(blob.clone().without_geometry(), &vec![soup.geometry(); 3]);
+            let restored =
+                restore_geometry(blob.clone().without_geometry(), &vec![soup.geometry(); 3]);
             assert!(restored.unwrap().to_bytes() == blob.to_bytes());
         }
     }
@@ -61,7 +72,10 @@ fn a_flattened_object_keeps_its_front_and_its_transform() {
     let scene = Scene { meshes: vec![floor], objects: vec![Object::new(0, transform)] };
     for merge in MERGES {
         let blob = scene.build(Quality::Balanced, merge);
-        let hit = CpuTracer::new(&blob).unwrap().closest_hit(&Ray::new([1.5, 3.0, 0.0], Vec3::NEG_Y)).unwrap();
+        let hit = CpuTracer::new(&blob)
+            .unwrap()
+            .closest_hit(&Ray::new([1.5, 3.0, 0.0], Vec3::NEG_Y))
+            .unwrap();
         assert_eq!((hit.t, blob.normal(&hit)), (2.0, Some([0.0, 1.0, 0.0])));
         assert_eq!(blob.instance(0).unwrap().transform(), transform);
     }
@@ -87,7 +101,8 @@ fn an_object_scaled_to_a_line_or_a_point_stays_hidden() {
 fn at_run_time_a_transform_that_flattens_is_refused() {
     let rng = &mut Rng::with_seed(3);
     let ball = meshes::ball(rng, 6, 0.2);
-    let objects = vec![Object::new(0, Transform::IDENTITY), Object::new(0, placed(squash(0.0), Vec3::Y))];
+    let objects =
+        vec![Object::new(0, Transform::IDENTITY), Object::new(0, placed(squash(0.0), Vec3::Y))];
     let blob = Scene { meshes: vec![ball.clone()], objects }.build(Quality::Balanced, Merge::None);
     let mut contents = Contents::new();
     let mesh = contents.add_scene(&blob, 0).unwrap()[0];
@@ -102,7 +117,8 @@ fn at_run_time_a_transform_that_flattens_is_refused() {
         let assembled = Builder::default().assemble(&[ball.build()], [(0, Object::new(0, flat))]);
         assert_eq!(assembled.unwrap_err(), refusal.into());
         let boxes = [Aabb::new([0.0; 3], [1.0; 3])];
-        let custom = Builder::default().build_scene(&[Geometry::boxes(&boxes).unwrap()], &[Object::new(0, flat)]);
+        let custom = Builder::default()
+            .build_scene(&[Geometry::boxes(&boxes).unwrap()], &[Object::new(0, flat)]);
         assert_eq!(custom.unwrap_err(), Error::FlatCustom(0));
     }
     for linear in [Mat3::ZERO, turn(rng) * squash(1e-5), Mat3::from_diagonal(Vec3::splat(1e-9))] {

@@ -155,10 +155,7 @@ fn assert_surfaces(
     tracers: &[(Kernel, bool)],
 ) {
     let rng = &mut Rng::with_seed(1);
-    let probes: Vec<_> = rays
-        .iter()
-        .map(|&ray| Probe::new(ray, in_cube(rng)))
-        .collect();
+    let probes: Vec<_> = rays.iter().map(|&ray| Probe::new(ray, in_cube(rng))).collect();
     let mut results =
         vec![("cpu".into(), probes.iter().map(|probe| on_cpu(blob, *probe)).collect::<Vec<_>>())];
     for (kernel, tracer) in kernels(blob) {
@@ -242,8 +239,7 @@ fn the_next_ray_never_hits_the_surface_that_it_leaves() {
 
 /// The surface functions find each hit's point on its ray.
 pub(crate) fn assert_positions(tracer: &Tracer, rays: &[Ray]) {
-    let probes: Vec<_> =
-        rays.iter().map(|&ray| Probe::new(ray, Vec3::ONE)).collect();
+    let probes: Vec<_> = rays.iter().map(|&ray| Probe::new(ray, Vec3::ONE)).collect();
     let hits = pollster::block_on(tracer.trace(rays, boxwood::RayQuery::CLOSEST)).unwrap();
     for (probe, hit) in
         on_gpu(tracer, &probes, false).iter().zip(hits).filter(|(_, hit)| hit.is_hit())

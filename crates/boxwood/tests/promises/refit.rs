@@ -111,7 +111,9 @@ fn collinear_triangles_are_never_found() {
     let rays: Vec<_> = rays.map(|(origin, target)| Ray::new(origin, target - origin)).collect();
     let built = crate::dynamic::build_on_gpu(&lines, 30).0;
     let as_built = pollster::block_on(built.tracer().trace(&rays, RayQuery::CLOSEST)).unwrap();
-    for (name, hits) in trace_all(&blob, &rays, RayQuery::CLOSEST).into_iter().chain([("as built", as_built)]) {
+    for (name, hits) in
+        trace_all(&blob, &rays, RayQuery::CLOSEST).into_iter().chain([("as built", as_built)])
+    {
         assert!(hits.iter().all(|hit| !hit.is_hit()), "{name}");
     }
     for (_, cpu) in cpus(CpuTracer::new(&blob).unwrap()) {

@@ -2,10 +2,10 @@
 
 use crate::dynamic::try_update;
 use crate::instances::MERGES;
+use crate::support::in_cube;
 use crate::support::meshes::{self, Mesh};
 use crate::support::scenes::{self, Scene};
 use crate::support::tracers::{GPU, assert_distances, cpus, trace_all};
-use crate::support::in_cube;
 use boxwood::build::{Merge, Object};
 use boxwood::gpu::dynamic::Contents;
 use boxwood::{Blob, CpuTracer, DynamicScene, Quality, Ray, RayQuery, Transform};
@@ -43,7 +43,9 @@ fn a_room_of_panels_is_closed_however_it_is_placed_and_merged() {
     for (index, to_world) in placements().into_iter().enumerate() {
         for (width, is_mixed) in [(3.0, false), (0.7, true)] {
             let (room, rays) = scenes::room(rng, width, to_world, is_mixed, 4000);
-            for (merge, quality) in MERGES.into_iter().zip([Quality::Best, Quality::Balanced, Quality::Fast]) {
+            for (merge, quality) in
+                MERGES.into_iter().zip([Quality::Best, Quality::Balanced, Quality::Fast])
+            {
                 let context = format!("placement {index}, width {width}, {merge:?}");
                 assert_closed(&context, &room.build(quality, merge), &rays, 1e-3);
             }
@@ -67,8 +69,11 @@ fn grazing_rays_find_the_joints_of_a_tiled_floor() {
     let rng = &mut Rng::with_seed(3);
     let tile = meshes::terrain(&[0.0, 0.1], &[0.0, 0.1], || 0.0);
     let to_world = placements()[1];
-    let at = |x: f64, z: f64| to_world * DAffine3::from_translation(DVec3::new(x, 0.0, z) * f64::from(0.1f32));
-    let objects = (0..100).map(|k| Object::precise(0, at((k % 10).into(), (k / 10).into()).to_cols_array_2d()));
+    let at = |x: f64, z: f64| {
+        to_world * DAffine3::from_translation(DVec3::new(x, 0.0, z) * f64::from(0.1f32))
+    };
+    let objects = (0..100)
+        .map(|k| Object::precise(0, at((k % 10).into(), (k / 10).into()).to_cols_array_2d()));
     let floor = Scene { meshes: vec![tile], objects: objects.collect() };
     let ray = |_| {
         let target = at(rng.u8(1..10).into(), 1.0 + 8.0 * rng.f64()).translation;
@@ -98,10 +103,16 @@ fn a_mesh_that_a_triangle_without_area_closes_stays_closed() {
         let ray = |_| {
             let origin = place(middle + in_cube(rng) * 0.5).as_vec3();
             let along = if rng.u8(..8) == 0 { 0.25 } else { 0.02 + 0.96 * rng.f64() };
-            Ray::new(origin, (place(corners[0]).lerp(place(corners[1]), along) - origin.as_dvec3()).as_vec3())
+            Ray::new(
+                origin,
+                (place(corners[0]).lerp(place(corners[1]), along) - origin.as_dvec3()).as_vec3(),
+            )
         };
         let rays: Vec<_> = (0..4000).map(ray).collect();
-        let scene = Scene { meshes: vec![solid.clone()], objects: vec![Object::precise(0, to_world.to_cols_array_2d())] };
+        let scene = Scene {
+            meshes: vec![solid.clone()],
+            objects: vec![Object::precise(0, to_world.to_cols_array_2d())],
+        };
         let blobs = [
             scene.build(Quality::Best, Merge::All),
             scene.build(Quality::Balanced, Merge::None),
@@ -139,7 +150,10 @@ fn an_outline_grows_by_no_more_than_rounding() {
 #[test]
 fn objects_that_lie_on_each_other_are_each_a_crossing() {
     let sheet = meshes::terrain(&[-1.0, 0.0, 1.0], &[-1.0, 0.0, 1.0], || 0.0);
-    let scene = Scene { meshes: vec![sheet], objects: vec![Object::new(0, Transform::translation([0.0, 0.5, 0.0])); 2] };
+    let scene = Scene {
+        meshes: vec![sheet],
+        objects: vec![Object::new(0, Transform::translation([0.0, 0.5, 0.0])); 2],
+    };
     for merge in MERGES {
         let blob = scene.build(Quality::Balanced, merge);
         // Within a triangle, on an edge, and at a vertex.

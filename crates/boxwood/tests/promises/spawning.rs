@@ -2,9 +2,9 @@
 
 use crate::dynamic::build_on_gpu;
 use crate::own_shader::{on_cpu, on_gpu};
+use crate::support::in_cube;
 use crate::support::meshes::{self, Mesh};
 use crate::support::probes::{self, Probe};
-use crate::support::in_cube;
 use crate::support::tracers::kernels;
 use boxwood::{Blob, Kernel, Ray};
 use fastrand::Rng;
@@ -12,8 +12,12 @@ use glam::{Quat, Vec3};
 
 fn follow_all(blob: &Blob<'_>, probes: &[Probe]) -> Vec<(&'static str, Vec<Probe>)> {
     let cpu = probes.iter().map(|probe| on_cpu(blob, *probe)).collect();
-    let layouts = kernels(blob).filter(|(kernel, _)| [Kernel::Wide, Kernel::Ordered].contains(kernel));
-    layouts.map(|(kernel, tracer)| (kernel.name(), on_gpu(&tracer, probes, false))).chain([("cpu", cpu)]).collect()
+    let layouts =
+        kernels(blob).filter(|(kernel, _)| [Kernel::Wide, Kernel::Ordered].contains(kernel));
+    layouts
+        .map(|(kernel, tracer)| (kernel.name(), on_gpu(&tracer, probes, false)))
+        .chain([("cpu", cpu)])
+        .collect()
 }
 
 #[test]
@@ -44,9 +48,18 @@ fn the_lift_from_a_wide_level_ground_does_not_grow_with_it() {
     for (name, followed) in follow_all(&ground(1000.0).build(), &probes) {
         for probe in followed {
             let [from_hit, from_point] = probe.origins.map(|origin| origin[1]);
-            assert!(0.0 < from_hit && from_hit < 1e-8 && 0.0 < from_point && from_point < 5e-5, "{name}: {probe:?}");
-            assert!(probe.hits[..3].iter().map(|hit| hit[0]).eq([0, u32::MAX, u32::MAX]), "{name}: {probe:?}");
-            assert!(Vec3::from_slice(&probe.origins[0]).distance(Vec3::from_slice(&probe.position)) < 2e-3);
+            assert!(
+                0.0 < from_hit && from_hit < 1e-8 && 0.0 < from_point && from_point < 5e-5,
+                "{name}: {probe:?}"
+            );
+            assert!(
+                probe.hits[..3].iter().map(|hit| hit[0]).eq([0, u32::MAX, u32::MAX]),
+                "{name}: {probe:?}"
+            );
+            assert!(
+                Vec3::from_slice(&probe.origins[0]).distance(Vec3::from_slice(&probe.position))
+                    < 2e-3
+            );
         }
     }
 }
@@ -55,9 +68,13 @@ fn the_lift_from_a_wide_level_ground_does_not_grow_with_it() {
 fn a_dynamic_scene_of_reserved_meshes_needs_no_size() {
     let probes = from_above(&mut Rng::with_seed(3), 5.0);
     for tilt in [0.0, 0.3] {
-        let floor = ground(10.0).moved(|at| Quat::from_scaled_axis(Vec3::new(tilt, 0.0, -tilt)) * at);
+        let floor =
+            ground(10.0).moved(|at| Quat::from_scaled_axis(Vec3::new(tilt, 0.0, -tilt)) * at);
         for probe in on_gpu(build_on_gpu(&floor, 30).0.tracer(), &probes, false) {
-            assert!(probe.hits[..3].iter().map(|hit| hit[0]).eq([0, u32::MAX, u32::MAX]), "{probe:?}");
+            assert!(
+                probe.hits[..3].iter().map(|hit| hit[0]).eq([0, u32::MAX, u32::MAX]),
+                "{probe:?}"
+            );
         }
     }
 }

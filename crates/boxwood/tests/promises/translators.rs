@@ -24,14 +24,19 @@ pub(crate) fn layout_of(kernel: Kernel) -> Layout {
 fn modules() -> Vec<(String, String)> {
     let mesh = meshes::soup(&mut Rng::with_seed(1), 10);
     let blob = mesh.build();
-    let mut all = vec![("dynamic".into(), DYNAMIC.into()), ("grouping".into(), passes::GROUPING.into())];
+    let mut all =
+        vec![("dynamic".into(), DYNAMIC.into()), ("grouping".into(), passes::GROUPING.into())];
     for (&kernel, pages) in Kernel::ALL.iter().zip([4, 6].into_iter().cycle()) {
-        let plain = Packed::new(&blob, layout_of(kernel), Default::default()).unwrap().shape().to_vec();
+        let plain =
+            Packed::new(&blob, layout_of(kernel), Default::default()).unwrap().shape().to_vec();
         // In pages, and with every switch on.
         let full = [&plain[..3], &[pages, 1, 1, 1, 1]].concat();
         let full = Shader::new(kernel, &full).unwrap().with_filter().with_counters();
         let plain = Shader::new(kernel, &plain).unwrap();
-        all.push((format!("{kernel}"), plain.with_group(1).batch() + include_str!("own_shader.wgsl")));
+        all.push((
+            format!("{kernel}"),
+            plain.with_group(1).batch() + include_str!("own_shader.wgsl"),
+        ));
         all.push((format!("{kernel}, full"), full.batch() + passes::BATCH_GROUPED + HOOKS));
     }
     all
@@ -45,13 +50,22 @@ pub(crate) fn parse(name: &str, wgsl: &str) -> (Module, ModuleInfo) {
 }
 
 /// The module of one entry point alone, as a pipeline gets it.
-pub(crate) fn specialize((module, info): &(Module, ModuleInfo), entry: &naga::EntryPoint) -> (Module, ModuleInfo) {
-    let (module, info) = process_overrides(module, info, Some((entry.stage, &entry.name)), &Default::default()).unwrap();
+pub(crate) fn specialize(
+    (module, info): &(Module, ModuleInfo),
+    entry: &naga::EntryPoint,
+) -> (Module, ModuleInfo) {
+    let (module, info) =
+        process_overrides(module, info, Some((entry.stage, &entry.name)), &Default::default())
+            .unwrap();
     (module.into_owned(), info.into_owned())
 }
 
 pub(crate) fn to_metal((module, info): &(Module, ModuleInfo)) -> String {
-    let options = msl::Options { lang_version: (2, 1), zero_initialize_workgroup_memory: false, ..Default::default() };
+    let options = msl::Options {
+        lang_version: (2, 1),
+        zero_initialize_workgroup_memory: false,
+        ..Default::default()
+    };
     msl::write_string(module, info, &options, &Default::default()).unwrap().0
 }
 
@@ -62,24 +76,43 @@ fn every_entry_point_translates_to_msl_hlsl_and_glsl() {
         for entry in &whole.0.entry_points {
             let own @ (module, info) = &specialize(&whole, entry);
             let (mut direct3d, mut opengl) = (String::new(), String::new());
-            hlsl::Writer::new(&mut direct3d, &Default::default(), &Default::default()).write(module, info, None).unwrap();
-            let pipeline = glsl::PipelineOptions { shader_stage: entry.stage, entry_point: entry.name.clone(), multiview: None };
+            hlsl::Writer::new(&mut direct3d, &Default::default(), &Default::default())
+                .write(module, info, None)
+                .unwrap();
+            let pipeline = glsl::PipelineOptions {
+                shader_stage: entry.stage,
+                entry_point: entry.name.clone(),
+                multiview: None,
+            };
             let options = glsl::Options::default();
-            glsl::Writer::new(&mut opengl, module, info, &options, &pipeline, Default::default()).unwrap().write().unwrap();
+            glsl::Writer::new(&mut opengl, module, info, &options, &pipeline, Default::default())
+                .unwrap()
+                .write()
+                .unwrap();
             let (metal, entry) = (to_metal(own), &entry.name);
-            assert!(metal.contains(entry) && direct3d.contains(entry) && opengl.contains("void main()"), "{name}, {entry}");
+            assert!(
+                metal.contains(entry) && direct3d.contains(entry) && opengl.contains("void main()"),
+                "{name}, {entry}"
+            );
         }
     }
 }
 
 /// The stores in `block` that pick a lane of a vector, or a column of a matrix, at run time.
-fn indexed_stores(module: &Module, function: &Function, info: &naga::valid::FunctionInfo, block: &Block) -> usize {
+fn indexed_stores(
+    module: &Module,
+    function: &Function,
+    info: &naga::valid::FunctionInfo,
+    block: &Block,
+) -> usize {
     let is_indexed = |mut pointer| loop {
         match function.expressions[pointer] {
             Expression::AccessIndex { base, .. } => pointer = base,
             Expression::Access { base, .. } => {
                 let target = info[base].ty.inner_with(&module.types).pointer_base_type().unwrap();
-                if let TypeInner::Vector { .. } | TypeInner::Matrix { .. } = target.inner_with(&module.types) {
+                if let TypeInner::Vector { .. } | TypeInner::Matrix { .. } =
+                    target.inner_with(&module.types)
+                {
                     return true;
                 }
                 pointer = base;
@@ -90,9 +123,15 @@ fn indexed_stores(module: &Module, function: &Function, info: &naga::valid::Func
     let count = |statement: &Statement| match statement {
         Statement::Store { pointer, .. } => usize::from(is_indexed(*pointer)),
         Statement::Block(inner) => indexed_stores(module, function, info, inner),
-        Statement::If { accept, reject, .. } => [accept, reject].map(|each| indexed_stores(module, function, info, each)).iter().sum(),
-        Statement::Loop { body, continuing, .. } => [body, continuing].map(|each| indexed_stores(module, function, info, each)).iter().sum(),
-        Statement::Switch { cases, .. } => cases.iter().map(|case| indexed_stores(module, function, info, &case.body)).sum(),
+        Statement::If { accept, reject, .. } => {
+            [accept, reject].map(|each| indexed_stores(module, function, info, each)).iter().sum()
+        }
+        Statement::Loop { body, continuing, .. } => {
+            [body, continuing].map(|each| indexed_stores(module, function, info, each)).iter().sum()
+        }
+        Statement::Switch { cases, .. } => {
+            cases.iter().map(|case| indexed_stores(module, function, info, &case.body)).sum()
+        }
         _ => 0,
     };
     block.iter().map(count).sum()
@@ -101,14 +140,21 @@ fn indexed_stores(module: &Module, function: &Function, info: &naga::valid::Func
 fn functions_that_fxc_refuses(name: &str, wgsl: &str) -> Vec<String> {
     let (module, info) = &parse(name, wgsl);
     let helpers = module.functions.iter().map(|(handle, function)| (function, &info[handle]));
-    let entries = module.entry_points.iter().enumerate().map(|(at, entry)| (&entry.function, info.get_entry_point(at)));
-    let refused = helpers.chain(entries).filter(|(function, info)| indexed_stores(module, function, info, &function.body) > 0);
+    let entries = module
+        .entry_points
+        .iter()
+        .enumerate()
+        .map(|(at, entry)| (&entry.function, info.get_entry_point(at)));
+    let refused = helpers
+        .chain(entries)
+        .filter(|(function, info)| indexed_stores(module, function, info, &function.body) > 0);
     refused.filter_map(|(function, _)| function.name.clone()).collect()
 }
 
 #[test]
 fn nothing_stores_to_a_vector_by_a_run_time_index() {
-    let example = "fn bad(at: u32) { var lanes: array<vec4u, 2>; if at < 4u { lanes[0][at] = 1u; } }";
+    let example =
+        "fn bad(at: u32) { var lanes: array<vec4u, 2>; if at < 4u { lanes[0][at] = 1u; } }";
     assert_eq!(functions_that_fxc_refuses("example", example), ["bad"]);
     for (name, wgsl) in modules() {
         assert_eq!(functions_that_fxc_refuses(&name, &wgsl), [""; 0], "{name}");
@@ -117,8 +163,14 @@ fn nothing_stores_to_a_vector_by_a_run_time_index() {
 
 /// The bits of every float that is left once constants are folded.
 fn floats((module, _): &(Module, ModuleInfo)) -> Vec<u32> {
-    let functions = module.functions.iter().map(|(_, function)| function).chain(module.entry_points.iter().map(|entry| &entry.function));
-    let expressions = functions.flat_map(|function| function.expressions.iter()).chain(module.global_expressions.iter());
+    let functions = module
+        .functions
+        .iter()
+        .map(|(_, function)| function)
+        .chain(module.entry_points.iter().map(|entry| &entry.function));
+    let expressions = functions
+        .flat_map(|function| function.expressions.iter())
+        .chain(module.global_expressions.iter());
     let float = |(_, expression): (_, &Expression)| match expression {
         Expression::Literal(naga::Literal::F32(value)) => Some(value.to_bits()),
         _ => None,

@@ -65,5 +65,6 @@ impl From<Transform> for Affine {
 
 /// Rounds to `f32`, with one zero and one NaN, since processors differ in the NaNs they make.
 pub(super) fn narrow(vector: [f64; 3]) -> [f32; 3] {
-    vector.map(|value| if value.is_nan() { f32::from_bits(0x7fc0_0000) } else { value as f32 + 0.0 })
+    vector
+        .map(|value| if value.is_nan() { f32::from_bits(0x7fc0_0000) } else { value as f32 + 0.0 })
 }

@@ -5,8 +5,8 @@ use super::affine::Affine;
 use super::assembler::Assembler;
 use crate::progress::{Callback, Progress};
 use crate::{Error, Settings};
-use bvh_format::records::PlacementRecord;
 use bvh_format::Blob;
+use bvh_format::records::PlacementRecord;
 use std::borrow::Borrow;
 
 pub(crate) fn assemble<'a>(

@@ -23,7 +23,8 @@ fn along_one_axis(mut transform: Affine) -> Option<(Transform, Affine)> {
     let thin = (0..3).min_by(|&a, &b| lengths[a].total_cmp(&lengths[b]))?;
     let [a, b] = [1, 2].map(|step| transform.0[(thin + step) % 3]);
     let thickness = length(a).min(length(b));
-    let power_of_two = f64::from_bits((lengths[thin] / thickness).to_bits() & f64::INFINITY.to_bits());
+    let power_of_two =
+        f64::from_bits((lengths[thin] / thickness).to_bits() & f64::INFINITY.to_bits());
     let scale = if power_of_two < f32::MIN_POSITIVE.into() { 0.0 } else { power_of_two };
 
     let normal = from_fn(|k| a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3]);

@@ -66,7 +66,13 @@ pub(super) fn merge<'a>(
             !is_hittable(mesh.corners(index)) && !(is_precise && mesh.was_rounded(index))
         };
         let is_hidden = object.transform.hides();
-        place_triangles(mesh, |index| is_hidden || is_unhittable(index), first_vertex, positions, triangles);
+        place_triangles(
+            mesh,
+            |index| is_hidden || is_unhittable(index),
+            first_vertex,
+            positions,
+            triangles,
+        );
     });
     let (positions, triangles) = (positions.into(), triangles.into());
     Ok(Stored { geometry: Geometry { positions, triangles, ..Geometry::default() }, parts, pivot })
@@ -95,7 +101,12 @@ pub(crate) fn restore<'a>(blob: Blob<'a>, objects: &[Geometry<'_>]) -> Result<Bl
 }
 
 /// Returns whether they were placed with more precision than the blob records.
-fn place_vertices(mesh: &Geometry<'_>, object: &Object, pivot: [f32; 3], positions: &mut [[f32; 3]]) -> bool {
+fn place_vertices(
+    mesh: &Geometry<'_>,
+    object: &Object,
+    pivot: [f32; 3],
+    positions: &mut [[f32; 3]],
+) -> bool {
     let affine = object.affine().seen_from(pivot);
     // Unless the mesh's coordinates are so large that precision counts, the part's own transform
     // is applied. `restore` then comes to the same bits from what the blob records.
@@ -107,7 +118,10 @@ fn place_vertices(mesh: &Geometry<'_>, object: &Object, pivot: [f32; 3], positio
         }
     } else {
         let transform = affine.rounded();
-        positions.iter_mut().zip(&*mesh.positions).for_each(|(to, from)| *to = transform.point(*from));
+        positions
+            .iter_mut()
+            .zip(&*mesh.positions)
+            .for_each(|(to, from)| *to = transform.point(*from));
     }
     is_precise
 }
@@ -122,7 +136,8 @@ fn place_triangles(
     for (index, (to, from)) in triangles.iter_mut().zip(&*mesh.triangles).enumerate() {
         // What cannot be hit when placed must not become hittable by being merged, as three
         // points on a line would through rounding. It shrinks to its first corner.
-        let revived = is_unhittable(index) && is_hittable(from.map(|vertex| positions[vertex as usize]));
+        let revived =
+            is_unhittable(index) && is_hittable(from.map(|vertex| positions[vertex as usize]));
         *to = if revived { [from[0]; 3] } else { *from }.map(|vertex| first_vertex + vertex);
     }
 }

@@ -124,7 +124,8 @@ fn place_apart<'a>(
         // Stores the mesh as `transform` leaves it, and returns its index.
         let mut store = |transform: Transform| {
             let is_copied = is_rounded[original] && mesh.boxes.is_none();
-            let pivot = is_copied.then(|| pivot::of_meshes([(mesh, transform)].into_iter())).flatten();
+            let pivot =
+                is_copied.then(|| pivot::of_meshes([(mesh, transform)].into_iter())).flatten();
             stored.push(match pivot.is_some() || transform != Transform::IDENTITY {
                 true => {
                     let copy = Object::new(original, transform);

@@ -67,7 +67,9 @@ impl Refitter {
             if pivot == [0.0; 3] {
                 return to.copy_from_slice(from);
             }
-            to.iter_mut().zip(from).for_each(|(to, from)| *to = [0, 1, 2].map(|k| from[k] - pivot[k]));
+            to.iter_mut()
+                .zip(from)
+                .for_each(|(to, from)| *to = [0, 1, 2].map(|k| from[k] - pivot[k]));
         });
         let nodes = &mut sections.nodes.to_mut()[record.tree.nodes.range()];
         let tree::Fit { area, collapsed, .. } = tree::refit(nodes, triangles, stored);
@@ -125,9 +127,8 @@ impl Refitter {
     pub fn blob(&mut self) -> Result<&Blob<'static>, Error> {
         let blob = match self.blob.take() {
             Some(blob) => blob,
-            None => {
-                std::mem::take(&mut self.changed).finish(&self.top_level, &Progress::new(None, 0))?
-            }
+            None => std::mem::take(&mut self.changed)
+                .finish(&self.top_level, &Progress::new(None, 0))?,
         };
         Ok(self.blob.insert(blob))
     }

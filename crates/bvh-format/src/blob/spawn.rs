@@ -105,7 +105,8 @@ impl Triangle {
         let lengths = edges.map(|edge| length(edge).max(f64::MIN_POSITIVE));
         let span = cross(first, second);
         let area = length(span).max(f64::MIN_POSITIVE);
-        let inward = from_fn(|k| scaled(cross(scaled(span, 1.0 / area), edges[k]), 1.0 / lengths[k]));
+        let inward =
+            from_fn(|k| scaled(cross(scaled(span, 1.0 / area), edges[k]), 1.0 / lengths[k]));
         Self { sides, lengths, inward, area }
     }
 

@@ -12,7 +12,8 @@ mod wide;
 
 pub use escape::{EscapeNode, escape_nodes};
 
-use crate::{Blob, Error};
+use crate::records::PartRecord;
+use crate::{Blob, Error, Transform};
 use alloc::vec::Vec;
 use bytemuck::{Pod, Zeroable};
 use heap::{Binding, Heap, padded};
@@ -74,7 +75,15 @@ struct Uniform {
     pairs: u32,
     page_bits: u32,
     data_start: u32,
-    zero: Quad,
+    vertex_rounding: f32,
+    zero: u32,
+    padding: [u32; 2],
+}
+
+/// How far merging may have moved a vertex, as a share of its coordinates: one rounding of the
+/// object's transform, and one of the result.
+fn vertex_rounding(parts: &[PartRecord]) -> f32 {
+    if parts.iter().all(|part| part.transform == Transform::IDENTITY) { 0.0 } else { f32::EPSILON }
 }
 
 /// A scene ready to upload. Binding 0 is [`Self::uniform`], and [`Self::buffers`] follow it.
@@ -110,6 +119,7 @@ impl<'a> Packed<'a> {
             instances: data.borrow(&sections.instances),
             instance_count: sections.instances.len() as u32,
             top_node_count: sections.scene.top.nodes.count,
+            vertex_rounding: vertex_rounding(&sections.parts),
             ..Uniform::zeroed()
         };
         let mut packed =

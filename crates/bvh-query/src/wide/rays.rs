@@ -162,7 +162,8 @@ impl InMesh {
             c[0].mul_sub(a[1], c[1] * a[0]),
             a[0].mul_sub(b[1], a[1] * b[0]),
         ];
-        let size = (a[0].abs() + a[1].abs()) + (b[0].abs() + b[1].abs()) + (c[0].abs() + c[1].abs());
+        let size =
+            (a[0].abs() + a[1].abs()) + (b[0].abs() + b[1].abs()) + (c[0].abs() + c[1].abs());
         let reach = a[2].abs().max(b[2].abs()).max(c[2].abs());
         let width = (size + reach).mul_add(Frame::RELATIVE_ERROR, self.frame.thickness);
         let tolerance = size.mul_add(width, f32::MIN_POSITIVE);

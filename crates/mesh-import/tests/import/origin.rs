@@ -107,7 +107,10 @@ fn cesium_rtc_turns_the_scene_to_z_up_and_puts_it_on_the_globe() {
     sample.json["nodes"][0]["translation"] = json!([0, 0, 2]);
     sample.json["extensionsRequired"] = json!(["CESIUM_RTC"]);
     sample.json["extensions"] = json!({ "CESIUM_RTC": { "center": [x, y, z] } });
-    assert_eq!(scene("a.glb", sample.glb()).objects[0].precise_transform.unwrap()[3], [x, y - 2.0, z]);
+    assert_eq!(
+        scene("a.glb", sample.glb()).objects[0].precise_transform.unwrap()[3],
+        [x, y - 2.0, z]
+    );
     let moved = Folder::new().recenter("a.glb", sample.glb()).unwrap();
     assert_is_at(&moved, [[x, y - 2.0, z], [x + 1.0, y - 2.0, z], [x, y - 2.0, z + 1.0]]);
 }

@@ -25,10 +25,15 @@ impl Program {
         let metal = to_metal(&specialize(&whole, found));
         let (swizzles, call) = (swizzles(&metal), call(&metal, entry, bindings));
         // C++ would take an array of one, which is how naga writes a run-time size, at its word.
-        let metal = metal.replace("#include <", "// <").replace("[1];\nstruct", "[1 << 24];\nstruct");
+        let metal =
+            metal.replace("#include <", "// <").replace("[1];\nstruct", "[1 << 24];\nstruct");
 
         let folder = tempfile::tempdir().unwrap();
-        for (name, text) in [("shader.metal", &*metal), ("metal_stdlib", include_str!("metal_stdlib")), ("main.cpp", include_str!("main.cpp"))] {
+        for (name, text) in [
+            ("shader.metal", &*metal),
+            ("metal_stdlib", include_str!("metal_stdlib")),
+            ("main.cpp", include_str!("main.cpp")),
+        ] {
             fs::write(folder.path().join(name), text).unwrap();
         }
         let flags = "main.cpp -o shader -std=c++17 -w -O2 -ffast-math -march=native -fno-slp-vectorize -fno-strict-aliasing \
@@ -53,9 +58,11 @@ impl Program {
             contents.push(bytes);
         }
         contents.extend(buffers.iter().map(|bytes| bytes.to_vec()));
-        let paths: Vec<_> = (0..contents.len()).map(|index| self.0.path().join(index.to_string())).collect();
+        let paths: Vec<_> =
+            (0..contents.len()).map(|index| self.0.path().join(index.to_string())).collect();
         paths.iter().zip(contents).for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
-        let status = Command::new(self.0.path().join("shader")).arg(count.to_string()).args(&paths).status();
+        let status =
+            Command::new(self.0.path().join("shader")).arg(count.to_string()).args(&paths).status();
         assert!(status.unwrap().success());
         fs::read(&paths[paths.len() - 1]).unwrap()
     }
@@ -63,9 +70,13 @@ impl Program {
 
 /// A `SWIZZLE` for each that the text uses.
 fn swizzles(metal: &str) -> String {
-    let words = metal.split('.').skip(1).filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next());
+    let words = metal
+        .split('.')
+        .skip(1)
+        .filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next());
     let swizzle = |word: &str| {
-        let lanes: Vec<_> = word.chars().map(|lane| Some("xyzw".find(lane)?.to_string())).collect::<Option<_>>()?;
+        let lanes: Vec<_> =
+            word.chars().map(|lane| Some("xyzw".find(lane)?.to_string())).collect::<Option<_>>()?;
         (lanes.len() > 1).then(|| format!("SWIZZLE({word},{},{}) ", lanes.len(), lanes.join(",")))
     };
     words.filter_map(swizzle).collect::<BTreeSet<_>>().into_iter().collect()
@@ -81,7 +92,9 @@ fn call(metal: &str, entry: &str, bindings: &[&str]) -> String {
             (Some(index), _) => format!("files[{index}]"),
             (_, "_buffer_sizes") => "lengths".into(),
             (_, "bxw_stack") => "workgroup".into(),
-            _ if parameter.contains("thread_position_in_grid") => "metal::uint3(invocation,0,0)".into(),
+            _ if parameter.contains("thread_position_in_grid") => {
+                "metal::uint3(invocation,0,0)".into()
+            }
             _ => "{}".into(),
         }
     };

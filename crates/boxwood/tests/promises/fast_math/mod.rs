@@ -31,7 +31,13 @@ impl Compiled {
         Self { kernel, fma, has_fences: true, programs: HashMap::new() }
     }
 
-    fn run(&mut self, blob: &Blob<'_>, entry: &'static str, buffers: &[(&str, &[u8])], count: usize) -> Vec<u8> {
+    fn run(
+        &mut self,
+        blob: &Blob<'_>,
+        entry: &'static str,
+        buffers: &[(&str, &[u8])],
+        count: usize,
+    ) -> Vec<u8> {
         let packed = Packed::new(blob, layout_of(self.kernel), Default::default()).unwrap();
         // One size of stack, so that scenes share programs.
         let shape = [&packed.shape()[..2], &[64], &packed.shape()[3..]].concat();
@@ -39,7 +45,7 @@ impl Compiled {
         let (names, bytes): (Vec<_>, Vec<_>) = buffers.iter().copied().unzip();
         let compile = || {
             let wgsl = shader.batch() + include_str!("../own_shader.wgsl");
-            let wgsl = if self.has_fences { wgsl } else { wgsl.replace("bxw_scene.zero.xxx", "vec3u()") };
+            let wgsl = if self.has_fences { wgsl } else { wgsl.replace("(bxw_scene.zero)", "()") };
             Program::compile(&wgsl, entry, &names, self.fma)
         };
         self.programs.entry((shader, entry)).or_insert_with(compile).run(&packed, &bytes, count)
@@ -48,13 +54,23 @@ impl Compiled {
     /// How many rays do not hit within `tolerance` of 1.
     fn wrong_hits(&mut self, blob: &Blob<'_>, rays: &[Ray], tolerance: f32) -> usize {
         let (query, hits) = ([0, u32::MAX], vec![Hit::MISS; rays.len()]);
-        let buffers = [("bxw_batch", cast_slice(&query)), ("bxw_rays", cast_slice(rays)), ("bxw_hits", cast_slice(&hits))];
-        let hits: Vec<Hit> = pod_collect_to_vec(&self.run(blob, "bxw_closest_hits", &buffers, rays.len()));
+        let buffers = [
+            ("bxw_batch", cast_slice(&query)),
+            ("bxw_rays", cast_slice(rays)),
+            ("bxw_hits", cast_slice(&hits)),
+        ];
+        let hits: Vec<Hit> =
+            pod_collect_to_vec(&self.run(blob, "bxw_closest_hits", &buffers, rays.len()));
         hits.iter().filter(|hit| !(1.0 - tolerance..1.0 + tolerance).contains(&hit.t)).count()
     }
 
     fn follow(&mut self, blob: &Blob<'_>, probes: &[Probe]) -> Vec<Probe> {
-        pod_collect_to_vec(&self.run(blob, "compute", &[("probes", cast_slice(probes))], probes.len()))
+        pod_collect_to_vec(&self.run(
+            blob,
+            "compute",
+            &[("probes", cast_slice(probes))],
+            probes.len(),
+        ))
     }
 }
 
@@ -71,10 +87,18 @@ fn closed_scenes(rng: &mut Rng) -> Vec<(String, Blob<'static>, Vec<Ray>, f32)> {
         let rays = meshes::seams(&ball, &mut Rng::with_seed(1)).into_iter().map(ray).collect();
         all.push((format!("ball of {scale} at {offset}"), ball.build().into_owned(), rays, 1e-3));
     }
-    let to_world = DAffine3::from_rotation_translation(DQuat::from_scaled_axis(DVec3::ONE), DVec3::splat(20.1));
+    let to_world = DAffine3::from_rotation_translation(
+        DQuat::from_scaled_axis(DVec3::ONE),
+        DVec3::splat(20.1),
+    );
     let (room, rays) = scenes::room(rng, 0.7, to_world, true, 20_000);
     for merge in [Merge::All, Merge::Unrepeated] {
-        all.push((format!("room, {merge:?}"), room.build(Quality::Balanced, merge), rays.clone(), 1e-3));
+        all.push((
+            format!("room, {merge:?}"),
+            room.build(Quality::Balanced, merge),
+            rays.clone(),
+            1e-3,
+        ));
     }
     all
 }
@@ -102,7 +126,10 @@ fn spawned_rays_neither_escape_nor_return() {
     for (kernel, fma) in [(Kernel::Wide, Fma::Fused), (Kernel::Ordered, Fma::Split)] {
         let mut compiled = Compiled::new(kernel, fma);
         for (name, blob, probes) in &solids {
-            probes::assert_neither_escape_nor_return(&format!("{kernel}, {fma:?}, {name}"), &compiled.follow(blob, probes));
+            probes::assert_neither_escape_nor_return(
+                &format!("{kernel}, {fma:?}, {name}"),
+                &compiled.follow(blob, probes),
+            );
         }
     }
 }

@@ -159,7 +159,10 @@ pub(crate) fn thin_tube(rng: &mut Rng, rays: usize) -> (Mesh, Vec<Ray>) {
         ]
     });
     let across = |_| turn * Vec2::from_angle(TAU * rng.f32()).extend(rng.f32() - 0.5);
-    (Mesh::of(walls), (0..rays).map(across).map(|direction| Ray::new(Vec3::ZERO, direction)).collect())
+    (
+        Mesh::of(walls),
+        (0..rays).map(across).map(|direction| Ray::new(Vec3::ZERO, direction)).collect(),
+    )
 }
 
 /// The tetrahedron with these corners.

@@ -1,8 +1,8 @@
 //! Rays that are followed to their hit and on from there, and scenes in which that tends to go wrong.
 
+use super::in_cube;
 use super::meshes::{self, Mesh};
 use super::scenes::Scene;
-use super::in_cube;
 use boxwood::build::{Merge, Object};
 use boxwood::{Blob, Quality, Ray};
 use bytemuck::{Pod, Zeroable};
@@ -30,13 +30,19 @@ impl Probe {
 
 /// Convex solids, with probes from within that are aimed at or close to their edges and corners.
 pub(crate) fn solids(rng: &mut Rng, count: usize) -> Vec<(String, Blob<'static>, Vec<Probe>)> {
-    let regular = [Vec3::ONE, Vec3::new(1.0, -1.0, -1.0), Vec3::new(-1.0, 1.0, -1.0), Vec3::new(-1.0, -1.0, 1.0)];
+    let regular = [
+        Vec3::ONE,
+        Vec3::new(1.0, -1.0, -1.0),
+        Vec3::new(-1.0, 1.0, -1.0),
+        Vec3::new(-1.0, -1.0, 1.0),
+    ];
     // Its faces meet at angles down to 11 degrees.
     let wedge = regular.map(|corner| corner * Vec3::new(1.0, 0.1, 1.0));
     let mut all = Vec::new();
     for (corners, away) in [(regular, 0.0), (regular, 1000.0), (wedge, 3.0)] {
         let turn = DQuat::from_scaled_axis(in_cube(rng).as_dvec3());
-        let to_world = DAffine3::from_rotation_translation(turn, DVec3::new(away, -0.7 * away, 0.3 * away));
+        let to_world =
+            DAffine3::from_rotation_translation(turn, DVec3::new(away, -0.7 * away, 0.3 * away));
         let place = |point: Vec3| to_world.transform_point3(point.as_dvec3());
         let probe = |_| {
             let origin = place(in_cube(rng) * corners[0] * 0.2).as_vec3();
@@ -47,8 +53,12 @@ pub(crate) fn solids(rng: &mut Rng, count: usize) -> Vec<(String, Blob<'static>,
         let probes: Vec<_> = (0..count).map(probe).collect();
         let solid: Mesh = meshes::tetrahedron(corners);
         let moved = solid.clone().moved(|point| place(point).as_vec3()).build().into_owned();
-        let scene = Scene { meshes: vec![solid], objects: vec![Object::precise(0, to_world.to_cols_array_2d())] };
-        let [merged, placed] = [Merge::All, Merge::None].map(|merge| scene.build(Quality::Balanced, merge));
+        let scene = Scene {
+            meshes: vec![solid],
+            objects: vec![Object::precise(0, to_world.to_cols_array_2d())],
+        };
+        let [merged, placed] =
+            [Merge::All, Merge::None].map(|merge| scene.build(Quality::Balanced, merge));
         for (how, blob) in [("as it is", moved), ("merged", merged), ("placed", placed)] {
             all.push((format!("{how}, {away} away"), blob, probes.clone()));
         }
@@ -61,9 +71,13 @@ pub(crate) fn solids(rng: &mut Rng, count: usize) -> Vec<(String, Blob<'static>,
 pub(crate) fn assert_neither_escape_nor_return(context: &str, probes: &[Probe]) {
     for probe in probes {
         let [first, next, from_point, _] = probe.hits;
-        let along_normal = |vector: &[f32]| Vec3::from_slice(vector).dot(Vec3::from_slice(&probe.normal));
+        let along_normal =
+            |vector: &[f32]| Vec3::from_slice(vector).dot(Vec3::from_slice(&probe.normal));
         let goes_on = along_normal(&probe.out) * along_normal(&probe.ray.direction) > 0.0;
-        assert!(first[0] != u32::MAX && next != first && from_point != first, "{context}: {probe:?}");
+        assert!(
+            first[0] != u32::MAX && next != first && from_point != first,
+            "{context}: {probe:?}"
+        );
         assert_eq!(next[0] == u32::MAX, goes_on, "{context}: {probe:?}");
     }
 }

@@ -87,9 +87,18 @@ impl Scene {
 /// A closed room of 54 square panels `width` wide, about the origin until `to_world` moves it, and
 /// rays from within that reach a joint at 1. With `is_mixed`, every other panel has a finer mesh of its
 /// own, so that the joints are T-junctions between merged objects and placed ones.
-pub(crate) fn room(rng: &mut Rng, width: f32, to_world: DAffine3, is_mixed: bool, rays: usize) -> (Scene, Vec<Ray>) {
+pub(crate) fn room(
+    rng: &mut Rng,
+    width: f32,
+    to_world: DAffine3,
+    is_mixed: bool,
+    rays: usize,
+) -> (Scene, Vec<Ray>) {
     let side = f64::from(width);
-    let mut scene = Scene { meshes: vec![meshes::terrain(&[0.0, width], &[0.0, width], || 0.0)], objects: Vec::new() };
+    let mut scene = Scene {
+        meshes: vec![meshes::terrain(&[0.0, width], &[0.0, width], || 0.0)],
+        objects: Vec::new(),
+    };
     let mut panels = Vec::new();
     for (axis, wall, row, column) in (0..54).map(|at| (at % 3, at / 3 % 2, at / 6 % 3, at / 18)) {
         let [x, y, z] = [0, 1, 2].map(|k| DVec3::AXES[(axis + k) % 3]);
@@ -107,7 +116,8 @@ pub(crate) fn room(rng: &mut Rng, width: f32, to_world: DAffine3, is_mixed: bool
     let ray = |_| {
         let along = if rng.u8(..4) == 0 { 0.0 } else { rng.f64() };
         let edge = f64::from(rng.u8(..2));
-        let on_panel = if rng.bool() { DVec3::new(along, 0.0, edge) } else { DVec3::new(edge, 0.0, along) };
+        let on_panel =
+            if rng.bool() { DVec3::new(along, 0.0, edge) } else { DVec3::new(edge, 0.0, along) };
         let target = panels[rng.usize(..panels.len())].transform_point3(on_panel * side);
         let origin = to_world.transform_point3(in_cube(rng).as_dvec3() * 1.3 * side).as_vec3();
         Ray::new(origin, (target - origin.as_dvec3()).as_vec3())

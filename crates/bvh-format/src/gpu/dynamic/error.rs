@@ -17,7 +17,9 @@ pub enum Error {
         "object {instance} was merged into object {first}, and changes only with it; bake with no merging"
     )]
     Merged { instance: u32, first: u32 },
-    #[error("some of the objects merged into object {0} were baked opaque, and stay so; bake with no merging")]
+    #[error(
+        "some of the objects merged into object {0} were baked opaque, and stay so; bake with no merging"
+    )]
     BakedOpaque(u32),
     #[error("one mesh is changed twice in one update")]
     ChangedTwice,

@@ -50,7 +50,10 @@ impl Objects {
                 instances: template.parts.iter().map(|part| part.instance).collect(),
                 pivot: template.pivot,
                 flags: if template.is_opaque { PlacementRecord::OPAQUE } else { 0 },
-                has_opaque_parts: template.parts.iter().any(|part| part.flags & PartRecord::OPAQUE != 0),
+                has_opaque_parts: template
+                    .parts
+                    .iter()
+                    .any(|part| part.flags & PartRecord::OPAQUE != 0),
                 is_flattened: template.is_flattened,
             }
         });
@@ -81,7 +84,8 @@ impl Objects {
 
     /// Takes an object away. The others keep their numbers.
     pub fn remove(&mut self, instance: u32) -> Result<(), Error> {
-        let record = self.placed.remove(&instance).ok_or_else(|| absent(&self.followers, instance))?;
+        let record =
+            self.placed.remove(&instance).ok_or_else(|| absent(&self.followers, instance))?;
         for offset in self.meshes[record.mesh as usize].instances.iter().skip(1) {
             self.followers.remove(&record.instance.wrapping_add(*offset));
         }

@@ -1,7 +1,7 @@
 //! Plans each update of a dynamic scene.
 
 use super::super::heap::Binding;
-use super::super::{Layout, Limits, Packed, Quad, Uniform, VERSION};
+use super::super::{Layout, Limits, Packed, Quad, Uniform, VERSION, vertex_rounding};
 use super::layout::{Arrays, MOST_LEVELS, Mesh, check_size};
 use super::steps::{Job, MAX_GROUPS, Plan, Schedule, Step, level_size};
 use super::{Change, Contents, Error, MeshId, Objects};
@@ -50,6 +50,7 @@ impl Planner {
             (arrays, top.size);
         let uniform = Uniform {
             top_nodes: top_job.root,
+            vertex_rounding: vertex_rounding(&parts),
             meshes: data.own(records),
             parts: data.own(parts),
             entries: data.append(entries),
