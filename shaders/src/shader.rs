@@ -139,7 +139,8 @@ impl Shader {
     /// The group after the scene's holds a uniform of two `u32` (the flags and the mask), the
     /// rays and the hits, at bindings 0, 1 and 2. Every bound ray is traced; one that the
     /// driver cuts short gets a `t` of NaN. If the flags will
-    /// always be 0, overriding `bxw_may_cull` with false saves a little time.
+    /// always be 0, overriding `bxw_may_cull` with false saves a little time. So does overriding
+    /// `bxw_may_be_cut_short` with false, on any adapter but a software one.
     pub fn batch(&self) -> String {
         self.library() + wgsl!("batch")
     }

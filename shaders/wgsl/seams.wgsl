@@ -120,7 +120,7 @@ fn bxw_near_miss(item: u32, seen: BxwSeen) -> BxwCrossing {
     // A ray that leaves a surface starts within reach of its edges, but has their planes behind it.
     let is_ahead = min(seen.depth / frame.step, outline.depth / frame.step) >= bxw_walk.t_min;
     let depth = clamp(seen.depth, outline.depth - room, outline.depth + room);
-    return BxwCrossing((outline.gap <= width) & is_ahead, depth, outline.uv, seen.area > 0.0, grace / abs(frame.step));
+    return BxwCrossing(outline.gap <= width && is_ahead, depth, outline.uv, seen.area > 0.0, grace / abs(frame.step));
 }
 
 // A point on a triangle's outline.

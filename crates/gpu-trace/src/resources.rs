@@ -139,13 +139,28 @@ pub(crate) fn watched<T, W: FnOnce() -> Result<T, Error>>(
         [Validation, Internal, OutOfMemory].map(|kind| device.push_error_scope(kind));
     let result = work();
     let reports = [inner.pop(), middle.pop(), outer.pop()];
+    let device = device.clone();
     async move {
         for report in reports {
             if let Some(error) = report.await {
                 let words = error.to_string();
-                return Err(Error::Device(words.split_whitespace().collect::<Vec<_>>().join(" ")));
+                let words = words.split_whitespace().collect::<Vec<_>>().join(" ");
+                let error = if is_lost(&device) { Error::Readback } else { Error::Device };
+                return Err(error(words));
             }
         }
         result
     }
+}
+
+/// Outside a browser, a lost device reports its buffers as invalid, and not itself as lost.
+fn is_lost(device: &wgpu::Device) -> bool {
+    let _scope = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+    let probe = device.create_buffer(&wgpu::BufferDescriptor {
+        label: Some("boxwood probe"),
+        size: 4,
+        usage: BufferUsages::COPY_SRC,
+        mapped_at_creation: true,
+    });
+    probe.get_mapped_range_mut(..).is_err()
 }
