@@ -11,7 +11,7 @@ fn bxw_box_span(near: vec3f, far: vec3f) -> vec2f {
     let exits = bitcast<vec3i>(fma(far, frame.inverse, frame.exit_shift));
     let entry = max(max(max(entries.x, entries.y), entries.z), bitcast<i32>(bxw_walk.t_min));
     let exit = min(min(min(exits.x, exits.y), exits.z), bitcast<i32>(bxw_walk.t_max));
-    return vec2f(bitcast<f32>(entry), bitcast<f32>(exit) * (1.0 + 32.0 * BXW_ROUNDOFF));
+    return vec2f(bitcast<f32>(entry) * (1.0 - 32.0 * BXW_ROUNDOFF), bitcast<f32>(exit));
 }
 
 // Tests a triangle. This first look only drops those that the ray is well clear of.
