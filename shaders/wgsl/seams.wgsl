@@ -5,6 +5,7 @@
 // So a ray that misses by less than that error is a *near miss*, and counts where it finds no true hit.
 
 // Looks again in 32 bits with tight bounds, which settles most of the rays that get here.
+// One that seems just outside goes on to double-floats, so that no triangle grows by these bounds.
 fn bxw_cross_carefully(item: u32) -> BxwCrossing {
     let frame = bxw_walk.frame;
     let triangle = bxw_reload(item);
@@ -30,14 +31,12 @@ fn bxw_cross_carefully(item: u32) -> BxwCrossing {
         let weights = select(areas, -areas, signed_area < 0.0) * per_area;
         let rises = sheared[2].yz - sheared[2].x;
         let depth = clamp(sheared[2].x + dot(weights.yz, rises), bxw_least(sheared[2]), bxw_most(sheared[2]));
-        let inside = max(weights, vec3f());
-        let grace = select(0.0, 8.0 * bxw_most(slack) / abs(frame.step), bxw_least(weights) < 0.0);
-        crossing = BxwCrossing(true, depth, inside.yz / max(bxw_total(inside), 1.0), signed_area > 0.0, grace);
+        crossing = BxwCrossing(true, depth, weights.yz / max(bxw_total(weights), 1.0), signed_area > 0.0, 0.0);
 
         // Close to its start, a ray can tell an edge's place more finely than 32 bits hold it.
         let rise = max(abs(rises.x), abs(rises.y));
         let doubt = max(rise * ((size.x * size.y / 128.0 + 6.0 * area_error) * per_area), max(rise, max(size.x, size.y)) / 32.0);
-        if (doubt > abs(depth)) | (area_error * per_area > 1.0 / 16.0) {
+        if any(weights < vec3f()) | (doubt > abs(depth)) | (area_error * per_area > 1.0 / 16.0) {
             crossing = bxw_cross_finely(item);
         }
     }

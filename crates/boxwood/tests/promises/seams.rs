@@ -163,3 +163,11 @@ fn objects_that_lie_on_each_other_are_each_a_crossing() {
         }
     }
 }
+
+#[test]
+fn a_distant_ray_that_passes_two_steps_of_f32_outside_an_open_edge_misses() {
+    let mesh = Mesh::of([[Vec3::ZERO, Vec3::X, Vec3::Y]]);
+    let ray = |x: f32| Ray::new([x, -249.75, -1000.0], [0.5, 0.25, 1.0]);
+    let [outside, inside] = [f32::next_down, f32::next_up].map(|step| ray(step(step(-500.0))));
+    assert_distances(&mesh.build(), &[(outside, None), (inside, Some(1000.0))], 1e-6);
+}
