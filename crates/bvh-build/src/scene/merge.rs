@@ -63,7 +63,7 @@ pub(super) fn merge<'a>(
         let is_precise = place_vertices(mesh, object, pivot, positions);
         // A triangle that only `f32` collapses has its area back.
         let is_unhittable = |index: usize| {
-            !is_hittable(mesh.corners(index)) && !(is_precise && mesh.was_rounded(index))
+            !(is_hittable(mesh.corners(index)) || is_precise && mesh.was_rounded(index))
         };
         let is_hidden = object.transform.hides();
         place_triangles(
