@@ -14,7 +14,32 @@ const SMALLEST_SCENE: f64 = 1e-15;
 
 pub(crate) fn of(scene: &Scene, blob: &Blob<'_>) -> impl Iterator<Item = String> {
     let out_of_range = blob.bounds().and_then(out_of_range);
-    [unhittable(blob), collapsed(scene, blob), hidden(scene), out_of_range].into_iter().flatten()
+    let rounding = collapsed(scene, blob).or_else(|| too_wide(scene, blob));
+    [unhittable(blob), rounding, hidden(scene), out_of_range].into_iter().flatten()
+}
+
+/// Tells of a mesh so wide that no pivot keeps the file's precision, if that shows on its triangles.
+fn too_wide(scene: &Scene, blob: &Blob<'_>) -> Option<String> {
+    /// Rounding shows once a step of `f32` is this much of a typical edge.
+    const VISIBLE: f64 = 0.01;
+    const SAMPLES: usize = 256;
+    let [mesh] = &scene.meshes[..] else { return None };
+    let sampled = mesh.triangles.iter().step_by(mesh.triangles.len() / SAMPLES + 1);
+    let edge = |corners: &[u32; 3]| {
+        let [a, b, _] = corners.map(|vertex| position(mesh, vertex));
+        a.distance(b)
+    };
+    let mut edges: Vec<_> = sampled.map(edge).filter(|edge| edge.is_normal()).collect();
+    edges.sort_by(f64::total_cmp);
+    let root = blob.meshes().next()?.tree().nodes().first()?.bounds();
+    let size = (Vec3::from(root.max) - Vec3::from(root.min)).max_element();
+    let step = size - size.next_down();
+    (f64::from(step) > VISIBLE * edges.get(edges.len() / 2)?).then(|| {
+        format!(
+            "the mesh is so wide that 32 bits round its vertices, and rays, to steps of {step:.1e}; \
+             bake its distant parts apart"
+        )
+    })
 }
 
 fn unhittable(blob: &Blob<'_>) -> Option<String> {
@@ -61,13 +86,17 @@ fn collapsed(scene: &Scene, blob: &Blob<'_>) -> Option<String> {
 
 /// Whether a triangle has more area in the file than the rounding of `f64` could give it.
 fn has_area(mesh: &Mesh, triangle: usize) -> bool {
-    let [a, b, c] = mesh.triangles[triangle].map(|vertex| match &mesh.precise_positions {
-        Some(precise) => DVec3::from(precise[vertex as usize]),
-        None => Vec3::from(mesh.positions[vertex as usize]).as_dvec3(),
-    });
+    let [a, b, c] = mesh.triangles[triangle].map(|vertex| position(mesh, vertex));
     let (reach, size) =
         (a.abs().max(b.abs()).max(c.abs()).max_element(), a.distance(b) + a.distance(c));
     (b - a).cross(c - a).length() > 16.0 * f64::EPSILON * reach * size
+}
+
+fn position(mesh: &Mesh, vertex: u32) -> DVec3 {
+    match &mesh.precise_positions {
+        Some(precise) => precise[vertex as usize].into(),
+        None => Vec3::from(mesh.positions[vertex as usize]).as_dvec3(),
+    }
 }
 
 fn hidden(scene: &Scene) -> Option<String> {

@@ -77,7 +77,7 @@ pub(crate) fn bake_file_as_rounded(
     scene.meshes.iter_mut().for_each(|mesh| mesh.precise_positions = None);
     scene.objects.iter_mut().for_each(|object| object.precise_transform = None);
     if let Some(far) = scene.warnings.iter().find(|each| is_about_rounding(each)) {
-        warning(format!("{}: {far} with --recenter", path.display()));
+        warning(format!("{}: {far} (--recenter)", path.display()));
     }
     let blob = bake_imported(path, &scene, settings, false)?;
     Ok((scene, blob))

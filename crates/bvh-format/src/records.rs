@@ -37,6 +37,9 @@ pub struct Sections<'a> {
     pub pivots: Cow<'a, [[f32; 3]]>,
     /// For each placement, or for none: what rounding to `f32` took from its translation.
     pub residuals: Cow<'a, [[f32; 3]]>,
+    /// For each part, or for none: the bytes of a [`Transform`] that holds what rounding to `f32`
+    /// took from the part's. Only restoring the geometry reads it, so opening does not check it.
+    pub part_residuals: Cow<'a, [u8]>,
     /// The encoded names and settings, or nothing.
     pub description: Cow<'a, [u8]>,
 }
@@ -210,6 +213,15 @@ impl Sections<'_> {
         self.pivots.get(mesh).copied().unwrap_or_default()
     }
 
+    /// The box of the tree that rays start at. Unlike the scene's bounds, it leaves out what cannot be hit.
+    pub fn root_bounds(&self) -> Option<Aabb> {
+        let tree = match self.is_flat() {
+            true => self.meshes.get(self.placements[0].mesh as usize)?.tree,
+            false => self.scene.top,
+        };
+        self.nodes.get(tree.nodes.range())?.first().map(Node::bounds)
+    }
+
     /// Whether a mesh is anything but one object's own, about its pivot.
     #[doc(hidden)]
     pub fn is_merged(&self, mesh: usize) -> bool {
@@ -252,6 +264,7 @@ impl Sections<'_> {
             origin: self.origin,
             pivots: self.pivots.into_owned().into(),
             residuals: self.residuals.into_owned().into(),
+            part_residuals: self.part_residuals.into_owned().into(),
             description: self.description.into_owned().into(),
         }
     }

@@ -56,7 +56,7 @@ impl Transform {
     }
 
     /// Whether it squashes space into a plane, or so nearly that rays cannot be taken back through it
-    /// in `f32`: one axis is under 2^-20 of both others, or lies within about 2^-12 of their plane.
+    /// in `f32`: one axis is under 2^-20 of both others, or lies within about 1/64 of their plane.
     ///
     /// Such an object is still a visible surface. A build stores a flattened copy of its mesh.
     pub fn flattens(&self) -> bool {
@@ -69,7 +69,7 @@ impl Transform {
             |k: usize| lengths[k] * 1_048_576.0 < lengths[(k + 1) % 3].min(lengths[(k + 2) % 3]);
         self.0.as_flattened().iter().all(|value| value.is_finite())
             && area > 0.0
-            && ((0..3).any(is_thin) || volume.abs() * 4096.0 < area)
+            && ((0..3).any(is_thin) || volume.abs() * 64.0 < area)
     }
 
     /// Whether it leaves nothing to hit: it shrinks space to a line or a point, or is not finite.

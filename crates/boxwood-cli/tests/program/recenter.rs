@@ -79,3 +79,10 @@ fn cameras_are_in_the_world() {
     }
     folder.run("render far.bxw --recenter -o out.png").exits(2).saying("is for a mesh");
 }
+
+#[test]
+fn a_mesh_too_wide_for_any_pivot_is_warned_of() {
+    let folder = Folder::new();
+    let text = crate::common::row_of_triangles(9) + "v 5e6 0 0\nv 5e6 9 0\nv 5e6 0 9\nf -3 -2 -1\n";
+    folder.write("a.obj", text).run("bake a.obj -o a.bxw").succeeds().saying("steps of 5.0e-1");
+}

@@ -186,8 +186,32 @@ fn a_far_blob_has_no_required_section_that_a_near_one_lacks() {
         let blob = scene.build(Quality::Balanced, Merge::Unrepeated);
         let (bytes, count) = (blob.to_bytes(), blob.section_bytes().count());
         let entries = bytes[32..].chunks(24).take(count).filter(|entry| entry[4] & 1 != 0);
-        (entries.map(|entry| entry[..4].to_vec()).collect::<Vec<_>>(), count)
+        (entries.map(|entry| entry[..4].to_vec()).collect::<Vec<_>>(), blob.sections().pivots.len())
     };
     let (near, far) = (required(DAffine3::IDENTITY), required(DAffine3::from_translation(SITE)));
-    assert_eq!((near.0, near.1 + 2), far);
+    assert_eq!(near.0, far.0);
+    assert!(near.1 == 0 && far.1 > 0, "only the far one has pivots");
+}
+
+#[test]
+fn what_cannot_be_hit_does_not_hide_that_a_scene_is_far() {
+    let ground = [[0.0, 0.0, 0.0], [64.0, 0.0, 0.0], [0.0, 64.0, 0.0]];
+    let far = ground.map(|[x, y, z]| [x + 5e5, y + 5.4e6, z]);
+    let with_line = [far, [[0.0; 3], [0.1, 0.3, 0.0], [0.2, 0.6, 0.0]]].concat();
+    let meshes =
+        [&far[..], &ground, &with_line].map(|it| boxwood::Geometry::unindexed(it).unwrap());
+    let hidden = Object::new(1, Transform([[0.0; 3]; 4]));
+    let placed = Object::new(1, Transform::translation(far[0]));
+    let in_place = |mesh| Object::new(mesh, Transform::IDENTITY);
+    for objects in [&[in_place(0), hidden][..], &[placed, hidden], &[in_place(2)]] {
+        let blob = Builder::default().build_scene(&meshes, objects).unwrap();
+        let blob = boxwood::recenter(blob).unwrap();
+        blob.verify().unwrap();
+        assert!(blob.resolution() < 1e-5, "{objects:?}: {}", blob.resolution());
+        let tracer = boxwood::CpuTracer::new(&blob).unwrap();
+        let hits = [-0.01, 0.01].map(|north| {
+            tracer.closest_hit(&blob.world_ray([5e5 + 1.0, 5.4e6 + north, 1.0], [0.0, 0.0, -1.0]))
+        });
+        assert_eq!(hits.map(|hit| hit.is_some()), [false, true]);
+    }
 }

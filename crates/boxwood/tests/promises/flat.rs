@@ -12,7 +12,7 @@ use boxwood::{
     Aabb, Builder, CpuTracer, DynamicScene, Geometry, Quality, Ray, Refitter, Transform,
 };
 use fastrand::Rng;
-use glam::{Affine3A, Mat3, Quat, Vec3};
+use glam::{Affine3A, DAffine3, DQuat, DVec3, Mat3, Quat, Vec3};
 
 fn turn(rng: &mut Rng) -> Mat3 {
     Mat3::from_quat(Quat::from_scaled_axis(in_cube(rng) * 3.0))
@@ -129,4 +129,22 @@ fn at_run_time_a_transform_that_flattens_is_refused() {
     assert_eq!(refitter.set_transform(1, Transform::IDENTITY), Err(Format::BakedFlat(1).into()));
     assert_eq!(objects.set_transform(1, Transform::IDENTITY), Err(Format::BakedFlat(1).into()));
     assert_eq!((refitter.set_mask(1, 0), objects.set_mask(1, 0)), (Ok(()), Ok(())));
+}
+
+#[test]
+fn an_object_that_is_squashed_across_its_own_axes_does_not_swell() {
+    let turn = DAffine3::from_quat(DQuat::from_scaled_axis(DVec3::new(0.3, 0.7, -0.2)));
+    let ball = meshes::ball(&mut Rng::with_seed(1), 12, 0.0);
+    for thickness in [0.1, 0.02, 1e-2, 1e-3, 1e-4] {
+        let to_world = DAffine3::from_scale(DVec3::new(1.0, 1.0, thickness)) * turn;
+        let objects = vec![Object::precise(0, to_world.to_cols_array_2d())];
+        let blob =
+            Scene { meshes: vec![ball.clone()], objects }.build(Quality::Balanced, Merge::None);
+        let past_the_rim = |step: u16| {
+            let (sin, cos) = f32::from(step).sin_cos();
+            (Ray::new([1.02 * cos, 1.02 * sin, 100.0], [0.0, 0.0, -1.0]), None)
+        };
+        let rays: Vec<_> = (0..500).map(past_the_rim).collect();
+        assert_distances(&blob, &rays, 0.0);
+    }
 }

@@ -171,3 +171,29 @@ fn a_distant_ray_that_passes_two_steps_of_f32_outside_an_open_edge_misses() {
     let [outside, inside] = [f32::next_down, f32::next_up].map(|step| ray(step(step(-500.0))));
     assert_distances(&mesh.build(), &[(outside, None), (inside, Some(1000.0))], 1e-6);
 }
+
+#[test]
+fn objects_that_are_modelled_away_from_their_origins_stay_joined_and_take_their_geometry_back() {
+    let rng = &mut Rng::with_seed(7);
+    for to_world in placements() {
+        let (mut room, rays) = scenes::room(rng, 0.5, to_world, false, 2000);
+        // Each panel has a mesh of its own, at an offset that its transform undoes.
+        let panel = room.meshes.remove(0);
+        for (index, (axis, wall, row, column)) in
+            (0..54).map(|at| (at % 3, at / 3 % 2, at / 6 % 3, at / 18)).enumerate()
+        {
+            let offset = (in_cube(rng) * 12.0).round();
+            let [x, y, z] = [0, 1, 2].map(|k| DVec3::AXES[(axis + k) % 3]);
+            let steps = x * row as f64 + y * 3.0 * wall as f64 + z * column as f64;
+            let placed = to_world * DAffine3::from_cols(x, y, z, (steps - 1.5) * 0.5);
+            let back = DAffine3::from_translation(-offset.as_dvec3());
+            room.meshes.push(panel.clone().moved(|point| point + offset));
+            room.objects[index] = Object::precise(index, (placed * back).to_cols_array_2d());
+        }
+        let blob = room.build(Quality::Balanced, Merge::All);
+        assert_closed("offset panels", &blob, &rays, 1e-3);
+        let bare = Blob::open_copy(&blob.clone().without_geometry().to_bytes()).unwrap();
+        let restored = boxwood::build::restore_geometry(bare, &room.geometry()).unwrap();
+        assert_eq!(restored.to_bytes(), blob.to_bytes());
+    }
+}

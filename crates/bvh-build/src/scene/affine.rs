@@ -50,10 +50,19 @@ impl Affine {
         Transform(self.0.map(narrow))
     }
 
-    /// What [`Self::rounded`] takes from the translation.
-    pub(super) fn residual(&self) -> [f32; 3] {
-        let lost = self.0[3].map(|value| value - f64::from(value as f32));
-        narrow(lost.map(|value| if value.is_finite() { value } else { 0.0 }))
+    /// What [`Self::rounded`] takes from each entry.
+    pub(super) fn residual(&self) -> Transform {
+        let lost =
+            |value: f64| Some(value - f64::from(value as f32)).filter(|lost| lost.is_finite());
+        Transform(self.0.map(|column| narrow(column.map(|value| lost(value).unwrap_or(0.0)))))
+    }
+
+    /// A rounded transform with its residual added back.
+    pub(super) fn of_sum(rounded: Transform, residual: Transform) -> Self {
+        let sum = |column: usize, k: usize| {
+            f64::from(rounded.0[column][k]) + f64::from(residual.0[column][k])
+        };
+        Self(from_fn(|column| from_fn(|k| sum(column, k))))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Lays meshes end to end in a blob's sections, and builds the top level over their placements.
 
 use super::affine::Affine;
-use super::merge::Stored;
+use super::merge::{Stored, part_residuals};
 use super::{Object, bounds, pivot};
 use crate::progress::Progress;
 use crate::tree::{self, Built};
@@ -31,7 +31,7 @@ impl<'a> Assembler<'a> {
     /// Stores the next mesh.
     pub(super) fn add_mesh(
         &mut self,
-        Stored { geometry, parts, pivot }: Stored<'a>,
+        Stored { geometry, parts, residuals, pivot }: Stored<'a>,
         mut tree: Built,
     ) -> Result<(), Error> {
         let unhittable = std::mem::take(&mut tree.unhittable);
@@ -50,6 +50,7 @@ impl<'a> Assembler<'a> {
         };
         self.sections.meshes.to_mut().push(record);
         self.sections.pivots.to_mut().push(pivot);
+        self.sections.part_residuals.to_mut().extend(bytemuck::cast_slice(&residuals));
         self.unhittable.push(if custom { Vec::new() } else { unhittable });
         Ok(())
     }
@@ -60,6 +61,8 @@ impl<'a> Assembler<'a> {
             return Err(bvh_format::Error::NoGeometry.into());
         }
         let (sections, first) = (&mut self.sections, self.unhittable.len() as u32);
+        let residuals = part_residuals(blob.sections());
+        sections.part_residuals.to_mut().extend(bytemuck::cast_slice(&residuals));
         for (mesh, record) in blob.meshes().zip(blob.sections().meshes.iter()) {
             let (tree, positions, triangles) = (mesh.tree(), mesh.positions(), mesh.triangles());
             let record = MeshRecord {
@@ -85,14 +88,14 @@ impl<'a> Assembler<'a> {
         let record = PlacementRecord::new(mesh, instance, to_world.rounded());
         let (mask, flags) = (object.mask, object.placement_flags());
         self.sections.placements.to_mut().push(PlacementRecord { mask, flags, ..record });
-        self.sections.residuals.to_mut().push(to_world.residual());
+        self.sections.residuals.to_mut().push(to_world.residual().0[3]);
     }
 
     pub(super) fn set_transform(&mut self, placement: usize, to_world: Affine) {
         let Sections { placements, residuals, .. } = &mut self.sections;
         placements.to_mut()[placement].set_transform(to_world.rounded());
         residuals.to_mut().resize(placements.len(), [0.0; 3]);
-        residuals.to_mut()[placement] = to_world.residual();
+        residuals.to_mut()[placement] = to_world.residual().0[3];
     }
 
     /// Refuses more placements than the top level has room for.
@@ -112,24 +115,28 @@ impl<'a> Assembler<'a> {
     ) -> Result<Blob<'a>, Error> {
         self.sections.instances = self.instances()?.into();
         self.sections.scene.bounds = bounds::of_scene(&self.sections, &self.unhittable);
-        self.drop_unneeded_offsets();
         let top = if self.sections.is_flat() {
             Built::default()
         } else {
             self.top_level(settings, progress)?
         };
         self.sections.scene.top = self.add_tree(top)?;
+        self.drop_unneeded_offsets();
         Ok(Blob::new(self.sections)?)
     }
 
-    /// Only a far scene has pivots, or a use for residuals.
+    /// Only a far scene has pivots, or a use for its placements' residuals.
     fn drop_unneeded_offsets(&mut self) {
-        let Sections { scene, pivots, residuals, .. } = &mut self.sections;
+        let is_far = self.sections.root_bounds().and_then(|root| pivot::of_box(&root)).is_some();
+        let Sections { pivots, residuals, part_residuals, .. } = &mut self.sections;
+        if part_residuals.iter().all(|&byte| byte == 0) {
+            *part_residuals = Cow::default();
+        }
         let are_zero = |offsets: &[[f32; 3]]| offsets.iter().all(|offset| *offset == [0.0; 3]);
         if are_zero(pivots) {
             *pivots = Cow::default();
         }
-        if are_zero(residuals) || pivot::of_box(&scene.bounds).is_none() {
+        if are_zero(residuals) || !is_far {
             *residuals = Cow::default();
         }
     }

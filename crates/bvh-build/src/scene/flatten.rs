@@ -6,18 +6,18 @@ use bvh_format::Transform;
 use std::array::from_fn;
 
 /// Splits a transform that [flattens](Transform::flattens) into one for the vertices, and one to follow it.
-pub(super) fn split(transform: Affine) -> (Transform, Affine) {
+pub(super) fn split(transform: Affine) -> (Affine, Affine) {
     along_one_axis(transform).unwrap_or_else(|| {
         let [x, y, z, translation] = transform.0;
         let mut placement = Affine::from(Transform::IDENTITY);
         placement.0[3] = translation;
-        (Affine([x, y, z, [0.0; 3]]).rounded(), placement)
+        (Affine([x, y, z, [0.0; 3]]), placement)
     })
 }
 
 /// Scales the mesh along one of its own axes, by 0 or a power of two. That rounds nothing, and objects
 /// that are turned differently share the copy.
-fn along_one_axis(mut transform: Affine) -> Option<(Transform, Affine)> {
+fn along_one_axis(mut transform: Affine) -> Option<(Affine, Affine)> {
     let length = |column: [f64; 3]| column.iter().fold(0.0, |most, value| value.abs().max(most));
     let lengths = transform.0.map(length);
     let thin = (0..3).min_by(|&a, &b| lengths[a].total_cmp(&lengths[b]))?;
@@ -35,5 +35,5 @@ fn along_one_axis(mut transform: Affine) -> Option<(Transform, Affine)> {
     let mut inner = Transform::IDENTITY;
     inner.0[thin][thin] = scale as f32;
     let outer = transform.rounded();
-    (!outer.flattens() && !outer.is_singular()).then_some((inner, transform))
+    (!outer.flattens() && !outer.is_singular()).then_some((inner.into(), transform))
 }

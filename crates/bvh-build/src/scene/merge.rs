@@ -1,15 +1,18 @@
 //! Makes the meshes that a blob stores: an object's own, or several objects joined in the world's space.
 
-use super::affine::narrow;
+use super::affine::{Affine, narrow};
 use super::{Object, pivot};
 use crate::{Error, Geometry, parallel};
-use bvh_format::records::{PartRecord, Span};
+use bvh_format::records::{PartRecord, Sections, Span};
 use bvh_format::{Blob, Transform, is_hittable};
+use bytemuck::Zeroable;
 
 /// A mesh as a blob will hold it.
 pub(super) struct Stored<'a> {
     pub(super) geometry: Geometry<'a>,
     pub(super) parts: Vec<PartRecord>,
+    /// What rounding took from each part's transform.
+    pub(super) residuals: Vec<Transform>,
     /// What was subtracted from its vertices.
     pub(super) pivot: [f32; 3],
 }
@@ -18,7 +21,7 @@ impl<'a> Stored<'a> {
     pub(super) fn as_it_is(geometry: Geometry<'a>) -> Self {
         let primitives = Span { first: 0, count: geometry.len() as u32 };
         let parts = vec![PartRecord { primitives, ..Default::default() }];
-        Self { geometry, parts, pivot: [0.0; 3] }
+        Self { geometry, parts, residuals: vec![Transform::zeroed()], pivot: [0.0; 3] }
     }
 }
 
@@ -44,11 +47,13 @@ pub(super) fn merge<'a>(
         PartRecord { primitives, instance, flags: opaque | mirrored, transform }
     });
     let parts = parts.collect();
+    let residual = |(_, object): &(u32, &Object)| object.affine().seen_from(pivot).residual();
+    let residuals = objects.iter().map(residual).collect();
     if let [(_, only)] = objects
-        && only.transform == Transform::IDENTITY
+        && only.affine() == Transform::IDENTITY.into()
         && pivot == [0.0; 3]
     {
-        return Ok(Stored { geometry: meshes[only.mesh].borrowed(), parts, pivot });
+        return Ok(Stored { geometry: meshes[only.mesh].borrowed(), parts, residuals, pivot });
     }
 
     let mut positions = vec![[0.0; 3]; vertex_count as usize];
@@ -75,7 +80,12 @@ pub(super) fn merge<'a>(
         );
     });
     let (positions, triangles) = (positions.into(), triangles.into());
-    Ok(Stored { geometry: Geometry { positions, triangles, ..Geometry::default() }, parts, pivot })
+    Ok(Stored {
+        geometry: Geometry { positions, triangles, ..Geometry::default() },
+        parts,
+        residuals,
+        pivot,
+    })
 }
 
 /// Makes again the arrays that a blob was saved without, by merging as it did.
@@ -86,12 +96,16 @@ pub(crate) fn restore<'a>(blob: Blob<'a>, objects: &[Geometry<'_>]) -> Result<Bl
         first_numbers[placement.mesh as usize].get_or_insert(placement.instance);
     }
     let (mut positions, mut triangles) = (Vec::new(), Vec::new());
-    for (mesh, first) in blob.meshes().zip(first_numbers).filter(|(mesh, _)| !mesh.is_custom()) {
-        let source = |part: &PartRecord| {
+    let residuals = part_residuals(sections);
+    let meshes = blob.meshes().zip(sections.meshes.iter()).zip(first_numbers);
+    for ((_, record), first) in meshes.filter(|((mesh, _), _)| !mesh.is_custom()) {
+        let source = |index: usize| {
+            let part = &sections.parts[index];
             let number = (first? + part.instance) as usize;
-            (number < objects.len()).then(|| Object::new(number, part.transform))
+            let affine = Affine::of_sum(part.transform, residuals[index]);
+            (number < objects.len()).then(|| Object::precise(number, affine.0))
         };
-        let parts: Option<Vec<_>> = mesh.parts().iter().map(source).collect();
+        let parts: Option<Vec<_>> = record.parts.range().map(source).collect();
         let parts = parts.ok_or(bvh_format::Error::WrongGeometry)?;
         let merged = merge(objects, &(0..).zip(&parts).collect::<Vec<_>>(), [0.0; 3])?.geometry;
         positions.extend_from_slice(&merged.positions);
@@ -100,28 +114,30 @@ pub(crate) fn restore<'a>(blob: Blob<'a>, objects: &[Geometry<'_>]) -> Result<Bl
     Ok(blob.with_geometry(positions, triangles)?)
 }
 
-/// Returns whether they were placed with more precision than the blob records.
+/// What rounding took from each part's transform, or zeros if the blob does not say.
+pub(super) fn part_residuals(sections: &Sections<'_>) -> Vec<Transform> {
+    let count = sections.parts.len();
+    match sections.part_residuals.len() == count * size_of::<Transform>() {
+        true => bytemuck::pod_collect_to_vec(&sections.part_residuals),
+        false => vec![Transform::zeroed(); count],
+    }
+}
+
+/// Rounds each vertex once, so that objects which meet part by no more than that.
+/// Returns whether it placed the mesh's precise positions, which the blob does not record.
 fn place_vertices(
     mesh: &Geometry<'_>,
     object: &Object,
     pivot: [f32; 3],
     positions: &mut [[f32; 3]],
 ) -> bool {
+    // The transform as the blob records it, so that `restore` comes to the same bits.
     let affine = object.affine().seen_from(pivot);
-    // Unless the mesh's coordinates are so large that precision counts, the part's own transform
-    // is applied. `restore` then comes to the same bits from what the blob records.
-    let has_more = mesh.precise.is_some() || object.affine() != object.transform.into();
-    let is_precise = has_more && pivot::of_mesh(mesh).is_some();
-    if is_precise {
-        for (vertex, to) in positions.iter_mut().enumerate() {
-            *to = narrow(affine.point(mesh.precise_position(vertex)));
-        }
-    } else {
-        let transform = affine.rounded();
-        positions
-            .iter_mut()
-            .zip(&*mesh.positions)
-            .for_each(|(to, from)| *to = transform.point(*from));
+    let affine = Affine::of_sum(affine.rounded(), affine.residual());
+    let is_precise = mesh.precise.is_some() && pivot::of_mesh(mesh).is_some();
+    for (vertex, (to, from)) in positions.iter_mut().zip(&*mesh.positions).enumerate() {
+        let from = if is_precise { mesh.precise_position(vertex) } else { from.map(f64::from) };
+        *to = narrow(affine.point(from));
     }
     is_precise
 }

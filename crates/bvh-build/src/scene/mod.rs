@@ -117,18 +117,19 @@ fn place_apart<'a>(
         is_rounded[originals[object.mesh]] |= would_round(&meshes[object.mesh], &object.transform);
     }
     let mut whole = vec![None; meshes.len()];
-    let mut flattened = HashMap::<(usize, [u32; 12]), u32>::new();
+    let mut flattened = HashMap::<(usize, [u64; 12]), u32>::new();
     for &(instance, object) in objects {
         let original = originals[object.mesh];
         let mesh = &meshes[original];
-        // Stores the mesh as `transform` leaves it, and returns its index.
-        let mut store = |transform: Transform| {
+        // Stores the mesh as `affine` leaves it, and returns its index.
+        let mut store = |affine: Affine| {
+            let transform = affine.rounded();
             let is_copied = is_rounded[original] && mesh.boxes.is_none();
             let pivot =
                 is_copied.then(|| pivot::of_meshes([(mesh, transform)].into_iter())).flatten();
             stored.push(match pivot.is_some() || transform != Transform::IDENTITY {
                 true => {
-                    let copy = Object::new(original, transform);
+                    let copy = Object::precise(original, affine.0);
                     merge::merge(meshes, &[(0, &copy)], pivot.unwrap_or_default())?
                 }
                 false => Stored::as_it_is(mesh.borrowed()),
@@ -141,12 +142,12 @@ fn place_apart<'a>(
                 return Err(Error::FlatCustom(instance));
             }
             let (inner, outer) = flatten::split(object.affine());
-            let key = (original, bytemuck::cast(inner));
+            let key = (original, bytemuck::cast(inner.0));
             let index = flattened.get(&key).map_or_else(|| store(inner), |&index| Ok(index))?;
             flattened.insert(key, index);
             (index, outer)
         } else {
-            let index = whole[original].map_or_else(|| store(Transform::IDENTITY), Ok)?;
+            let index = whole[original].map_or_else(|| store(Transform::IDENTITY.into()), Ok)?;
             whole[original] = Some(index);
             (index, object.affine())
         };

@@ -1,10 +1,10 @@
 //! Which geometry is too far from the origin for `f32`, and the round point to store it about.
 
 use crate::Geometry;
-use bvh_format::{Aabb, Transform};
+use bvh_format::{Aabb, Transform, is_hittable};
 
 /// A box is far if its distance from the origin is this many times its size...
-const FAR_FOR_ITS_SIZE: f32 = 256.0;
+const FAR_FOR_ITS_SIZE: f32 = 32.0;
 /// ...or is more than its size, and so great that `f32` has steps of 2 mm in metres.
 const FAR_FOR_ANY_SIZE: f32 = 16_384.0;
 /// About this many triangles of each mesh are enough to show that most scenes are not far.
@@ -23,7 +23,8 @@ pub(super) fn of_box(bounds: &Aabb) -> Option<[f32; 3]> {
     (bounds.is_valid() && is_far(bounds)).then(|| std::array::from_fn(on_axis))
 }
 
-/// [`of_box`] for the finite triangles of some placed meshes. Vertices that none uses do not count.
+/// [`of_box`] for the triangles of some placed meshes that can be hit. A stray vertex, or a
+/// collapsed triangle at the origin, must not hide that the rest is far.
 pub(super) fn of_meshes<'a>(
     placed: impl Iterator<Item = (&'a Geometry<'a>, Transform)> + Clone,
 ) -> Option<[f32; 3]> {
@@ -33,7 +34,8 @@ pub(super) fn of_meshes<'a>(
             let count = mesh.triangles.len();
             for triangle in (0..count).step_by((count / samples).max(1)) {
                 let corners = mesh.corners(triangle).map(|corner| transform.point(corner));
-                if corners.as_flattened().iter().all(|value| value.is_finite()) {
+                let counts = is_hittable(mesh.corners(triangle)) || mesh.was_rounded(triangle);
+                if counts && corners.as_flattened().iter().all(|value| value.is_finite()) {
                     bounds = bounds.union(&Aabb::around(corners));
                     // A box that grows never becomes far again.
                     if !is_far(&bounds) {

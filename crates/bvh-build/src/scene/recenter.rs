@@ -3,10 +3,10 @@
 use super::affine::Affine;
 use super::assembler::{Assembler, left_out_of_each, top_level_settings};
 use super::pivot;
+use crate::Error;
 use crate::progress::Progress;
-use crate::{Error, Geometry};
 use bvh_format::records::Sections;
-use bvh_format::{Blob, Transform};
+use bvh_format::{Blob, Transform, is_hittable};
 
 /// Makes a blob that lies far from its origin count from a point near its middle, so that rays from
 /// [`Blob::world_ray`] keep their precision. Any other blob, and one without geometry, comes back as it is.
@@ -14,16 +14,16 @@ use bvh_format::{Blob, Transform};
 /// No vertex is rounded and no mesh is built again. Transforms then count from the new origin too,
 /// while a refit still takes a mesh's own coordinates.
 pub fn recenter(blob: Blob<'_>) -> Result<Blob<'_>, Error> {
-    let middle = blob.bounds().and_then(|bounds| pivot::of_box(&bounds));
+    let middle = blob.sections().root_bounds().and_then(|bounds| pivot::of_box(&bounds));
     let Some(middle) = middle.filter(|_| blob.has_geometry()) else { return Ok(blob) };
     let (left_out, settings) = (left_out_of_each(&blob), top_level_settings(&blob));
     let pivot_of = |mesh: bvh_format::MeshView<'_>| {
-        pivot::of_mesh(&Geometry::indexed(mesh.positions(), mesh.triangles()).ok()?)
+        pivot::of_box(&mesh.tree().nodes().first().filter(|_| !mesh.is_custom())?.bounds())
     };
     let pivots: Vec<_> = blob.meshes().map(pivot_of).collect();
     let has_custom = blob.meshes().any(|mesh| mesh.is_custom());
 
-    let mut assembler = Assembler::reopen(blob.into_sections(), left_out);
+    let mut assembler = Assembler::reopen(blob.into_sections(), left_out.clone());
     let sections = &assembler.sections;
     let to_world = |index: usize| {
         let pivot = pivots[sections.placements[index].mesh as usize];
@@ -38,7 +38,7 @@ pub fn recenter(blob: Blob<'_>) -> Result<Blob<'_>, Error> {
     };
 
     for (mesh, pivot) in pivots.iter().enumerate() {
-        pivot.inspect(|&pivot| store_about(&mut assembler.sections, mesh, pivot));
+        pivot.inspect(|&pivot| store_about(&mut assembler.sections, mesh, pivot, &left_out[mesh]));
     }
     for (index, to_world) in placements.into_iter().enumerate() {
         assembler.set_transform(index, to_world.seen_from(shift));
@@ -48,11 +48,19 @@ pub fn recenter(blob: Blob<'_>) -> Result<Blob<'_>, Error> {
     assembler.finish(&settings, &Progress::new(None, 0))
 }
 
-/// Subtracts `pivot` from a stored mesh's vertices and boxes.
-fn store_about(sections: &mut Sections<'_>, mesh: usize, pivot: [f32; 3]) {
+/// Subtracts `pivot` from a stored mesh's vertices and boxes, given the triangles that its tree leaves out.
+fn store_about(sections: &mut Sections<'_>, mesh: usize, pivot: [f32; 3], left_out: &[u32]) {
     let record = sections.meshes[mesh];
     let subtract = |point: &mut [f32; 3]| *point = [0, 1, 2].map(|k| point[k] - pivot[k]);
     sections.positions.to_mut()[record.positions.range()].iter_mut().for_each(subtract);
+    // Those may lie anywhere, where the subtraction rounds and could give them an area.
+    for index in left_out.iter().map(|&triangle| (record.triangles.first + triangle) as usize) {
+        let (positions, corners) =
+            (&sections.positions[record.positions.range()], sections.triangles[index]);
+        if is_hittable(corners.map(|vertex| positions[vertex as usize])) {
+            sections.triangles.to_mut()[index] = [corners[0]; 3];
+        }
+    }
     for node in &mut sections.nodes.to_mut()[record.tree.nodes.range()] {
         subtract(&mut node.min);
         subtract(&mut node.max);

@@ -15,7 +15,7 @@ const CHECKED_FROM: usize = 16;
 /// A reader that does not know a section with this flag must refuse the blob.
 const REQUIRED: u32 = 1;
 /// The sections that a reader can trace without.
-const OPTIONAL: [&str; 3] = ["PIVT", "RESD", "DESC"];
+const OPTIONAL: [&str; 4] = ["PIVT", "RESD", "PRSD", "DESC"];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -71,6 +71,11 @@ impl<'a> Blob<'a> {
                 b"INST" => sections.instances = items(tag, body)?,
                 b"PIVT" => sections.pivots = items(tag, body)?,
                 b"RESD" => sections.residuals = items(tag, body)?,
+                // Readers that skip it accept it twice, so this one does too.
+                b"PRSD" if flags & REQUIRED == 0 => {
+                    sections.part_residuals = body.into();
+                    continue;
+                }
                 b"DESC" => sections.description = body.into(),
                 _ if flags & REQUIRED != 0 => return Err(Error::UnknownSection(tag)),
                 _ => continue,
@@ -102,6 +107,7 @@ impl<'a> Blob<'a> {
             ("ORIG", if sections.origin == [0.0; 3] { &[] } else { bytes_of(&sections.origin) }),
             ("PIVT", cast_slice(&sections.pivots)),
             ("RESD", cast_slice(&sections.residuals)),
+            ("PRSD", &*sections.part_residuals),
             ("DESC", &*sections.description),
         ];
         all.into_iter().filter(|(_, body)| !body.is_empty())

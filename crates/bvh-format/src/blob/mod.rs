@@ -99,10 +99,12 @@ impl<'a> Blob<'a> {
         Ray::new(self.to_local(origin), direction.into().map(|value| value as f32))
     }
 
-    /// The step between neighbouring `f32` at the farthest corner of [`Self::bounds`], or 0 for an
+    /// The step between neighbouring `f32` at the farthest corner of what can be hit, or 0 for an
     /// empty scene. A ray's origin can be placed no more finely there.
     pub fn resolution(&self) -> f32 {
-        self.bounds().map_or(0.0, |bounds| bounds.radius() - bounds.radius().next_down())
+        self.sections
+            .root_bounds()
+            .map_or(0.0, |bounds| bounds.radius() - bounds.radius().next_down())
     }
 
     /// The triangles and custom primitives as placed, unhittable ones too.
