@@ -31,7 +31,11 @@ fn bxw_cross_carefully(item: u32) -> BxwCrossing {
         let weights = select(areas, -areas, signed_area < 0.0) * per_area;
         let rises = sheared[2].yz - sheared[2].x;
         let depth = clamp(sheared[2].x + dot(weights.yz, rises), bxw_least(sheared[2]), bxw_most(sheared[2]));
-        crossing = BxwCrossing(true, depth, weights.yz / max(bxw_total(weights), 1.0), signed_area > 0.0, 0.0);
+        // Double-floats replace the answer for a ray outside. But without its `grace` here, NVIDIA's
+        // compiler makes the whole kernel 4% slower.
+        let inside = max(weights, vec3f());
+        let grace = select(0.0, 8.0 * bxw_most(slack) / abs(frame.step), bxw_least(weights) < 0.0);
+        crossing = BxwCrossing(true, depth, inside.yz / max(bxw_total(inside), 1.0), signed_area > 0.0, grace);
 
         // Close to its start, a ray can tell an edge's place more finely than 32 bits hold it.
         let rise = max(abs(rises.x), abs(rises.y));
