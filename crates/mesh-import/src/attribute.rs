@@ -46,7 +46,9 @@ impl<const N: usize> AttributeBuilder<N> {
     /// Gives indices to the corners of the face whose triangles start at `first`.
     #[inline]
     pub(crate) fn face(&mut self, first: usize, corners: &[u32]) {
-        if let [hub, ref rim @ ..] = *corners {
+        if let [hub, ref rim @ ..] = *corners
+            && rim.len() >= 2
+        {
             self.indices.resize(first, [ABSENT; 3]);
             self.indices.extend(rim.windows(2).map(|edge| [hub, edge[0], edge[1]]));
         }

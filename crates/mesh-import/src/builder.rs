@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use crate::attribute::AttributeBuilder;
+use crate::budget::Budget;
 use crate::error::{Cause, Fault, Result, unsupported};
 use crate::positions::Positions;
 use crate::vector::widen;
-use crate::{Group, Material, Mesh, Object, Options, Scene, Warning, origin, polygon};
+use crate::{Group, Mesh, Object, Options, Scene, Warning, origin, polygon};
 
 /// Refuses more vertices than a triangle can name.
 pub(crate) fn check_vertex_count(count: usize) -> Result<u32> {
@@ -38,6 +39,10 @@ impl MeshBuilder {
 
     pub(crate) fn triangle_count(&self) -> usize {
         self.mesh.triangles.len()
+    }
+
+    pub(crate) fn triangles(&self) -> &[[u32; 3]] {
+        &self.mesh.triangles
     }
 
     pub(crate) fn reserve_triangles(&mut self, count: usize) {
@@ -116,11 +121,14 @@ impl MeshBuilder {
     /// The scene of a file that holds this mesh alone.
     pub(crate) fn into_scene(
         mut self,
-        materials: Vec<Material>,
+        budget: &Budget,
         mut warnings: Vec<Warning>,
     ) -> Result<Scene> {
         let vertices = self.positions.len();
         check_vertex_count(vertices)?;
+        // These formats spell every number out, so nothing has grown faster than the file.
+        budget.spend(vertices + self.triangle_count() + self.normals.values.len(), 12)?;
+        budget.spend(self.uvs.values.len(), 8)?;
         if vertices > 0 && self.mesh.triangles.is_empty() {
             return Err(Cause::NoFaces { vertices }.into());
         }
@@ -129,7 +137,7 @@ impl MeshBuilder {
         let (origin, rounding) = (origin.unwrap_or_default(), self.positions.rounding);
         let meshes = vec![self.into_mesh(String::new(), &mut warnings)];
         let mut scene =
-            Scene { meshes, objects: vec![Object::new(0)], materials, origin, warnings };
+            Scene { meshes, objects: vec![Object::new(0)], origin, warnings, ..Scene::default() };
         if scene.meshes[0].precise_positions.is_some() {
             scene.warnings.extend(origin::warning(&scene, rounding));
         }

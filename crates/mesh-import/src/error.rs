@@ -52,6 +52,26 @@ pub enum Cause {
         /// How many vertices it has.
         vertices: usize,
     },
+    /// The file links to one outside its own folder.
+    #[error(
+        "{} is outside the mesh's folder; if you trust the mesh, use `Options::allow_outside_links`",
+        quote(.name)
+    )]
+    #[non_exhaustive]
+    OutsideFolder {
+        /// The linked file, as the mesh file names it.
+        name: String,
+    },
+    /// The scene would take more memory than it may.
+    #[error(
+        "the file would expand to over {} MiB; if that is right, raise `Options::memory_limit`",
+        .limit >> 20
+    )]
+    #[non_exhaustive]
+    TooLarge {
+        /// The limit in bytes.
+        limit: u64,
+    },
 }
 
 impl fmt::Display for Error {

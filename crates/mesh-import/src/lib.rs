@@ -2,12 +2,14 @@
 
 mod attribute;
 mod bounds;
+mod budget;
 mod builder;
 mod error;
 mod gltf;
 mod linked;
 mod material;
 mod obj;
+mod options;
 mod origin;
 mod ply;
 mod polygon;
@@ -16,17 +18,24 @@ mod scene;
 mod stl;
 mod surface;
 mod text;
+mod texture;
 mod transform;
 mod vector;
+mod warning;
 
-use linked::Linked;
-use std::{fs, io, path::Path};
+use budget::Budget;
+use linked::{Linked, Store};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 pub use attribute::Attribute;
 pub use error::{Cause, Error, Place};
 pub use material::{AlphaMode, Material};
-pub use scene::{Group, Mesh, Object, Scene, Warning};
+pub use options::Options;
+pub use scene::{Group, Mesh, Object, Scene};
 pub use surface::Surface;
+pub use texture::{Filter, Image, Sampler, Texture, Wrap};
+pub use warning::Warning;
 
 /// Reads a mesh file, whose extension tells the format: `obj`, `ply`, `stl`, `gltf` or `glb`, in
 /// any letter case.
@@ -37,8 +46,9 @@ pub use surface::Surface;
 ///
 /// # Errors
 ///
-/// The file cannot be read, breaks its format's rules, needs a feature that is not supported, or
-/// has vertices but no faces. No content makes this function panic.
+/// The file cannot be read, breaks its format's rules, needs a feature that is not supported, has
+/// vertices but no faces, links to geometry outside its folder, or would pass
+/// [`Options::memory_limit`]. No content makes this function panic.
 pub fn import(path: impl AsRef<Path>) -> Result<Scene, Error> {
     import_with(path, &Options::default())
 }
@@ -53,15 +63,24 @@ pub fn import(path: impl AsRef<Path>) -> Result<Scene, Error> {
 /// # Ok::<(), mesh_import::Error>(())
 /// ```
 pub fn import_with(path: impl AsRef<Path>, options: &Options) -> Result<Scene, Error> {
+    import_with_links(path, options).map(|(scene, _)| scene)
+}
+
+/// Like [`import_with`], and also gives the paths of the buffers, material libraries and images
+/// that the file names, whether or not they were read. A build script would watch those.
+pub fn import_with_links(
+    path: impl AsRef<Path>,
+    options: &Options,
+) -> Result<(Scene, Vec<PathBuf>), Error> {
     let path = path.as_ref();
-    let linked = Linked::Folder(path.parent().unwrap_or(Path::new("")));
-    read(path, || fs::read(path), options, linked).map_err(|fault| fault.in_file(path))
+    let store = Store::Folder(path.parent().unwrap_or(Path::new("")));
+    read(path, || fs::read(path), options, store).map_err(|fault| fault.in_file(path))
 }
 
 /// Like [`import_with`], for a file that is in memory, as in a browser. It never touches the disk.
 ///
-/// `name` tells the format, and is the path in errors. `linked` gives the bytes of a glTF buffer or
-/// an MTL library, by the path that the file has for it.
+/// `name` tells the format, and is the path in errors. `linked` gives the bytes of a glTF buffer,
+/// an MTL library or an image, by the path that the file has for it.
 ///
 /// ```
 /// let obj = b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
@@ -76,31 +95,26 @@ pub fn import_bytes(
     linked: impl Fn(&str) -> Option<Vec<u8>>,
 ) -> Result<Scene, Error> {
     let name = name.as_ref();
-    read(name, || Ok(bytes), options, Linked::Caller(&linked)).map_err(|fault| fault.in_file(name))
-}
-
-/// How to read a file.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Options {
-    /// Subtract a point near the scene's middle from vertices and transforms while they are still
-    /// `f64`, and record it in [`Scene::origin`].
-    pub recenter: bool,
+    let read = read(name, || Ok(bytes), options, Store::Caller(&linked));
+    read.map(|(scene, _)| scene).map_err(|fault| fault.in_file(name))
 }
 
 fn read<B: AsRef<[u8]>>(
     path: &Path,
     load: impl FnOnce() -> io::Result<B>,
     options: &Options,
-    linked: Linked<'_>,
-) -> error::Result<Scene> {
-    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let bytes = || load().map_err(Cause::Io);
-    match extension.to_str() {
-        Some("obj") => obj::read(bytes()?.as_ref(), linked, options),
-        Some("ply") => ply::read(bytes()?.as_ref(), options),
-        Some("stl") => stl::read(bytes()?.as_ref(), options),
-        Some("gltf" | "glb") => gltf::read(bytes()?.as_ref(), linked, options),
-        _ => Err(Cause::UnknownFormat.into()),
-    }
+    store: Store<'_>,
+) -> error::Result<(Scene, Vec<PathBuf>)> {
+    let reader = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("obj") => obj::read,
+        Some("ply") => ply::read,
+        Some("stl") => stl::read,
+        Some("gltf" | "glb") => gltf::read,
+        _ => return Err(Cause::UnknownFormat.into()),
+    };
+    let bytes = load().map_err(Cause::Io)?;
+    let budget = Budget::new(options.memory_limit);
+    budget.earn(bytes.as_ref().len());
+    let linked = Linked::new(store, options.allow_outside_links, &budget);
+    Ok((reader(bytes.as_ref(), &linked, options)?, linked.into_paths()))
 }

@@ -1,6 +1,8 @@
 //! How a surface looks.
 
-/// The factors of glTF's metallic-roughness model. Textures are not read.
+use crate::Texture;
+
+/// The factors of glTF's metallic-roughness model, and its base colour texture.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Material {
@@ -8,6 +10,8 @@ pub struct Material {
     pub name: String,
     /// Linear red, green and blue, then opacity.
     pub base_color: [f32; 4],
+    /// What multiplies `base_color`, if [`Options::textures`](crate::Options::textures) asked for it.
+    pub base_color_texture: Option<Texture>,
     /// The light that it gives off, in linear red, green and blue. It may exceed 1.
     pub emissive: [f32; 3],
     /// From 0 for a dielectric to 1 for a metal.
@@ -28,6 +32,7 @@ impl Material {
         Self {
             name: String::new(),
             base_color,
+            base_color_texture: None,
             emissive: [0.0; 3],
             metallic: 0.0,
             roughness: 1.0,

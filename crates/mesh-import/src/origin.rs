@@ -23,7 +23,9 @@ pub(crate) fn recenter(meshes: &mut [Mesh], placed: &mut [(usize, Transform)]) -
     let pivot = |mesh: usize| bounds[mesh].filter(|it| it.is_very_far()).map(Bounds::round_center);
     for (index, mesh) in meshes.iter_mut().enumerate() {
         if let Some(pivot) = pivot(index) {
-            mesh.positions.iter_mut().for_each(|it| *it = narrow(sub(widen(*it), pivot)));
+            let widened = || mesh.positions.iter().copied().map(widen).collect();
+            let precise = mesh.precise_positions.take().unwrap_or_else(widened);
+            mesh.positions = precise.into_iter().map(|it| narrow(sub(it, pivot))).collect();
         }
     }
     for (mesh, transform) in placed {

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use crate::builder::{MeshBuilder, warn};
 use crate::error::{Place, Result, malformed};
+use crate::linked::Linked;
 use crate::text::{self, Lexer};
 use crate::{Options, Scene, Warning};
 
@@ -12,7 +13,7 @@ const HEADER: usize = 84;
 /// A normal, three corners and two spare bytes.
 const FACET: usize = 50;
 
-pub(crate) fn read(bytes: &[u8], options: &Options) -> Result<Scene> {
+pub(crate) fn read(bytes: &[u8], linked: &Linked<'_>, options: &Options) -> Result<Scene> {
     let mut welder = Welder { mesh: MeshBuilder::new(options), indices: HashMap::default() };
     let mut warnings = Vec::new();
     if is_binary(bytes) {
@@ -20,10 +21,10 @@ pub(crate) fn read(bytes: &[u8], options: &Options) -> Result<Scene> {
         warn(&mut warnings, Warning::TrailingBytes, unread);
     } else {
         let text = text::decode(bytes);
-        let mut lexer = Lexer::new(text.as_bytes());
+        let mut lexer = Lexer::new(&text);
         read_solids(&mut lexer, &mut welder).map_err(|fault| fault.at(lexer.place()))?;
     }
-    welder.mesh.into_scene(Vec::new(), warnings)
+    welder.mesh.into_scene(linked.budget, warnings)
 }
 
 /// Many binary files start with `solid` too, so that word tells nothing. But either their length
@@ -31,7 +32,7 @@ pub(crate) fn read(bytes: &[u8], options: &Options) -> Result<Scene> {
 fn is_binary(bytes: &[u8]) -> bool {
     let exact = |(count, body): (u64, &[u8])| count * FACET as u64 == body.len() as u64;
     split_header(bytes).is_some_and(exact)
-        || text::decode(&bytes[..bytes.len().min(HEADER + FACET)]).contains('\0')
+        || text::decode(&bytes[..bytes.len().min(HEADER + FACET)]).contains(&0)
 }
 
 fn split_header(bytes: &[u8]) -> Option<(u64, &[u8])> {
@@ -67,7 +68,7 @@ fn read_solids(lexer: &mut Lexer<'_>, welder: &mut Welder) -> Result<()> {
     let mut corners = Vec::new();
     loop {
         expect(lexer, "solid")?;
-        welder.mesh.group(lexer.name(), None);
+        welder.mesh.group(text::to_string(&lexer.name()), None);
         while !(take(lexer, "endsolid") || take(lexer, "end") && lexer.take("solid")) {
             if !take(lexer, "facet") {
                 return Err(lexer.expected("`facet` or `endsolid`"));

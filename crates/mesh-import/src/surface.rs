@@ -1,6 +1,7 @@
 //! From a hit to the surface that it is on.
 
-use crate::vector::{Vector, cross, dot, length, mix, narrow, sub, unit, widen};
+use crate::transform::Transform;
+use crate::vector::{Vector, cross, mix, narrow, sub, unit, widen};
 use crate::{Group, Material, Mesh, Object, Scene};
 
 /// What a scene holds at one point of one triangle.
@@ -33,7 +34,7 @@ impl Scene {
 
         let weights = [1.0 - f64::from(u) - f64::from(v), u.into(), v.into()];
         let smooth = mix(mesh.normals_of(triangle, vertices), weights);
-        let to_world = |normal| unit(mix(object.normal_axes(), normal));
+        let to_world = |normal| unit(mix(Transform::from(object.transform).normal_axes(), normal));
         let normal = to_world(smooth).or_else(|| to_world(mesh.face_normal(vertices)));
         let uv = mix(mesh.uvs_of(triangle, vertices).map(|uv| uv.map(f64::from)), weights);
         Some(Surface {
@@ -81,15 +82,6 @@ impl Mesh {
 impl Object {
     /// The matrix that takes the mesh's normals to the world, by columns. Normalize its results.
     pub fn normal_transform(&self) -> [[f32; 3]; 3] {
-        self.normal_axes().map(narrow)
-    }
-
-    /// The inverse transpose, scaled to a longest column of 1 so that it fits `f32` in any unit.
-    fn normal_axes(&self) -> [Vector; 3] {
-        let [x, y, z, _] = self.transform.map(widen);
-        let cofactors = [cross(y, z), cross(z, x), cross(x, y)];
-        let longest = cofactors.map(length).into_iter().fold(f64::MIN_POSITIVE, f64::max);
-        let divisor = longest.copysign(dot(x, cofactors[0]));
-        cofactors.map(|column| column.map(|part| part / divisor))
+        Transform::from(self.transform).normal_axes().map(narrow)
     }
 }

@@ -2,16 +2,29 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::{Encoding, UTF_8};
+
 use crate::error::{Fault, Place, Result, malformed, quote};
 
-/// UTF-8, or what a byte-order mark announces. Other bytes become U+FFFD.
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+/// The text after its byte-order mark, with UTF-16 turned into UTF-8. Other bytes stay as they are,
+/// so that names in a legacy encoding can still be told apart.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match Encoding::for_bom(bytes) {
+        Some((encoding, _)) if encoding != UTF_8 => {
+            encoding.decode(bytes).0.into_owned().into_bytes().into()
+        }
+        mark => bytes[mark.map_or(0, |(_, length)| length)..].into(),
+    }
+}
+
+/// A name as text. Bytes that are not UTF-8 become U+FFFD.
+pub(crate) fn to_string(name: &[u8]) -> String {
+    String::from_utf8_lossy(name).into_owned()
 }
 
 /// A cursor that stays on its line until told to leave it.
 ///
-/// A line ends with LF, CRLF or CR, unless a `\` continues it. `#` starts a comment.
+/// A line ends with LF, CRLF or CR, unless a `\` [continues](after_continuation) it. `#` starts a comment.
 pub(crate) struct Lexer<'a> {
     text: &'a [u8],
     rest: &'a [u8],
@@ -98,28 +111,26 @@ impl<'a> Lexer<'a> {
         &start[..start.len() - self.rest.len()]
     }
 
-    /// The rest of the line as a name. It may hold spaces, and a `#` inside a word or before a
-    /// digit, as in the `Material #25` of 3ds Max.
-    pub(crate) fn name(&mut self) -> String {
+    /// The rest of the line as a name. It may hold spaces, and a `#` in a word, as in `#ff0000`,
+    /// or before a digit, as in the `Material #25` of 3ds Max.
+    pub(crate) fn name(&mut self) -> Vec<u8> {
         let mut name = Vec::new();
         self.has_word();
         loop {
-            let spaced = name.last().is_none_or(|&byte| is_blank(byte));
-            match self.rest {
-                [] | [b'\n' | b'\r', ..] => break,
-                [b'#', rest @ ..] if spaced && !rest.first().is_some_and(u8::is_ascii_digit) => {
-                    break;
+            let is_empty = |line| matches!(skip_blanks(line), [] | [b'\n' | b'\r' | b'#', ..]);
+            let next_line = after_continuation(self.rest).filter(|&line| !is_empty(line));
+            match (self.rest, next_line) {
+                ([] | [b'\n' | b'\r', ..], _) => break,
+                ([b'#', rest @ ..], _) if starts_comment(name.last(), rest.first()) => break,
+                (_, Some(next_line)) => self.rest = next_line,
+                ([byte, rest @ ..], None) => {
+                    name.push(*byte);
+                    self.rest = rest;
                 }
-                [byte, rest @ ..] => match after_continuation(self.rest) {
-                    Some(next_line) => self.rest = next_line,
-                    None => {
-                        name.push(*byte);
-                        self.rest = rest;
-                    }
-                },
             }
         }
-        String::from_utf8_lossy(name.trim_ascii()).into_owned()
+        name.truncate(name.iter().rposition(|&byte| !is_blank(byte)).map_or(0, |last| last + 1));
+        name
     }
 
     #[inline]
@@ -127,25 +138,27 @@ impl<'a> Lexer<'a> {
         self.has_word();
         if let Ok((number, length)) = fast_float2::parse_partial(self.rest) {
             let rest = &self.rest[length..];
-            // Old Windows programs print infinity as `1.#INF`, which is not 1 and a comment.
+            // `1.#INF` is not 1 and a comment.
             if ends_word(rest) && !self.rest[length - 1..].starts_with(b".#") {
                 self.rest = rest;
                 return Ok(number);
             }
         }
-        Err(self.expected("a number"))
+        self.windows_non_finite()
     }
 
-    /// Takes a word such as `-1.#IND` or `-nan(ind)`, which is how Windows programs print a NaN.
+    /// Infinity or NaN as Windows programs print them, such as `1.#INF`, `-1.#IND` and `-nan(ind)`.
     #[cold]
-    pub(crate) fn take_windows_nan(&mut self) -> bool {
+    fn windows_non_finite(&mut self) -> Result<f64> {
         let word = self.rest.split(u8::is_ascii_whitespace).next().unwrap_or_default();
-        let unsigned = word.strip_prefix(b"-").unwrap_or(word);
-        let found = unsigned.starts_with(b"1.#") || unsigned.starts_with(b"nan(");
-        if found {
-            self.rest = &self.rest[word.len()..];
-        }
-        found
+        let (sign, unsigned) = word.strip_prefix(b"-").map_or((1.0, word), |rest| (-1.0, rest));
+        let number = match unsigned {
+            [b'1', b'.', b'#', b'I', b'N', b'F', ..] => sign * f64::INFINITY,
+            [b'1', b'.', b'#', b'A'..=b'Z', ..] | [b'n', b'a', b'n', b'(', .., b')'] => f64::NAN,
+            _ => return Err(self.expected("a number")),
+        };
+        self.rest = &self.rest[word.len()..];
+        Ok(number)
     }
 
     #[inline]
@@ -239,12 +252,41 @@ fn ends_word(rest: &[u8]) -> bool {
     }
 }
 
-/// The next line, if `rest` starts with a `\` that ends this one.
-#[cold]
+/// Whether a `#` between these bytes of a name ends it.
+fn starts_comment(before: Option<&u8>, after: Option<&u8>) -> bool {
+    match before {
+        None => after.is_none_or(u8::is_ascii_whitespace),
+        Some(&before) => is_blank(before) && !after.is_some_and(u8::is_ascii_digit),
+    }
+}
+
+/// The next line, if `rest` starts with a `\` that joins it to this one.
+///
+/// A Windows path may end in that byte, and so may a letter of Shift JIS, Big5 or GBK. So a line
+/// that starts a statement of its own is never joined.
+#[inline]
 fn after_continuation(rest: &[u8]) -> Option<&[u8]> {
-    let rest = rest.strip_prefix(b"\\")?;
-    match &rest[rest.iter().take_while(|&&byte| is_blank(byte)).count()..] {
-        [b'\r', b'\n', next @ ..] | [b'\r' | b'\n', next @ ..] | next @ [] => Some(next),
+    match skip_blanks(rest.strip_prefix(b"\\")?) {
+        [b'\r', b'\n', next @ ..] | [b'\r' | b'\n', next @ ..] | next @ [] => {
+            (!starts_statement(skip_blanks(next))).then_some(next)
+        }
         _ => None,
     }
+}
+
+#[cold]
+fn starts_statement(line: &[u8]) -> bool {
+    const OBJ: &str = "v vt vn vp f fo l p g o s mg usemtl mtllib usemap maplib cstype deg curv \
+                       curv2 surf parm trim hole end";
+    const MTL: &str = "newmtl Ka Kd Ks Ke Ns Ni d Tr Tf illum Pr Pm map_Ka map_Kd map_Ks map_Ke \
+                       map_Ns map_d map_bump bump norm";
+    const PLY_AND_STL: &str = "element property comment end_header facet endsolid";
+    let word = line.split(u8::is_ascii_whitespace).next().unwrap_or_default();
+    let mut keywords = [OBJ, MTL, PLY_AND_STL].into_iter().flat_map(|list| list.split(' '));
+    word.first().is_some_and(u8::is_ascii_alphabetic)
+        && keywords.any(|keyword| word.eq_ignore_ascii_case(keyword.as_bytes()))
+}
+
+fn skip_blanks(text: &[u8]) -> &[u8] {
+    &text[text.iter().take_while(|&&byte| is_blank(byte)).count()..]
 }

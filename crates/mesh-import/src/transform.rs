@@ -1,7 +1,7 @@
 //! Affine transforms in `f64`. No product is fused, so every machine gets the same bits.
 
 use crate::error::{Result, malformed};
-use crate::vector::{Vector, add, length, mix, narrow, sub, widen};
+use crate::vector::{Vector, add, cross, dot, length, mix, narrow, sub, widen};
 
 /// By columns: the x, y and z axes, then the translation.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,7 +17,16 @@ impl Transform {
         if last_row.iter().any(|value| value.abs() > 1e-5) {
             return Err(malformed("`matrix` is not affine; its last row must be 0, 0, 0, 1"));
         }
-        Ok(Self([0, 4, 8, 12].map(|at| [matrix[at], matrix[at + 1], matrix[at + 2]])))
+        Ok(Self::from_upper_rows(matrix))
+    }
+
+    /// From a 4 x 4 matrix by columns, whatever its last row.
+    pub(crate) fn from_upper_rows(matrix: &[f64; 16]) -> Self {
+        Self([0, 4, 8, 12].map(|at| [matrix[at], matrix[at + 1], matrix[at + 2]]))
+    }
+
+    pub(crate) fn from_columns(columns: [Vector; 4]) -> Self {
+        Self(columns)
     }
 
     /// Scales, then rotates, then translates. A part that is missing changes nothing.
@@ -58,6 +67,25 @@ impl Transform {
     pub(crate) fn point(self, point: Vector) -> Vector {
         let [x, y, z, translation] = self.0;
         add(mix([x, y, z], point), translation)
+    }
+
+    /// Adds `weight` times each entry of `other`.
+    pub(crate) fn plus(self, other: Self, weight: f64) -> Self {
+        Self([0, 1, 2, 3].map(|at| add(self.0[at], other.0[at].map(|value| value * weight))))
+    }
+
+    pub(crate) fn is_mirrored(self) -> bool {
+        dot(self.0[0], cross(self.0[1], self.0[2])) < 0.0
+    }
+
+    /// The matrix for normals: the inverse transpose, scaled to a longest column of 1 so that it
+    /// fits `f32` in any unit.
+    pub(crate) fn normal_axes(self) -> [Vector; 3] {
+        let [x, y, z, _] = self.0;
+        let cofactors = [cross(y, z), cross(z, x), cross(x, y)];
+        let longest = cofactors.map(length).into_iter().fold(f64::MIN_POSITIVE, f64::max);
+        let divisor = longest.copysign(dot(x, cofactors[0]));
+        cofactors.map(|column| column.map(|part| part / divisor))
     }
 
     /// The length of its longest axis.

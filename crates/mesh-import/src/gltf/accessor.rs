@@ -1,69 +1,119 @@
 //! Typed arrays in buffer views: interleaved, quantized and sparse.
 
 use super::buffers::Buffers;
-use super::document::{Accessor, Whole};
+use super::document::{Sparse, Whole};
 use super::within;
 use crate::error::{Result, malformed, quote};
 
-impl Buffers<'_> {
-    /// An accessor of `N` numbers an element.
-    pub(super) fn vectors<const N: usize>(&self, index: Whole) -> Result<Vec<[f64; N]>> {
-        let accessor = index.find(&self.document.accessors, "accessors")?;
-        let vectors = Component::from_code(accessor.component_type).and_then(|component| {
-            let number = |bytes: &[u8]| component.number(bytes, accessor.normalized);
-            let size = component.size();
-            let vector = |bytes: &[u8]| std::array::from_fn(|at| number(&bytes[at * size..]));
-            self.decode(accessor, N, size, vector)
-        });
-        vectors.map_err(within("accessors", index.0))
+/// An accessor whose bytes are known to be there. Nothing is copied until it is read.
+pub(super) struct Array<'a> {
+    index: usize,
+    pub(super) count: usize,
+    component: Component,
+    normalized: bool,
+    /// With `None`, they are zeros.
+    elements: Option<Elements<'a>>,
+    /// The indices and the values of a sparse accessor's replacements.
+    sparse: Option<[Elements<'a>; 2]>,
+}
+
+/// Elements of one size at a fixed stride.
+#[derive(Clone, Copy)]
+struct Elements<'a> {
+    bytes: &'a [u8],
+    count: usize,
+    size: usize,
+    stride: usize,
+}
+
+impl<'a> Elements<'a> {
+    fn get(self, index: usize) -> &'a [u8] {
+        &self.bytes[index * self.stride..][..self.size]
     }
 
-    pub(super) fn indices(&self, index: Whole) -> Result<Vec<u32>> {
-        let accessor = index.find(&self.document.accessors, "accessors")?;
-        let indices = Component::index_size(accessor.component_type)
-            .and_then(|size| self.decode(accessor, 1, size, unsigned));
-        indices.map_err(within("accessors", index.0))
+    fn iter(self) -> impl Iterator<Item = &'a [u8]> {
+        (0..self.count).map(move |index| self.get(index))
+    }
+}
+
+impl Array<'_> {
+    /// All the elements, or those with the ascending indices in `subset`. It must have been opened
+    /// with `N` components.
+    pub(super) fn vectors<const N: usize>(&self, subset: Option<&[u32]>) -> Result<Vec<[f64; N]>> {
+        let (component, size) = (self.component, self.component.size());
+        let number = |bytes: &[u8]| component.number(bytes, self.normalized);
+        self.decode(subset, [0.0; N], |bytes| std::array::from_fn(|at| number(&bytes[at * size..])))
+    }
+
+    pub(super) fn indices(&self) -> Result<Vec<u32>> {
+        self.component.index_size().map_err(within("accessors", self.index))?;
+        self.decode(None, 0, unsigned)
     }
 
     fn decode<T: Clone>(
         &self,
-        accessor: &Accessor,
-        components: usize,
-        component_size: usize,
+        subset: Option<&[u32]>,
+        zero: T,
         decode: impl Fn(&[u8]) -> T,
     ) -> Result<Vec<T>> {
-        let shape = ["SCALAR", "VEC2", "VEC3", "VEC4"][components - 1];
-        if accessor.shape != shape {
-            let found = quote(&accessor.shape);
-            return Err(malformed(format!("expected type {shape}, but found {found}")));
-        }
-        let (count, size) = (accessor.count.0, components * component_size);
-
-        let mut replacements = Vec::new();
-        if let Some(sparse) = &accessor.sparse {
-            let (indices, values, count) = (&sparse.indices, &sparse.values, sparse.count.0);
-            let index_size = Component::index_size(indices.component_type)?;
-            let slots =
-                self.elements(indices.buffer_view, indices.byte_offset, count, index_size)?;
-            let values = self.elements(values.buffer_view, values.byte_offset, count, size)?;
-            replacements.extend(slots.map(unsigned).zip(values.map(&decode)));
-        }
-
-        let mut values: Vec<T> = match accessor.buffer_view {
-            Some(view) => {
-                self.elements(view, accessor.byte_offset, count, size)?.map(&decode).collect()
+        let mut values: Vec<T> = match (self.elements, subset) {
+            (Some(all), None) => all.iter().map(&decode).collect(),
+            (Some(all), Some(subset)) => {
+                subset.iter().map(|&index| decode(all.get(index as usize))).collect()
             }
-            // Zeros take no bytes, so the file's length stands in as a bound on their count.
-            None if count <= self.file_length + replacements.len() => {
-                vec![decode(&vec![0; size]); count]
-            }
-            None => return Err(malformed(format!("{count} elements have no `bufferView`"))),
+            (None, _) => vec![zero; subset.map_or(self.count, <[u32]>::len)],
         };
-        for (slot, value) in replacements {
-            let outside = || malformed(format!("sparse index {slot} is not below count {count}"));
-            *values.get_mut(slot as usize).ok_or_else(outside)? = value;
+        let Some([indices, replacements]) = self.sparse else { return Ok(values) };
+        for (index, value) in indices.iter().map(unsigned).zip(replacements.iter()) {
+            if index as usize >= self.count {
+                let message = format!("sparse index {index} is not below count {}", self.count);
+                return Err(within("accessors", self.index)(malformed(message)));
+            }
+            if let Ok(slot) = subset.map_or(Ok(index as usize), |it| it.binary_search(&index)) {
+                values[slot] = decode(value);
+            }
         }
         Ok(values)
+    }
+}
+
+impl Buffers<'_> {
+    /// Opens an accessor of `components` numbers an element.
+    pub(super) fn array(&self, index: Whole, components: usize) -> Result<Array<'_>> {
+        let accessor = index.find(&self.document.accessors, "accessors")?;
+        let open = || {
+            let shape = match components {
+                16 => "MAT4",
+                _ => ["SCALAR", "VEC2", "VEC3", "VEC4"][components - 1],
+            };
+            if accessor.shape != shape {
+                let found = quote(&accessor.shape);
+                return Err(malformed(format!("expected type {shape}, but found {found}")));
+            }
+            let component = Component::from_code(accessor.component_type)?;
+            let (count, size) = (accessor.count.0, components * component.size());
+            let in_view = |view| self.elements(view, accessor.byte_offset, count, size);
+            Ok(Array {
+                index: index.0,
+                count,
+                component,
+                normalized: accessor.normalized,
+                elements: accessor.buffer_view.map(in_view).transpose()?,
+                sparse: accessor.sparse.as_ref().map(|it| self.sparse(it, size)).transpose()?,
+            })
+        };
+        open().map_err(within("accessors", index.0))
+    }
+
+    fn sparse(&self, sparse: &Sparse, size: usize) -> Result<[Elements<'_>; 2]> {
+        let Sparse { count: Whole(count), indices, values } = sparse;
+        let index_size = Component::from_code(indices.component_type)?.index_size()?;
+        let indices =
+            self.elements(indices.buffer_view, indices.byte_offset, *count, index_size)?;
+        let values = self.elements(values.buffer_view, values.byte_offset, *count, size)?;
+        // Every read goes through them all, however few elements it takes.
+        self.budget.spend(*count, 1)?;
+        Ok([indices, values])
     }
 
     /// The bytes of each of `count` elements in a view.
@@ -73,7 +123,7 @@ impl Buffers<'_> {
         Whole(offset): Whole,
         count: usize,
         size: usize,
-    ) -> Result<impl Iterator<Item = &[u8]>> {
+    ) -> Result<Elements<'_>> {
         let (bytes, stride) = self.view(view)?;
         let stride = stride.unwrap_or(size);
         if stride < size {
@@ -87,7 +137,7 @@ impl Buffers<'_> {
                 "count is {count}, but bufferViews[{view}] holds {held}"
             )));
         }
-        Ok((0..count).map(move |index| &bytes[index * stride..][..size]))
+        Ok(Elements { bytes, count, size, stride })
     }
 }
 
@@ -114,10 +164,10 @@ impl Component {
         })
     }
 
-    fn index_size(code: Whole) -> Result<usize> {
-        match Self::from_code(code)? {
-            component @ (Self::U8 | Self::U16 | Self::U32) => Ok(component.size()),
-            _ => Err(malformed(format!("indices cannot have `componentType` {}", code.0))),
+    fn index_size(self) -> Result<usize> {
+        match self {
+            Self::U8 | Self::U16 | Self::U32 => Ok(self.size()),
+            _ => Err(malformed("indices must have an unsigned integer `componentType`")),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The bytes behind buffers and buffer views.
 
 use std::cell::OnceCell;
-use std::io;
+use std::rc::Rc;
 
 use data_url::DataUrl;
 use percent_encoding::percent_decode_str;
@@ -9,31 +9,32 @@ use percent_encoding::percent_decode_str;
 use super::document::{Buffer, Document, Whole};
 use super::meshopt::Packed;
 use super::within;
-use crate::error::{Cause, Result, malformed, quote, unsupported};
+use crate::budget::Budget;
+use crate::error::{Result, malformed, quote, unsupported};
 use crate::linked::Linked;
 
 /// Loads each buffer on first use, so one that holds only images or animations may be missing.
 pub(super) struct Buffers<'a> {
-    pub(super) document: &'a Document,
-    /// The length of the glTF or GLB file itself.
-    pub(super) file_length: usize,
+    pub(super) document: &'a Document<'a>,
+    pub(super) linked: &'a Linked<'a>,
+    pub(super) budget: &'a Budget,
     binary_chunk: Option<&'a [u8]>,
-    linked: Linked<'a>,
-    loaded: Vec<OnceCell<Vec<u8>>>,
+    loaded: Vec<OnceCell<Rc<Vec<u8>>>>,
     /// The bytes of each compressed view.
     unpacked: Vec<OnceCell<Vec<u8>>>,
 }
 
 impl<'a> Buffers<'a> {
     pub(super) fn new(
-        document: &'a Document,
+        document: &'a Document<'a>,
         binary_chunk: Option<&'a [u8]>,
-        linked: Linked<'a>,
-        file_length: usize,
+        linked: &'a Linked<'a>,
     ) -> Self {
+        let uris = document.buffers.iter().filter_map(|buffer| buffer.uri.as_deref());
+        uris.filter_map(local_path).for_each(|path| linked.mention(&path));
         let loaded = vec![OnceCell::new(); document.buffers.len()];
         let unpacked = vec![OnceCell::new(); document.buffer_views.len()];
-        Self { document, file_length, binary_chunk, linked, loaded, unpacked }
+        Self { document, linked, budget: linked.budget, binary_chunk, loaded, unpacked }
     }
 
     /// A view's bytes, and its stride unless it is packed.
@@ -52,7 +53,7 @@ impl<'a> Buffers<'a> {
             return Ok(bytes);
         }
         let source = self.slice(packed.buffer, packed.byte_offset, packed.byte_length)?;
-        let bytes = packed.unpack(source)?;
+        let bytes = packed.unpack(source, self.budget)?;
         Ok(self.unpacked[view].get_or_init(|| bytes))
     }
 
@@ -88,18 +89,21 @@ impl<'a> Buffers<'a> {
     }
 }
 
-fn read_uri(uri: &str, linked: Linked<'_>, limit: usize) -> Result<Vec<u8>> {
-    if let Ok(data) = DataUrl::process(uri) {
-        let decoded = data.decode_to_vec();
-        return Ok(decoded.map_err(|_| malformed("the data URI is not valid base64"))?.0);
+/// The bytes that a URI holds or links to. Any after the first `needed` may be left out.
+pub(super) fn read_uri(uri: &str, linked: &Linked<'_>, needed: usize) -> Result<Rc<Vec<u8>>> {
+    if let Some(path) = local_path(uri) {
+        return linked.read(&path, needed);
     }
+    let data = DataUrl::process(uri).map_err(|_| {
+        unsupported(format!("{} is neither a data URI nor a local file's path", quote(uri)))
+    })?;
+    Ok(data.decode_to_vec().map_err(|_| malformed("the data URI is not valid base64"))?.0.into())
+}
+
+/// The path in a URI that has no scheme.
+pub(super) fn local_path(uri: &str) -> Option<String> {
     // A single letter before the colon is a Windows drive.
-    if uri.split_once(':').is_some_and(|(scheme, _)| scheme.len() > 1 && !scheme.contains('/')) {
-        let uri = quote(uri);
-        return Err(unsupported(format!("{uri} is neither a data URI nor a local file's path")));
-    }
-    linked.read(&percent_decode_str(uri).decode_utf8_lossy(), limit).map_err(|error| {
-        let message = format!("cannot read {}: {error}", quote(uri));
-        Cause::Io(io::Error::new(error.kind(), message)).into()
-    })
+    let is_scheme = |(scheme, _): (&str, &str)| scheme.len() > 1 && !scheme.contains('/');
+    let has_scheme = uri.split_once(':').is_some_and(is_scheme);
+    (!has_scheme).then(|| percent_decode_str(uri).decode_utf8_lossy().into_owned())
 }

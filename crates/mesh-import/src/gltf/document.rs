@@ -1,26 +1,72 @@
 //! The parts of glTF's JSON that are read. Whatever else it holds, right or wrong, is no obstacle.
 
 use std::collections::BTreeMap;
+use std::ffi::CString;
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use super::{draco, materials, meshopt};
-use crate::error::{Result, malformed};
+use super::{draco, meshopt, within};
+use crate::error::{Result, malformed, relay};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "a glTF document")]
-pub(super) struct Document {
+pub(super) struct Document<'a> {
     pub(super) asset: Asset,
     pub(super) extensions_required: Vec<String>,
     pub(super) scene: Option<Whole>,
     pub(super) scenes: Vec<Scene>,
     pub(super) nodes: Vec<Node>,
     pub(super) meshes: Vec<Mesh>,
-    pub(super) materials: Vec<materials::Source>,
     pub(super) accessors: Vec<Accessor>,
     pub(super) buffer_views: Vec<View>,
     pub(super) buffers: Vec<Buffer>,
     pub(super) extensions: DocumentExtensions,
+    #[serde(borrow)]
+    pub(super) skins: Unparsed<'a>,
+    #[serde(borrow)]
+    pub(super) materials: Unparsed<'a>,
+    #[serde(borrow)]
+    pub(super) textures: Unparsed<'a>,
+    #[serde(borrow)]
+    pub(super) samplers: Unparsed<'a>,
+    #[serde(borrow)]
+    pub(super) images: Unparsed<'a>,
+}
+
+/// An array whose items are parsed only when they are used, so that a flaw in one spoils nothing else.
+#[derive(Default, Deserialize)]
+pub(super) struct Unparsed<'a>(#[serde(borrow)] Option<Vec<&'a RawValue>>);
+
+impl<'a> Unparsed<'a> {
+    pub(super) fn indices(&self) -> impl Iterator<Item = Whole> + use<> {
+        (0..self.0.as_ref().map_or(0, Vec::len)).map(Whole)
+    }
+
+    /// The item with this index, given that the document calls the array `array`.
+    pub(super) fn parse<T: Deserialize<'a>>(&self, index: Whole, array: &str) -> Result<T> {
+        let item: &'a RawValue = index.find(self.0.as_deref().unwrap_or_default(), array)?;
+        serde_json::from_str(item.get()).map_err(|error| {
+            // The position counts from the item, so it would mislead.
+            let message = error.to_string();
+            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+            within(array, index.0)(malformed(relay(cause)))
+        })
+    }
+}
+
+/// A name, which is empty if the file has something other than a string there.
+#[derive(Default, Deserialize)]
+#[serde(from = "Box<RawValue>")]
+pub(super) struct Name(pub(super) String);
+
+impl From<Box<RawValue>> for Name {
+    fn from(json: Box<RawValue>) -> Self {
+        // A name that was cut to length may end in half a surrogate pair, which only parses as bytes.
+        let lossy = |bytes: CString| bytes.to_string_lossy().into_owned();
+        let name = serde_json::from_str(json.get());
+        Self(name.or_else(|_| serde_json::from_str(json.get()).map(lossy)).unwrap_or_default())
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -42,8 +88,10 @@ pub(super) struct Preamble {
 }
 
 #[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Asset {
     pub(super) version: Option<String>,
+    pub(super) min_version: Option<String>,
 }
 
 /// An index, a count or a code. glTF allows these to be written as `3.0`.
@@ -78,7 +126,7 @@ pub(super) struct Scene {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Node {
-    pub(super) name: Option<String>,
+    pub(super) name: Name,
     pub(super) children: Vec<Whole>,
     pub(super) mesh: Option<Whole>,
     pub(super) skin: Option<Whole>,
@@ -94,28 +142,41 @@ pub(super) struct Node {
 pub(super) struct NodeExtensions {
     #[serde(rename = "EXT_mesh_gpu_instancing")]
     pub(super) instancing: Option<Instancing>,
+    #[serde(rename = "KHR_node_visibility")]
+    pub(super) visibility: Option<Visibility>,
 }
 
 #[derive(Deserialize)]
+pub(super) struct Visibility {
+    pub(super) visible: Option<bool>,
+}
+
+/// The accessor of each attribute, by its name.
+pub(super) type Attributes = BTreeMap<String, Whole>;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub(super) struct Instancing {
-    pub(super) attributes: BTreeMap<String, Whole>,
+    pub(super) attributes: Attributes,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Mesh {
-    pub(super) name: Option<String>,
+    pub(super) name: Name,
     pub(super) primitives: Vec<Primitive>,
     pub(super) weights: Vec<f64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub(super) struct Primitive {
-    pub(super) attributes: BTreeMap<String, Whole>,
+    pub(super) attributes: Attributes,
+    /// What each morph target adds to the attributes.
+    pub(super) targets: Vec<Attributes>,
     pub(super) indices: Option<Whole>,
     pub(super) material: Option<Whole>,
     pub(super) mode: Option<Whole>,
-    #[serde(default)]
     pub(super) extensions: PrimitiveExtensions,
 }
 

@@ -1,12 +1,10 @@
 //! Primitives packed with `KHR_draco_mesh_compression`.
 
-use std::collections::BTreeMap;
-
-use draco_core::{DataType, DecodeLimits, DecoderBuffer, MeshDecoder};
+use draco_core::{DataType, DecodeLimits, DecoderBuffer, ErrorKind, MeshDecoder};
 use serde::Deserialize;
 
 use super::buffers::Buffers;
-use super::document::Whole;
+use super::document::{Attributes, Whole};
 use super::within;
 use crate::error::{Result, malformed, relay};
 
@@ -20,7 +18,7 @@ const MOST_ATTRIBUTE_BYTES_PER_TRIANGLE: u64 = 64;
 pub(super) struct Packed {
     buffer_view: Whole,
     /// The id in the Draco data of each attribute that is there.
-    attributes: BTreeMap<String, Whole>,
+    attributes: Attributes,
 }
 
 pub(super) struct Unpacked<'a> {
@@ -29,18 +27,31 @@ pub(super) struct Unpacked<'a> {
 }
 
 impl Packed {
-    pub(super) fn unpack(&self, buffers: &Buffers<'_>) -> Result<Unpacked<'_>> {
+    /// Each vertex will take `vertex_bytes` of the budget.
+    pub(super) fn unpack(
+        &self,
+        buffers: &Buffers<'_>,
+        vertex_bytes: usize,
+    ) -> Result<Unpacked<'_>> {
         let (bytes, _) = buffers.view(self.buffer_view)?;
         let triangles = bytes.len() as u64 * MOST_TRIANGLES_PER_BYTE;
+        let affordable = buffers.budget.left() / size_of::<[u32; 3]>() as u64;
         let usual = DecodeLimits::default();
         let attribute_bytes = triangles * MOST_ATTRIBUTE_BYTES_PER_TRIANGLE;
         let limits = usual
-            .with_max_faces(usual.max_faces.min(triangles))
-            .with_max_points(usual.max_points.min(triangles))
-            .with_max_decoded_bytes(usual.max_decoded_bytes.min(attribute_bytes));
+            .with_max_faces(usual.max_faces.min(triangles).min(affordable))
+            .with_max_points(usual.max_points.min(triangles).min(affordable))
+            .with_max_decoded_bytes(
+                usual.max_decoded_bytes.min(attribute_bytes).min(buffers.budget.left()),
+            );
         let mut mesh = draco_core::Mesh::new();
         let mut source = DecoderBuffer::new(bytes).with_limits(limits);
         MeshDecoder::new().decode(&mut source, &mut mesh).map_err(|error| {
+            if error.kind() == ErrorKind::LimitExceeded
+                && let Err(too_large) = buffers.budget.spend(attribute_bytes as usize, 1)
+            {
+                return too_large;
+            }
             let message = format!("invalid Draco data: {}", relay(error));
             within("bufferViews", self.buffer_view.0)(malformed(message))
         })?;
@@ -48,6 +59,8 @@ impl Packed {
             let count = mesh.num_points();
             return Err(malformed(format!("the Draco data is too short for {count} vertices")));
         }
+        buffers.budget.spend(mesh.num_points(), vertex_bytes)?;
+        buffers.budget.spend(mesh.faces().len(), size_of::<[u32; 3]>())?;
         Ok(Unpacked { packed: self, mesh })
     }
 }
@@ -55,6 +68,10 @@ impl Packed {
 impl Unpacked<'_> {
     pub(super) fn corners(&self) -> Vec<u32> {
         self.mesh.faces().as_flattened().iter().map(|point| point.0).collect()
+    }
+
+    pub(super) fn vertex_count(&self) -> usize {
+        self.mesh.num_points()
     }
 
     pub(super) fn has(&self, name: &str) -> bool {

@@ -1,15 +1,37 @@
-//! The factors of glTF's materials.
+//! glTF's materials: their factors, and which texture gives the base colour.
 
 use serde::Deserialize;
 
-use crate::{AlphaMode, Material};
+use super::document::{Document, Name};
+use super::uv_mapping::{TextureInfo, UvMapping};
+use crate::error::Fault;
+use crate::{AlphaMode, Material, Warning};
+
+/// A broken material becomes the default one, so that the others keep their indices.
+pub(super) fn parse(document: &Document<'_>, warnings: &mut Vec<Warning>) -> Vec<Source> {
+    let parse = |index| {
+        let material = document.materials.parse(index, "materials");
+        material.inspect_err(|fault| warn_of_material(warnings, fault)).unwrap_or_default()
+    };
+    document.materials.indices().map(parse).collect()
+}
+
+/// Tells of the first fault in the file's materials.
+pub(super) fn warn_of_material(warnings: &mut Vec<Warning>, fault: &Fault) {
+    if !warnings.iter().any(|it| matches!(it, Warning::BrokenMaterial { .. })) {
+        warnings.push(Warning::BrokenMaterial { reason: fault.to_string() });
+    }
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Source {
-    name: Option<String>,
+    name: Name,
     pbr_metallic_roughness: MetallicRoughness,
     emissive_factor: Option<[f32; 3]>,
+    emissive_texture: Option<TextureInfo>,
+    normal_texture: Option<TextureInfo>,
+    occlusion_texture: Option<TextureInfo>,
     alpha_mode: Option<Mode>,
     alpha_cutoff: Option<f32>,
     double_sided: Option<bool>,
@@ -20,6 +42,8 @@ pub(super) struct Source {
 #[serde(rename_all = "camelCase")]
 struct MetallicRoughness {
     base_color_factor: Option<[f32; 4]>,
+    base_color_texture: Option<TextureInfo>,
+    metallic_roughness_texture: Option<TextureInfo>,
     metallic_factor: Option<f32>,
     roughness_factor: Option<f32>,
 }
@@ -36,6 +60,16 @@ enum Mode {
 struct Extensions {
     #[serde(default, rename = "KHR_materials_emissive_strength")]
     emission: Emission,
+    #[serde(default, rename = "KHR_materials_pbrSpecularGlossiness")]
+    specular_glossiness: SpecularGlossiness,
+}
+
+/// An older model, whose diffuse colour stands in where there is no base colour.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SpecularGlossiness {
+    diffuse_factor: Option<[f32; 4]>,
+    diffuse_texture: Option<TextureInfo>,
 }
 
 #[derive(Default, Deserialize)]
@@ -45,12 +79,33 @@ struct Emission {
 }
 
 impl Source {
+    pub(super) fn base_color_texture(&self) -> Option<&TextureInfo> {
+        let diffuse = self.extensions.specular_glossiness.diffuse_texture.as_ref();
+        self.pbr_metallic_roughness.base_color_texture.as_ref().or(diffuse)
+    }
+
+    /// That of the base colour texture. Without one, quantized coordinates still need the
+    /// transform, which the other textures have too.
+    pub(super) fn uv_mapping(&self) -> UvMapping {
+        let others = [
+            &self.pbr_metallic_roughness.metallic_roughness_texture,
+            &self.normal_texture,
+            &self.emissive_texture,
+            &self.occlusion_texture,
+        ];
+        let mut others = others.into_iter().flatten().map(TextureInfo::mapping);
+        let own = self.base_color_texture().map(TextureInfo::mapping);
+        own.or_else(|| others.find(|mapping| mapping.set == 0)).unwrap_or_default()
+    }
+
     pub(super) fn material(&self) -> Material {
         let factors = &self.pbr_metallic_roughness;
+        let diffuse = self.extensions.specular_glossiness.diffuse_factor;
         let strength = self.extensions.emission.emissive_strength.unwrap_or(1.0);
         Material {
-            name: self.name.clone().unwrap_or_default(),
-            base_color: factors.base_color_factor.unwrap_or([1.0; 4]),
+            name: self.name.0.clone(),
+            base_color: factors.base_color_factor.or(diffuse).unwrap_or([1.0; 4]),
+            base_color_texture: None,
             emissive: self.emissive_factor.unwrap_or_default().map(|part| part * strength),
             metallic: factors.metallic_factor.unwrap_or(1.0),
             roughness: factors.roughness_factor.unwrap_or(1.0),

@@ -4,38 +4,60 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::buffers::Buffers;
-use super::document::{Document, Primitive, Whole};
-use super::draco::Unpacked;
-use super::within;
+use super::layout::{Block, Layout, PlannedPrimitive, Planner, within_primitive};
+use super::materials::warn_of_material;
+use super::objects::{Objects, Usage};
+use super::uv_mapping::UvMapping;
+use super::vertices::Vertices;
 use crate::builder::{MeshBuilder, NORMALS, UVS, check_vertex_count, warn, warn_of_attribute};
-use crate::error::{Result, malformed};
+use crate::error::{Fault, Result, malformed};
 use crate::vector::narrow;
-use crate::{Mesh, Warning};
+use crate::{Mesh, Options, Warning};
 
 const POINTS: usize = 0;
 const LINES: usize = 1;
 const LINE_LOOP: usize = 2;
 const LINE_STRIP: usize = 3;
-const TRIANGLES: usize = 4;
+pub(super) const TRIANGLES: usize = 4;
 const TRIANGLE_STRIP: usize = 5;
 const TRIANGLE_FAN: usize = 6;
 
+/// Reads the meshes that `objects` wants. `mappings` has an item for each material.
 pub(super) fn read(
-    document: &Document,
     buffers: &Buffers<'_>,
+    objects: &Objects<'_>,
+    mappings: &[UvMapping],
+    options: &Options,
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<Mesh>> {
-    let mut meshes = Vec::new();
+    let planner = Planner::new(buffers, mappings);
+    let mut meshes = vec![Mesh::default(); objects.meshes.len()];
     let mut points_and_lines = 0;
-    for (mesh_index, source) in document.meshes.iter().enumerate() {
-        let (mesh, blocks) = (MeshBuilder::default(), BTreeMap::new());
-        let mut reader = Reader { buffers, warnings, mesh, blocks };
-        let array = format!("meshes[{mesh_index}].primitives");
-        for (index, primitive) in source.primitives.iter().enumerate() {
-            reader.primitive(primitive).map_err(within(&array, index))?;
+    // All are paid for before any is read, so that a refusal is quick.
+    let mut read_all = |indices: &[usize], warnings: &mut Vec<Warning>| {
+        let plan = || indices.iter().map(|&index| planner.plan(&objects.meshes[index])).collect();
+        let layouts: Vec<_> = buffers.budget.attempt(plan)?;
+        let read = layouts.iter().map(|layout| {
+            let mut reader = Reader::new(buffers, objects, layout, warnings);
+            reader.read_primitives(mappings.len())?;
+            points_and_lines += reader.mesh.points_and_lines;
+            Ok(reader.finish())
+        });
+        for (&index, mesh) in indices.iter().zip(read.collect::<Result<Vec<_>>>()?) {
+            meshes[index] = mesh;
         }
-        points_and_lines += reader.mesh.points_and_lines;
-        meshes.push(reader.mesh.into_mesh(source.name.clone().unwrap_or_default(), warnings));
+        Ok::<_, Fault>(())
+    };
+
+    // In a file without objects, the meshes are all that there is.
+    let is_shown =
+        |&index: &usize| objects.meshes[index].usage == Usage::Visible || objects.is_empty();
+    let (shown, others): (Vec<_>, Vec<_>) = (0..objects.meshes.len()).partition(is_shown);
+    read_all(&shown, warnings)?;
+    if !options.placed_only
+        && let Err(fault) = read_all(&others, warnings)
+    {
+        warnings.push(Warning::UnreadMeshes { count: others.len(), reason: fault.to_string() });
     }
     warn(warnings, Warning::PointsAndLines, points_and_lines);
     Ok(meshes)
@@ -43,113 +65,202 @@ pub(super) fn read(
 
 struct Reader<'a> {
     buffers: &'a Buffers<'a>,
+    objects: &'a Objects<'a>,
+    layout: &'a Layout<'a>,
     warnings: &'a mut Vec<Warning>,
     mesh: MeshBuilder,
-    /// The vertices made from each set of attributes. Primitives that have the same share them.
-    blocks: BTreeMap<&'a BTreeMap<String, Whole>, Range<u32>>,
+    /// The blocks that have been read so far.
+    blocks: Vec<AddedBlock>,
+    /// Texture coordinates for primitives that share a block, but not its first mapping.
+    extra_uvs: Vec<[f64; 2]>,
+    /// The triangles of each such primitive, its block's first vertex, and that vertex's place in `extra_uvs`.
+    remapped: Vec<(Range<usize>, u32, u32)>,
+}
+
+struct AddedBlock {
+    /// Where it starts in the mesh.
+    first: u32,
+    /// How many vertices it has in the file, and which of them were taken if not all.
+    count: usize,
+    subset: Option<Vec<u32>>,
+    draco_corners: Option<Vec<u32>>,
+    /// Where each mapping but the first starts in [`Reader::extra_uvs`].
+    extra_uvs: BTreeMap<UvMapping, u32>,
 }
 
 impl<'a> Reader<'a> {
-    fn primitive(&mut self, primitive: &'a Primitive) -> Result<()> {
-        if let Some(material) = primitive.material {
-            material.find(&self.buffers.document.materials, "materials")?;
-        }
-        self.mesh.group(String::new(), primitive.material.map(|material| material.0));
-        let draco = primitive.extensions.draco.as_ref().map(|it| it.unpack(self.buffers));
-        let source = Source { buffers: self.buffers, primitive, draco: draco.transpose()? };
-        let corners = source.corners(self.vertices(&source)?)?;
-        let count = corners.len();
-        // Draco gives a list of triangles, also for a strip.
-        match primitive.mode.filter(|_| source.draco.is_none()).map_or(TRIANGLES, |mode| mode.0) {
-            POINTS | LINE_LOOP => self.mesh.points_and_lines += count,
-            LINES => self.mesh.points_and_lines += count / 2,
-            LINE_STRIP => self.mesh.points_and_lines += count.saturating_sub(1),
-            TRIANGLES => {
-                let (triangles, []) = corners.as_chunks() else {
-                    return Err(malformed(format!("{count} corners do not make whole triangles")));
-                };
-                triangles.iter().for_each(|&triangle| self.mesh.triangle(triangle));
+    fn new(
+        buffers: &'a Buffers<'a>,
+        objects: &'a Objects<'a>,
+        layout: &'a Layout<'a>,
+        warnings: &'a mut Vec<Warning>,
+    ) -> Self {
+        let (mesh, blocks, extra_uvs, remapped) = Default::default();
+        Self { buffers, objects, layout, warnings, mesh, blocks, extra_uvs, remapped }
+    }
+
+    fn read_primitives(&mut self, material_count: usize) -> Result<()> {
+        for primitive in &self.layout.primitives {
+            let place = || within_primitive(self.layout.wanted.source, primitive.index);
+            let material = primitive.source.material.map(|material| material.0);
+            if let Some(index) = material.filter(|&index| index >= material_count) {
+                let message = format!("uses materials[{index}], but the file has {material_count}");
+                warn_of_material(self.warnings, &place()(malformed(message)));
             }
-            TRIANGLE_STRIP => self.mesh.strip(&corners),
-            TRIANGLE_FAN => {
-                for edge in corners.windows(2).skip(1) {
-                    self.mesh.triangle([edge[0], edge[1], corners[0]]);
-                }
-            }
-            mode => return Err(malformed(format!("{mode} is no `mode`"))),
+            let place = place();
+            self.mesh.group(String::new(), material.filter(|&index| index < material_count));
+            self.add_primitive(primitive).map_err(place)?;
         }
         Ok(())
     }
 
-    /// Adds the primitive's vertices to the mesh, and returns their range.
-    fn vertices(&mut self, source: &Source<'a>) -> Result<Range<u32>> {
-        let key = source.draco.is_none().then_some(&source.primitive.attributes);
-        if let Some(block) = key.and_then(|key| self.blocks.get(key)) {
-            return Ok(block.clone());
+    fn add_primitive(&mut self, primitive: &'a PlannedPrimitive<'a>) -> Result<()> {
+        if primitive.block == self.blocks.len() {
+            let block = self.add_block(&self.layout.blocks[primitive.block], primitive)?;
+            self.blocks.push(block);
         }
-        let positions = source.vectors("POSITION")?;
-        let positions = positions.ok_or_else(|| malformed("the primitive has no POSITION"))?;
-        let (start, count) = (self.mesh.positions.len(), positions.len());
-        let block = check_vertex_count(start)?..check_vertex_count(start + count)?;
-        self.mesh.positions.extend_narrow(positions.into_iter().map(narrow));
-        match source.attribute("NORMAL", count) {
-            Ok(normals) => normals.into_iter().for_each(|it| self.mesh.normals.vertices(start, it)),
-            Err(fault) => warn_of_attribute(self.warnings, NORMALS, &fault),
-        }
-        match source.attribute("TEXCOORD_0", count) {
-            Ok(uvs) => uvs.into_iter().for_each(|it| self.mesh.uvs.vertices(start, it)),
-            Err(fault) => warn_of_attribute(self.warnings, UVS, &fault),
-        }
-        self.blocks.extend(key.map(|key| (key, block.clone())));
-        Ok(block)
-    }
-}
-
-/// A primitive's arrays, from its accessors or from its Draco data.
-struct Source<'a> {
-    buffers: &'a Buffers<'a>,
-    primitive: &'a Primitive,
-    draco: Option<Unpacked<'a>>,
-}
-
-impl Source<'_> {
-    fn vectors<const N: usize>(&self, name: &str) -> Result<Option<Vec<[f64; N]>>> {
-        let Some(&accessor) = self.primitive.attributes.get(name) else { return Ok(None) };
-        let normalized = accessor.find(&self.buffers.document.accessors, "accessors")?.normalized;
-        match &self.draco {
-            Some(draco) if draco.has(name) || name == "POSITION" => draco.vectors(name, normalized),
-            _ => self.buffers.vectors(accessor),
-        }
-        .map(Some)
-    }
-
-    fn attribute<const N: usize>(
-        &self,
-        name: &str,
-        vertices: usize,
-    ) -> Result<Option<Vec<[f64; N]>>> {
-        let values = self.vectors(name)?;
-        if let Some(count) = values.as_ref().map(Vec::len).filter(|&count| count != vertices) {
-            let fault = malformed(format!("count is {count}, but POSITION has {vertices}"));
-            return Err(within("accessors", self.primitive.attributes[name].0)(fault));
-        }
-        Ok(values)
-    }
-
-    /// The indices, counted from the start of the mesh.
-    fn corners(&self, vertices: Range<u32>) -> Result<Vec<u32>> {
-        let mut corners = match (&self.draco, self.primitive.indices) {
-            (Some(draco), _) => draco.corners(),
-            (None, Some(accessor)) => self.buffers.indices(accessor)?,
-            (None, None) => return Ok(vertices.collect()),
+        let block = &mut self.blocks[primitive.block];
+        // Draco gives a list of triangles, also for a strip.
+        let mode = primitive.source.mode.filter(|_| block.draco_corners.is_none());
+        let mut corners = match block.draco_corners.take() {
+            Some(corners) => checked(corners, block.count)?,
+            None => corners_of(primitive, block.count)?,
         };
-        let count = vertices.end - vertices.start;
-        for corner in &mut corners {
-            if *corner >= count {
-                return Err(malformed(format!("uses vertex {corner}, but POSITION has {count}")));
-            }
-            *corner += vertices.start;
+        if let Some(subset) = &block.subset {
+            corners.iter_mut().for_each(|it| *it = subset.partition_point(|own| own < it) as u32);
         }
-        Ok(corners)
+        corners.iter_mut().for_each(|corner| *corner += block.first);
+
+        let first_triangle = self.mesh.triangle_count();
+        add_triangles(&mut self.mesh, &corners, mode.map_or(TRIANGLES, |mode| mode.0))?;
+        if let Some(&start) = block.extra_uvs.get(&primitive.mapping) {
+            self.remapped.push((first_triangle..self.mesh.triangle_count(), block.first, start));
+        }
+        Ok(())
     }
+
+    /// Adds a block's vertices to the mesh, given the first primitive that uses them.
+    fn add_block(
+        &mut self,
+        block: &Block<'_>,
+        user: &'a PlannedPrimitive<'a>,
+    ) -> Result<AddedBlock> {
+        let vertices = self.open(block, user)?;
+        let mut positions = vertices.morphed("POSITION")?.unwrap_or_default();
+        let start = self.mesh.positions.len();
+        check_vertex_count(start + positions.len() + self.extra_uvs.len())?;
+        let normals = vertices.morphed("NORMAL");
+        let warn = |fault: &Fault| warn_of_attribute(self.warnings, NORMALS, fault);
+        let mut normals = normals.inspect_err(warn).unwrap_or_default();
+        if let Some(skin) = self.layout.wanted.pose.skin {
+            vertices.skin(&self.objects.skins[&skin], &mut positions, normals.as_deref_mut())?;
+            // Joints may take a vertex far from the origin, where `f32` would cost it detail.
+            positions.into_iter().for_each(|position| self.mesh.positions.push(position));
+        } else {
+            self.mesh.positions.extend_narrow(positions.into_iter().map(narrow));
+        }
+        if let Some(normals) = normals {
+            self.mesh.normals.vertices(start, normals);
+        }
+
+        if let Some(uvs) = self.read_uvs(&vertices, user.mapping) {
+            self.mesh.uvs.vertices(start, uvs);
+        }
+        let mut extra_uvs = BTreeMap::new();
+        for mapping in block.primitives.iter().map(|&at| self.layout.primitives[at].mapping) {
+            if mapping != user.mapping && !extra_uvs.contains_key(&mapping) {
+                extra_uvs.insert(mapping, check_vertex_count(self.extra_uvs.len())?);
+                let zeros = vec![[0.0; 2]; self.mesh.positions.len() - start];
+                let uvs = self.read_uvs(&vertices, mapping).unwrap_or(zeros);
+                self.extra_uvs.extend(uvs);
+            }
+        }
+        check_vertex_count(self.mesh.positions.len() + self.extra_uvs.len())?;
+        let Vertices { count, subset, draco, .. } = vertices;
+        let draco_corners = draco.map(|draco| draco.corners());
+        Ok(AddedBlock { first: start as u32, count, subset, draco_corners, extra_uvs })
+    }
+
+    fn open(&self, block: &Block<'_>, user: &'a PlannedPrimitive<'a>) -> Result<Vertices<'a>> {
+        let (buffers, primitive) = (self.buffers, user.source);
+        let draco = primitive.extensions.draco.as_ref();
+        let draco = draco.map(|it| it.unpack(buffers, block.vertex_bytes)).transpose()?;
+        let count = match &draco {
+            Some(draco) => draco.vertex_count(),
+            None => block.positions.as_ref().map_or(0, |positions| positions.count),
+        };
+        let used = || {
+            let mut used = Vec::new();
+            for &index in &block.primitives {
+                used.extend(corners_of(&self.layout.primitives[index], count)?);
+            }
+            used.sort_unstable();
+            used.dedup();
+            Ok::<_, Fault>(used)
+        };
+        let subset = block.is_subset.then(used).transpose()?;
+        Ok(Vertices { buffers, primitive, pose: &self.layout.wanted.pose, draco, count, subset })
+    }
+
+    fn read_uvs(&mut self, vertices: &Vertices<'_>, mapping: UvMapping) -> Option<Vec<[f64; 2]>> {
+        let uvs = vertices.morphed(&mapping.attribute());
+        let mut uvs =
+            uvs.inspect_err(|fault| warn_of_attribute(self.warnings, UVS, fault)).ok()??;
+        mapping.apply(&mut uvs);
+        Some(uvs)
+    }
+
+    fn finish(mut self) -> Mesh {
+        if !self.remapped.is_empty() {
+            let vertices = self.mesh.positions.len();
+            let mut indices = self.mesh.triangles().to_vec();
+            for (triangles, first, start) in self.remapped {
+                let corners = indices[triangles].as_flattened_mut().iter_mut();
+                corners.for_each(|corner| *corner = *corner - first + vertices as u32 + start);
+            }
+            self.mesh.uvs.vertices(vertices, self.extra_uvs);
+            self.mesh.uvs.indices = indices;
+        }
+        let name = &self.buffers.document.meshes[self.layout.wanted.source].name;
+        self.mesh.into_mesh(name.0.clone(), self.warnings)
+    }
+}
+
+/// The vertex at each corner of an uncompressed primitive that has `count` of them.
+fn corners_of(primitive: &PlannedPrimitive<'_>, count: usize) -> Result<Vec<u32>> {
+    match &primitive.indices {
+        Some(indices) => checked(indices.indices()?, count),
+        None => Ok((0..check_vertex_count(count)?).collect()),
+    }
+}
+
+fn checked(corners: Vec<u32>, count: usize) -> Result<Vec<u32>> {
+    match corners.iter().max().filter(|&&highest| highest as usize >= count) {
+        Some(corner) => Err(malformed(format!("uses vertex {corner}, but POSITION has {count}"))),
+        None => Ok(corners),
+    }
+}
+
+fn add_triangles(mesh: &mut MeshBuilder, corners: &[u32], mode: usize) -> Result<()> {
+    let count = corners.len();
+    match mode {
+        POINTS | LINE_LOOP => mesh.points_and_lines += count,
+        LINES => mesh.points_and_lines += count / 2,
+        LINE_STRIP => mesh.points_and_lines += count.saturating_sub(1),
+        TRIANGLES => {
+            let (triangles, []) = corners.as_chunks() else {
+                return Err(malformed(format!("{count} corners do not make whole triangles")));
+            };
+            mesh.reserve_triangles(triangles.len());
+            triangles.iter().for_each(|&triangle| mesh.triangle(triangle));
+        }
+        TRIANGLE_STRIP => mesh.strip(corners),
+        TRIANGLE_FAN => {
+            for edge in corners.windows(2).skip(1) {
+                mesh.triangle([edge[0], edge[1], corners[0]]);
+            }
+        }
+        mode => return Err(malformed(format!("{mode} is no `mode`"))),
+    }
+    Ok(())
 }

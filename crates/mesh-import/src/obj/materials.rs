@@ -1,34 +1,30 @@
-//! The materials that an OBJ file uses, and their factors from its MTL libraries.
+//! The materials that an OBJ file uses, and the libraries that define them.
+
+use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::error::Result;
+use super::library::{self, Definition, TextureMap};
+use crate::error::{Result, unsupported};
 use crate::linked::Linked;
-use crate::text::{self, Lexer};
-use crate::vector::narrow;
-use crate::{AlphaMode, Material, Warning};
+use crate::{Image, Options, Scene, Texture, Warning, text};
 
 #[derive(Default)]
 pub(super) struct Materials {
-    used: Vec<Material>,
-    numbers: HashMap<String, usize>,
+    /// By their names' bytes, which may be in any encoding.
+    numbers: HashMap<Vec<u8>, usize>,
     libraries: Vec<String>,
 }
 
 impl Materials {
     /// Materials are numbered by first use, so a missing library changes no number.
-    pub(super) fn number(&mut self, name: String) -> Option<usize> {
-        if name.is_empty() {
-            return None;
-        }
-        Some(*self.numbers.entry(name).or_insert_with_key(|name| {
-            self.used.push(grey(name.clone()));
-            self.used.len() - 1
-        }))
+    pub(super) fn number(&mut self, name: Vec<u8>) -> Option<usize> {
+        let next = self.numbers.len();
+        (!name.is_empty()).then(|| *self.numbers.entry(name).or_insert(next))
     }
 
     /// The standard puts spaces between names, and exporters put them inside one.
-    pub(super) fn add_library(&mut self, line: String) {
+    pub(super) fn add_library(&mut self, line: &str) {
         let words = line.split_whitespace();
         if words.clone().all(|word| word.to_ascii_lowercase().ends_with(".mtl")) {
             self.libraries.extend(words.map(str::to_owned));
@@ -37,89 +33,83 @@ impl Materials {
         }
     }
 
-    pub(super) fn load(mut self, linked: Linked<'_>, warnings: &mut Vec<Warning>) -> Vec<Material> {
-        let mut seen = HashSet::default();
-        for name in std::mem::take(&mut self.libraries) {
-            if !self.used.is_empty()
-                && seen.insert(name.clone())
-                && let Err(reason) = self.read_library(linked, &name)
-            {
-                warnings.push(Warning::MaterialLibrary { name, reason });
-            }
-        }
-        self.used
-    }
-
-    fn read_library(&mut self, linked: Linked<'_>, name: &str) -> std::result::Result<(), String> {
-        let bytes = linked.read(name, usize::MAX).map_err(|error| error.to_string())?;
-        let text = text::decode(&bytes);
-        let mut lexer = Lexer::new(text.as_bytes());
-        let definitions = self.definitions(&mut lexer);
-        for definition in definitions.map_err(|fault| fault.at(lexer.place()).to_string())? {
-            self.used[definition.number] = definition.material;
-        }
-        Ok(())
-    }
-
-    /// The used materials that a library defines.
-    fn definitions(&self, lexer: &mut Lexer<'_>) -> Result<Vec<Definition>> {
-        let mut definitions = Vec::new();
-        let mut used = false;
-        while lexer.seek_word() {
-            if lexer.take("newmtl") {
-                let name = lexer.name();
-                used = self.numbers.contains_key(&name);
-                if let Some(&number) = self.numbers.get(&name) {
-                    definitions.push(Definition { number, material: grey(name), has_pr: false });
+    /// Gives `scene` its materials and their images.
+    pub(super) fn load(self, linked: &Linked<'_>, options: &Options, scene: &mut Scene) {
+        let mut names: Vec<_> = self.numbers.iter().collect();
+        names.sort_unstable_by_key(|&(_, number)| number);
+        let mut definitions = self.read_libraries(linked, &mut scene.warnings);
+        let mut images = HashMap::default();
+        for (name, number) in names {
+            let (folder, definition) = definitions.remove(number).unwrap_or_default();
+            let Definition { mut material, map, .. } = definition;
+            material.name = text::to_string(name);
+            if let Some(map) = map {
+                let path = if map.is_absolute() { "" } else { folder }.to_owned() + &map.path;
+                linked.mention(&path);
+                let read = || read_texture(&map, path, linked, &mut images, &mut scene.images);
+                match options.textures.then(read).transpose() {
+                    Ok(texture) => material.base_color_texture = texture,
+                    Err(fault) => scene.warnings.push(Warning::Texture {
+                        material: material.name.clone(),
+                        reason: fault.to_string(),
+                    }),
                 }
-            } else if used && let Some(definition) = definitions.last_mut() {
-                definition.read_property(lexer)?;
             }
-            lexer.skip_statement();
+            scene.materials.push(material);
         }
-        Ok(definitions)
+    }
+
+    /// For each material, the folder of the first library that defines it, and that definition.
+    fn read_libraries(
+        &self,
+        linked: &Linked<'_>,
+        warnings: &mut Vec<Warning>,
+    ) -> HashMap<usize, (&str, Definition)> {
+        let mut definitions = HashMap::default();
+        let (mut names_seen, mut files_seen) = (HashSet::default(), HashSet::default());
+        for name in &self.libraries {
+            linked.mention(name);
+            if self.numbers.is_empty() || !names_seen.insert(name) {
+                continue;
+            }
+            let fault = match linked.read(name, usize::MAX) {
+                Err(fault) => Some(fault),
+                Ok(bytes) if files_seen.insert(Rc::as_ptr(&bytes)) => {
+                    let folder = name.trim_end_matches(|letter| !matches!(letter, '/' | '\\'));
+                    let (defined, fault) = library::read(&bytes, &self.numbers);
+                    for (number, definition) in defined {
+                        definitions.entry(number).or_insert((folder, definition));
+                    }
+                    fault
+                }
+                Ok(_) => None,
+            };
+            let reason = fault.map(|fault| fault.to_string());
+            warnings.extend(
+                reason.map(|reason| Warning::MaterialLibrary { name: name.clone(), reason }),
+            );
+        }
+        definitions
     }
 }
 
-struct Definition {
-    number: usize,
-    material: Material,
-    /// Whether `Pr` has given the roughness, which `Ns` only hints at.
-    has_pr: bool,
-}
-
-impl Definition {
-    fn read_property(&mut self, lexer: &mut Lexer<'_>) -> Result<()> {
-        let material = &mut self.material;
-        if lexer.take("Kd") {
-            material.base_color[..3].copy_from_slice(&color(lexer)?);
-        } else if lexer.take("Ke") {
-            material.emissive = color(lexer)?;
-        } else if lexer.take("d") {
-            lexer.take("-halo");
-            let opacity = lexer.number()? as f32;
-            material.base_color[3] = opacity;
-            material.alpha_mode = if opacity < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque };
-        } else if lexer.take("Pm") {
-            material.metallic = lexer.number()? as f32;
-        } else if lexer.take("Pr") {
-            material.roughness = lexer.number()? as f32;
-            self.has_pr = true;
-        } else if lexer.take("Ns") && !self.has_pr {
-            // A Phong exponent of 2 / a^2 - 2 is like a microfacet width a, the roughness squared.
-            material.roughness = (2.0 / (lexer.number()?.max(0.0) + 2.0)).sqrt().sqrt() as f32;
-        }
-        Ok(())
+/// `numbers` has the index in `images` of each path that has been read.
+fn read_texture(
+    map: &TextureMap,
+    path: String,
+    linked: &Linked<'_>,
+    numbers: &mut HashMap<String, usize>,
+    images: &mut Vec<Image>,
+) -> Result<Texture> {
+    if map.is_transformed {
+        return Err(unsupported("the options `-o` and `-s` of `map_Kd` are not read"));
     }
-}
-
-/// A single value is a grey.
-fn color(lexer: &mut Lexer<'_>) -> Result<[f32; 3]> {
-    let red = lexer.number()?;
-    Ok(narrow(if lexer.has_word() { [red, lexer.number()?, lexer.number()?] } else { [red; 3] }))
-}
-
-/// What MTL makes of a material that states nothing.
-fn grey(name: String) -> Material {
-    Material { name, ..Material::new([0.8, 0.8, 0.8, 1.0]) }
+    if let Some(&image) = numbers.get(&path) {
+        return Ok(Texture { image, sampler: map.sampler });
+    }
+    let bytes = linked.read(&path, usize::MAX)?;
+    linked.budget.spend(bytes.len(), 1)?;
+    numbers.insert(path.clone(), images.len());
+    images.push(Image { name: path, mime_type: None, bytes: bytes.to_vec() });
+    Ok(Texture { image: images.len() - 1, sampler: map.sampler })
 }

@@ -1,8 +1,10 @@
 //! Wavefront OBJ.
 
 mod attributes;
+mod library;
 mod materials;
 
+use crate::budget::Budget;
 use crate::builder::{MeshBuilder, NORMALS, UVS, warn_of_attribute};
 use crate::error::{Fault, Place, Result, malformed, missing_vertex, quote};
 use crate::linked::Linked;
@@ -11,15 +13,15 @@ use crate::{Options, Scene, Warning};
 use attributes::AttributeReader;
 use materials::Materials;
 
-pub(crate) fn read(bytes: &[u8], linked: Linked<'_>, options: &Options) -> Result<Scene> {
+pub(crate) fn read(bytes: &[u8], linked: &Linked<'_>, options: &Options) -> Result<Scene> {
     let text = text::decode(bytes);
     let mut reader = Reader { mesh: MeshBuilder::new(options), ..Reader::default() };
-    let mut lexer = Lexer::new(text.as_bytes());
+    let mut lexer = Lexer::new(&text);
     while lexer.seek_word() {
-        reader.statement(&mut lexer).map_err(|fault| fault.at(lexer.place()))?;
+        reader.statement(&mut lexer, linked.budget).map_err(|fault| fault.at(lexer.place()))?;
     }
-    let mut scene = reader.finish(&lexer, linked)?;
-    if text.trim().is_empty() {
+    let mut scene = reader.finish(&lexer, linked, options)?;
+    if text.trim_ascii().is_empty() {
         scene.warnings.push(Warning::EmptyFile);
     }
     Ok(scene)
@@ -42,7 +44,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn statement(&mut self, lexer: &mut Lexer<'a>) -> Result<()> {
+    fn statement(&mut self, lexer: &mut Lexer<'a>, budget: &Budget) -> Result<()> {
         let word = lexer.word();
         // Joining files leaves their byte-order marks in the middle.
         match word.strip_prefix("\u{feff}".as_bytes()).unwrap_or(word) {
@@ -54,15 +56,15 @@ impl<'a> Reader<'a> {
             b"vp" | b"s" | b"mg" => {}
             b"p" | b"l" => self.mesh.points_and_lines += 1,
             b"g" | b"o" => {
-                self.group = lexer.name();
-                self.mesh.group(self.group.clone(), self.material);
+                self.group = text::to_string(&lexer.name());
+                self.start_group(budget)?;
             }
             b"usemtl" => {
                 self.material = self.materials.number(lexer.name());
-                self.mesh.group(self.group.clone(), self.material);
+                self.start_group(budget)?;
             }
-            b"mtllib" => self.materials.add_library(lexer.name()),
-            keyword if keyword.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'_') => {
+            b"mtllib" => self.materials.add_library(&text::to_string(&lexer.name())),
+            keyword if is_keyword(keyword) => {
                 self.unknown_count += 1;
                 self.first_unknown.get_or_insert((keyword, lexer.offset()));
             }
@@ -70,6 +72,12 @@ impl<'a> Reader<'a> {
             garbage => return Err(not_a_statement(garbage)),
         }
         lexer.skip_statement();
+        Ok(())
+    }
+
+    fn start_group(&mut self, budget: &Budget) -> Result<()> {
+        budget.spend(self.group.len(), 1)?;
+        self.mesh.group(self.group.clone(), self.material);
         Ok(())
     }
 
@@ -95,9 +103,6 @@ impl<'a> Reader<'a> {
             self.corners.push(vertex);
         }
         let count = self.corners.len();
-        if count < 3 {
-            return Err(malformed(format!("a face needs 3 corners, but this one has {count}")));
-        }
         self.uvs.end_face(self.mesh.triangle_count(), count);
         self.normals.end_face(self.mesh.triangle_count(), count);
         self.mesh.polygon(&self.corners);
@@ -119,7 +124,12 @@ impl<'a> Reader<'a> {
         Ok(from_one - 1)
     }
 
-    fn finish(mut self, lexer: &Lexer<'_>, linked: Linked<'_>) -> Result<Scene> {
+    fn finish(
+        mut self,
+        lexer: &Lexer<'_>,
+        linked: &Linked<'_>,
+        options: &Options,
+    ) -> Result<Scene> {
         let vertices = self.mesh.positions.len();
         if let Some(&(number, offset)) = self.promised.iter().find(|at| at.0 as usize > vertices) {
             return Err(missing_vertex(number, vertices).at(Place::Line(lexer.line_at(offset))));
@@ -131,7 +141,7 @@ impl<'a> Reader<'a> {
             if vertices == 0 {
                 return Err(not_a_statement(keyword).at(Place::Line(line)));
             }
-            let keyword = String::from_utf8_lossy(keyword).into_owned();
+            let keyword = text::to_string(keyword);
             warnings.push(Warning::UnknownStatements { count: self.unknown_count, keyword, line });
         }
         let (normal_fault, uv_fault);
@@ -143,8 +153,9 @@ impl<'a> Reader<'a> {
                 warn_of_attribute(&mut warnings, what, &fault);
             }
         }
-        let materials = self.materials.load(linked, &mut warnings);
-        self.mesh.into_scene(materials, warnings)
+        let mut scene = self.mesh.into_scene(linked.budget, warnings)?;
+        self.materials.load(linked, options, &mut scene);
+        Ok(scene)
     }
 }
 
@@ -153,6 +164,13 @@ impl<'a> Reader<'a> {
 fn from_one(number: i64, count: usize) -> Option<u32> {
     let number = if number < 0 { count as i64 + number + 1 } else { number };
     u32::try_from(number).ok().filter(|&number| number > 0)
+}
+
+/// Whether a word may start a statement, as `curv2` and `c_interp` do. `v1` is a vertex that lost a space.
+fn is_keyword(word: &[u8]) -> bool {
+    let is_letter = |byte: &u8| byte.is_ascii_alphabetic() || *byte == b'_';
+    let (start, rest) = word.split_at(word.len().min(3));
+    start.iter().all(is_letter) && rest.iter().all(|byte| is_letter(byte) || byte.is_ascii_digit())
 }
 
 fn not_a_statement(keyword: &[u8]) -> Fault {

@@ -57,10 +57,6 @@ impl<const BIG_ENDIAN: bool> Body for Binary<'_, BIG_ENDIAN> {
         !self.rest.is_empty()
     }
 
-    fn end_record(&mut self) -> Result<()> {
-        Ok(())
-    }
-
     fn value(&mut self, scalar: Scalar) -> Result<f64> {
         Ok(Self::decode(scalar, self.take(scalar.size())?))
     }

@@ -1,11 +1,14 @@
 //! The text that starts a PLY file and lays out the rest.
 
+use crate::Warning;
 use crate::error::{Place, Result, malformed};
-use crate::text::Lexer;
+use crate::text::{self, Lexer};
 
 pub(super) struct Header {
     pub(super) encoding: Encoding,
     pub(super) elements: Vec<Element>,
+    /// Tells of the lines that were skipped, such as comments without their keyword.
+    pub(super) stray_lines: Option<Warning>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -81,6 +84,7 @@ impl Header {
         }
         let mut encoding = None;
         let mut elements: Vec<Element> = Vec::new();
+        let mut stray_lines = None;
         while !(lexer.seek_word() && lexer.take("end_header")) {
             if lexer.take("format") {
                 encoding = Some(read_encoding(lexer)?);
@@ -91,15 +95,38 @@ impl Header {
                 let element = element.ok_or_else(|| malformed("a property before any element"))?;
                 element.properties.push(read_property(lexer)?);
             } else if !(lexer.take("comment") || lexer.take("obj_info")) {
-                return Err(lexer.expected("`element`, `property`, `comment` or `end_header`"));
+                if may_be_layout(lexer.rest(), !elements.is_empty()) {
+                    return Err(lexer.expected("`element`, `property`, `comment` or `end_header`"));
+                }
+                match &mut stray_lines {
+                    Some(Warning::UnknownStatements { count, .. }) => *count += 1,
+                    _ => {
+                        let line = lexer.line_at(lexer.offset());
+                        let keyword = text::to_string(lexer.word());
+                        stray_lines = Some(Warning::UnknownStatements { count: 1, keyword, line });
+                    }
+                }
             }
             lexer.skip_line();
         }
         lexer.end_line()?;
         lexer.skip_line();
         let encoding = encoding.ok_or_else(|| malformed("the header has no `format` line"))?;
-        Ok(Self { encoding, elements })
+        Ok(Self { encoding, elements, stray_lines })
     }
+}
+
+/// Whether the line that starts `text` is no free text, and so cannot be skipped: a misspelt
+/// property or element, or what follows a header that has no end.
+fn may_be_layout(text: &[u8], follows_element: bool) -> bool {
+    let mut line = Lexer::new(text);
+    if text.is_empty() || follows_element && line.number().is_ok() {
+        return true;
+    }
+    line.word();
+    let is_property = line.take("list") || Scalar::read(&mut line).is_ok();
+    line.word();
+    follows_element && (is_property || line.integer(None).is_ok() && !line.has_word())
 }
 
 fn read_encoding(lexer: &mut Lexer<'_>) -> Result<Encoding> {

@@ -5,15 +5,18 @@ mod binary;
 mod header;
 mod records;
 
+use crate::budget::Budget;
 use crate::builder::{MeshBuilder, check_vertex_count, warn};
 use crate::error::{Place, Result, malformed, quote};
+use crate::linked::Linked;
 use crate::text::Lexer;
 use crate::{Options, Scene, Warning};
+use ascii::Ascii;
 use binary::Binary;
 use header::{Element, Encoding, Header, Property};
 use records::{Body, Content, Role, Table};
 
-pub(crate) fn read(file: &[u8], options: &Options) -> Result<Scene> {
+pub(crate) fn read(file: &[u8], linked: &Linked<'_>, options: &Options) -> Result<Scene> {
     // The body may be binary, so the file cannot be decoded as text.
     let bytes = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
     let mut lexer = Lexer::new(bytes);
@@ -24,11 +27,16 @@ pub(crate) fn read(file: &[u8], options: &Options) -> Result<Scene> {
     };
     let mut tables = plan(&header, body.len(), &lexer)?;
     prefer_corner_uvs(&mut tables);
-    match header.encoding {
-        Encoding::Ascii => read_body(&tables, lexer, options),
-        Encoding::LittleEndian => read_body(&tables, Binary::<false>::new(file, body), options),
-        Encoding::BigEndian => read_body(&tables, Binary::<true>::new(file, body), options),
-    }
+    let (budget, warning) = (linked.budget, header.stray_lines.clone());
+    let mut scene = match header.encoding {
+        Encoding::Ascii => read_body(&tables, Ascii::new(lexer), budget, options),
+        Encoding::LittleEndian => {
+            read_body(&tables, Binary::<false>::new(file, body), budget, options)
+        }
+        Encoding::BigEndian => read_body(&tables, Binary::<true>::new(file, body), budget, options),
+    }?;
+    scene.warnings.extend(warning);
+    Ok(scene)
 }
 
 /// Rhino ends the header's lines with a lone CR. An LF after the last one is then data.
@@ -65,7 +73,12 @@ fn prefer_corner_uvs(tables: &mut [Table<'_>]) {
     }
 }
 
-fn read_body(tables: &[Table<'_>], mut body: impl Body, options: &Options) -> Result<Scene> {
+fn read_body(
+    tables: &[Table<'_>],
+    mut body: impl Body,
+    budget: &Budget,
+    options: &Options,
+) -> Result<Scene> {
     let vertex_tables = tables.iter().filter(|table| table.content == Content::Vertices);
     let vertices = check_vertex_count(vertex_tables.map(|table| table.count).sum())?;
     if vertices == 0 && !tables.is_empty() {
@@ -78,5 +91,6 @@ fn read_body(tables: &[Table<'_>], mut body: impl Body, options: &Options) -> Re
         read.map_err(|fault| fault.at(body.place()))?;
     }
     warn(&mut warnings, Warning::TrailingBytes, body.unread());
-    mesh.into_scene(Vec::new(), warnings)
+    warnings.extend(body.warning());
+    mesh.into_scene(budget, warnings)
 }

@@ -9,18 +9,18 @@ use crate::error::{Place, Result, malformed, missing_vertex, quote};
 pub(super) trait Body {
     /// Goes to the next record. False at the end of the file.
     fn start_record(&mut self) -> bool;
-    fn end_record(&mut self) -> Result<()>;
+    fn end_record(&mut self) {}
     /// The next value. `f64` holds every coordinate, count and index exactly.
     fn value(&mut self, scalar: Scalar) -> Result<f64>;
-    /// The next value, as part of a normal or a texture coordinate.
-    fn attribute(&mut self, scalar: Scalar) -> Result<f64> {
-        self.value(scalar)
-    }
     fn skip(&mut self, scalar: Scalar, count: usize) -> Result<()>;
     /// Where the value or record that was read last is.
     fn place(&self) -> Place;
     /// The bytes that are left, white space aside.
     fn unread(&mut self) -> usize;
+    /// What was odd about the records so far.
+    fn warning(&self) -> Option<Warning> {
+        None
+    }
 
     /// Reads up to `limit` records faster than value by value, and returns how many. It stops
     /// before any that is unusual or wrong.
@@ -163,11 +163,11 @@ impl<'a> Table<'a> {
                 property.length.map_or(Ok(1), |scalar| list_length(body.value(scalar)?))?;
             match role {
                 Role::Coordinate(axis) => position[axis] = body.value(property.value)?,
-                Role::Normal(axis) => normal[axis] = body.attribute(property.value)?,
-                Role::Uv(axis) => uv[axis] = body.attribute(property.value)?,
+                Role::Normal(axis) => normal[axis] = body.value(property.value)?,
+                Role::Uv(axis) => uv[axis] = body.value(property.value)?,
                 Role::CornerUvs => {
                     for _ in 0..length {
-                        uvs.push(body.attribute(property.value)? as f32);
+                        uvs.push(body.value(property.value)? as f32);
                     }
                 }
                 Role::Unused => body.skip(property.value, length)?,
@@ -207,7 +207,8 @@ impl<'a> Table<'a> {
             Content::Strips => mesh.strip(corners),
             Content::Edges | Content::Other => {}
         }
-        body.end_record()
+        body.end_record();
+        Ok(())
     }
 }
 

@@ -22,9 +22,36 @@ fn rows(table: &str) -> Vec<Vec<String>> {
 #[test]
 #[ignore = "needs BOXWOOD_DATA"]
 fn every_exporter_gives_the_agreed_triangles_and_bounds() {
-    for row in rows("formats/expected.tsv") {
+    assert_as_expected("formats");
+}
+
+#[test]
+#[ignore = "needs BOXWOOD_DATA"]
+fn flawed_and_posed_files_give_what_other_loaders_show() {
+    assert_as_expected("faults/files");
+    let colors = |name: &str| -> Vec<_> {
+        let materials = import(data("faults/files").join(name)).unwrap().materials;
+        materials.iter().map(|material| material.base_color).collect()
+    };
+    let (red, blue) = ([1.0, 0.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0]);
+    assert_eq!(colors("cp1251.obj"), [red, blue]);
+    assert_eq!([colors("mtl_order.obj")[0], colors("mtl_xyz.obj")[0]], [red; 2]);
+
+    let fox = import(data("faults/files/Fox_gltfpack.glb")).unwrap();
+    let uvs = &fox.meshes[0].uvs.as_ref().unwrap().values;
+    let greatest = uvs.as_flattened().iter().copied().fold(0.0, f32::max);
+    assert!((0.97..1.0).contains(&greatest), "{greatest}");
+    for name in
+        ["files/min_version.gltf", "unsafe/escape/upload/a.gltf", "unsafe/memory_instances.gltf"]
+    {
+        assert!(import(data("faults").join(name)).is_err(), "{name}");
+    }
+}
+
+fn assert_as_expected(folder: &str) {
+    for row in rows(&format!("{folder}/expected.tsv")) {
         let name = &row[0];
-        let triangles = placed_triangles(&import(data("formats").join(name)).unwrap());
+        let triangles = placed_triangles(&import(data(folder).join(name)).unwrap());
         assert_eq!(triangles.len().to_string(), row[1], "{name}");
         let bounds: Vec<f64> = row[2..].iter().map(|cell| cell.parse().unwrap()).collect();
         let tolerance = 1e-5 * bounds.iter().fold(0.0, |most: f64, bound| most.max(bound.abs()));

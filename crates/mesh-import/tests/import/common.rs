@@ -17,7 +17,9 @@ impl Folder {
     }
 
     pub(crate) fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.path().join(name), bytes).unwrap();
+        let path = self.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
     }
 
     /// Imports a file that exists only for this call. An error has the bare name as its path.
@@ -26,12 +28,10 @@ impl Folder {
     }
 
     pub(crate) fn recenter(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<Scene, Error> {
-        let mut options = Options::default();
-        options.recenter = true;
-        self.import_with(name, bytes, &options)
+        self.import_with(name, bytes, &options(|it| it.recenter = true))
     }
 
-    fn import_with(
+    pub(crate) fn import_with(
         &self,
         name: &str,
         bytes: impl AsRef<[u8]>,
@@ -47,6 +47,12 @@ impl Folder {
             error
         })
     }
+}
+
+pub(crate) fn options(change: impl FnOnce(&mut Options)) -> Options {
+    let mut options = Options::default();
+    change(&mut options);
+    options
 }
 
 pub(crate) fn scene(name: &str, bytes: impl AsRef<[u8]>) -> Scene {

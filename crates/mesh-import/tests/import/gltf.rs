@@ -97,7 +97,7 @@ fn sparse_values_replace_those_of_a_view_or_zeros() {
     sample.json["accessors"][0]["bufferView"].take();
     assert_eq!(mesh("a.glb", sample.glb()).positions, [[0.0; 3], [0.0; 3], [5.0; 3]]);
     sample.json["accessors"][0]["count"] = 3_000_000_000_u32.into();
-    assert!(refusal("a.glb", sample.glb()).contains("3000000000 elements have no `bufferView`"));
+    assert!(refusal("a.glb", sample.glb()).contains("would expand"));
 }
 
 #[test]
@@ -106,6 +106,10 @@ fn only_extensions_that_may_change_geometry_are_obstacles() {
     sample.json["extensionsRequired"] =
         json!(["KHR_materials_unlit", "KHR_texture_basisu", "KHR_lights_punctual"]);
     assert_eq!(mesh("a.glb", sample.glb()).triangles.len(), 1);
+    for name in ["KHR_node_selectability", "KHR_physics_rigid_bodies", "EXT_structural_metadata"] {
+        sample.json["extensionsRequired"][1] = name.into();
+        assert_eq!(scene("a.glb", sample.glb()).warnings, [Warning::IgnoredExtension(name.into())]);
+    }
     sample.json["extensionsRequired"][1] = "ACME_bend".into();
     let error = Folder::new().import("a.glb", sample.glb()).unwrap_err();
     assert!(matches!(error.cause, Cause::Unsupported(why) if why.contains("ACME_bend")));
@@ -137,4 +141,40 @@ fn a_point_cloud_is_told_that_it_has_no_faces() {
     let mut sample = Sample::triangle();
     sample.primitive()["mode"] = 0.into();
     assert!(refusal("a.glb", sample.glb()).contains("3 vertices but no faces"));
+}
+
+#[test]
+fn a_later_minor_version_is_read_unless_it_is_required() {
+    let mut sample = Sample::triangle();
+    sample.json["asset"] = json!({ "version": "2.9", "minVersion": "2.0" });
+    assert_eq!(mesh("a.glb", sample.glb()).triangles.len(), 1);
+    for least in ["2.1", "2.10", "3.0"] {
+        sample.json["asset"]["minVersion"] = least.into();
+        assert!(refusal("a.glb", sample.glb()).contains("`minVersion`"));
+    }
+}
+
+#[test]
+fn a_primitive_without_positions_is_skipped() {
+    let mut sample = Sample::triangle();
+    sample.json["meshes"][0]["primitives"] =
+        json!([{ "attributes": { "NORMAL": 0 } }, {}, { "attributes": { "POSITION": 0 } }]);
+    assert_eq!(mesh("a.glb", sample.glb()).groups, [Group::new(0..1, None)]);
+}
+
+#[test]
+fn a_flaw_in_a_name_or_a_material_leaves_the_geometry_alone() {
+    let mut sample = Sample::triangle();
+    sample.json["nodes"][0]["name"] = "cut HALF".into();
+    sample.json["meshes"][0]["name"] = 7.into();
+    sample.json["materials"] =
+        json!([{ "alphaMode": "glass" }, { "name": "HALF", "extras": "HALF" }]);
+    sample.json["images"] = json!([5]);
+    sample.primitive()["material"] = 2.into();
+    let scene = scene("a.gltf", sample.gltf().replace("HALF", r"\ud83d"));
+    assert_eq!(scene.meshes[0].groups, [Group::new(0..1, None)]);
+    assert!(scene.objects[0].name.starts_with("cut \u{fffd}"));
+    assert!(scene.materials[1].name.starts_with('\u{fffd}'));
+    let [warning] = &scene.warnings[..] else { panic!("{:?}", scene.warnings) };
+    assert!(warning.to_string().contains("materials[0]: unknown variant `glass`"), "{warning}");
 }

@@ -3,7 +3,7 @@
 use mesh_import::Warning;
 use serde_json::{Value, json};
 
-use crate::common::{refusal, scene};
+use crate::common::{placed_triangles, refusal, scene};
 use crate::gltf_sample::Sample;
 
 fn with_nodes(nodes: Value) -> Sample {
@@ -82,9 +82,44 @@ fn a_perspective_matrix_is_refused() {
 }
 
 #[test]
-fn unplaced_meshes_and_deformations_are_reported() {
-    let mut sample = with_nodes(json!([{ "mesh": 0, "weights": [0.5] }]));
+fn unplaced_meshes_are_read_and_reported() {
+    let mut sample = Sample::triangle();
     sample.push("meshes", sample.json["meshes"][0].clone());
-    let warnings = scene("a.glb", sample.glb()).warnings;
-    assert_eq!(warnings, [Warning::UnplacedMeshes(1), Warning::Undeformed(1)]);
+    let scene = scene("a.glb", sample.glb());
+    assert_eq!(scene.meshes[1], scene.meshes[0]);
+    assert_eq!(scene.warnings, [Warning::UnplacedMeshes(1)]);
+}
+
+#[test]
+fn hidden_nodes_and_their_descendants_keep_their_numbers_and_show_nothing() {
+    let visible = |visible: bool| json!({ "KHR_node_visibility": { "visible": visible } });
+    let mut sample = with_nodes(json!([
+        { "mesh": 0, "extensions": visible(false), "children": [1] },
+        { "mesh": 0, "extensions": visible(true) },
+        { "mesh": 0, "extensions": { "KHR_node_visibility": {} }, "translation": [0, 0, 5] },
+    ]));
+    sample.json["scenes"][0]["nodes"] = json!([0, 2]);
+    sample.json["extensionsRequired"] = json!(["KHR_node_visibility"]);
+    let scene = scene("a.glb", sample.glb());
+    let objects: Vec<_> = scene.objects.iter().map(|it| (it.node, it.hidden_mesh)).collect();
+    assert_eq!(objects, [(Some(0), Some(0)), (Some(1), Some(0)), (Some(2), None)]);
+    assert_eq!(placed_triangles(&scene), [[[0.0, 0.0, 5.0], [1.0, 0.0, 5.0], [0.0, 1.0, 5.0]]]);
+    assert_eq!(scene.warnings, []);
+}
+
+#[test]
+fn an_object_with_no_name_takes_its_meshes() {
+    let mut sample =
+        with_nodes(json!([{ "mesh": 0, "children": [1] }, { "mesh": 0, "name": "own" }]));
+    sample.json["meshes"][0]["name"] = "chair".into();
+    let objects = scene("a.glb", sample.glb()).objects;
+    assert_eq!([&objects[0].name, &objects[1].name], ["chair", "own"]);
+}
+
+#[test]
+fn custom_attributes_alone_count_the_copies() {
+    let mut sample = Sample::triangle();
+    sample.json["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"]["_ID"] =
+        0.into();
+    assert_eq!(scene("a.glb", sample.glb()).objects.len(), 3);
 }

@@ -40,10 +40,8 @@ fn an_error_names_the_line_and_the_cause() {
         ("f 1 2 4\nf 1 2 5", "face uses vertex 4, but the file has 3"),
         ("f 0 1 2", "face uses vertex 0, but OBJ counts from 1"),
         ("f -4 1 2", "face uses vertex -4, but 3 come before it"),
-        ("f 1 2", "a face needs 3 corners, but this one has 2"),
         ("f 1 2 3.5", r#"expected a whole number, but found "3.5""#),
         ("v 1,5 0 0", r#"expected a number, but found "1,5""#),
-        ("v 1.#INF 0 0", r#"expected a number, but found "1.#INF""#),
         ("v 1 2\n3", "expected a number, but found the end of the line"),
         ("v1 2 3", r#"expected an OBJ statement, but found "v1""#),
     ] {
@@ -102,4 +100,23 @@ fn a_missing_or_broken_library_is_only_a_warning() {
     assert_eq!(scene.meshes[0].triangles, [[0, 1, 2]]);
     assert!(scene.warnings[0].to_string().contains("gone.mtl"));
     assert!(scene.warnings[1].to_string().contains("line 2: expected a number"));
+}
+
+#[test]
+fn loose_edges_and_trimming_curves_leave_the_faces_alone() {
+    let text = format!("{VERTICES}vt 1 1\nf 1/1 2/1\nf 3\ncurv2 1 2\nc_interp on\nf 1 2 3\n");
+    let scene = scene("a.obj", text);
+    assert_eq!((&scene.meshes[0].triangles, &scene.meshes[0].uvs), (&vec![[0, 1, 2]], &None));
+    assert!(matches!(
+        scene.warnings[..],
+        [Warning::UnknownStatements { count: 2, .. }, Warning::PointsAndLines(2)]
+    ));
+}
+
+#[test]
+fn infinity_and_nan_are_read_as_windows_prints_them() {
+    let text = format!("{VERTICES}v 1.#INF00 -1.#INF 5\nv -nan(ind) -1.#IND00 1.#QNAN\nf 1 2 3\n");
+    let positions = mesh("a.obj", text).positions;
+    assert_eq!(positions[3], [f32::INFINITY, f32::NEG_INFINITY, 5.0]);
+    assert!(positions[4].iter().all(|value| value.is_nan()));
 }

@@ -70,7 +70,7 @@ fn an_error_names_the_line_and_the_cause() {
         ("2 3\n", "2 4\n", "15: face uses vertex 4, but the file has 4"),
         ("2 3\n", "2 2.5\n", "15: face uses vertex 2.5, but the file has 4"),
         ("1.5 0 0", "1.5 0", "12: expected a number, but found the end of the line"),
-        ("1.5 0 0", "1.5 0 0 7", r#"12: expected the end of the line, but found "7""#),
+        ("0\n1.5 0 0\n", "0 1.5 0 0\n", r#"15: the file ends after 0 of 1 of element "face""#),
         ("face 1", "face 2", r#"16: the file ends after 1 of 2 of element "face""#),
         ("float z", "float w", "4: element `vertex` has no property `z`"),
         ("float z", "half z", r#"7: expected a type such as `float`, but found "half""#),
@@ -102,4 +102,30 @@ fn strips_alternate_their_winding_and_restart() {
 fn lines_and_uncounted_records_are_reported() {
     let scene = scene("a.ply", ASCII.replace("face 1", "face 2") + "2 0 1\n3 0 1 2\n");
     assert_eq!(scene.warnings, [Warning::TrailingBytes(8), Warning::PointsAndLines(1)]);
+}
+
+#[test]
+fn stray_header_lines_and_surplus_values_are_warnings() {
+    let text =
+        ASCII.replace("comment square", "Written by Paint 3").replace("end_h", "made\nend_h");
+    let scene = scene("a.ply", text.replace("1.5 0 0", "1.5 0 0 7").replace("2 3\n", "2 3 9 9\n"));
+    assert_eq!(scene.meshes, [mesh("a.ply", ASCII)]);
+    assert!(matches!(
+        scene.warnings[..],
+        [
+            Warning::SurplusValues { count: 2, line: 13, .. },
+            Warning::UnknownStatements { count: 2, line: 3, .. }
+        ]
+    ));
+}
+
+#[test]
+fn a_header_line_that_may_be_a_misspelt_part_of_the_layout_is_refused() {
+    for (from, to) in [
+        ("property float x", "propety float w\nproperty float x"),
+        ("element face", "elment face"),
+        ("end_header\n", ""),
+    ] {
+        assert!(refusal("a.ply", ASCII.replace(from, to)).contains("expected `element`"), "{to}");
+    }
 }

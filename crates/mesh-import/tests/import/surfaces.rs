@@ -83,9 +83,9 @@ fn attributes_follow_the_cut_of_a_concave_polygon() {
 
 #[test]
 fn broken_obj_attributes_are_a_warning_and_shift_no_others() {
-    let text = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvn 1.#IND 0 0\nvn 1 0 0\nf 1/7/1 2/7/2 3/7/2\n";
+    let text = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvn ? 0 0\nvn 1 0 0\nf 1/7/1 2/7/2 3/7/2\n";
     let scene = scene("a.obj", text);
-    let normals = r#"some normals were left out: line 4: expected a number, but found "1.#IND""#;
+    let normals = r#"some normals were left out: line 4: expected a number, but found "?""#;
     let uvs =
         "some texture coordinates were left out: line 6: face uses number 7, but the file has 0";
     assert_eq!(warnings(&scene), [normals, uvs]);

@@ -1,6 +1,6 @@
 //! The ways in which editors and systems save the same text.
 
-use crate::common::{mesh, refusal};
+use crate::common::{mesh, refusal, scene};
 use crate::{gltf_sample::Sample, obj, ply, stl};
 
 const SAMPLES: [(&str, &str); 3] =
@@ -55,4 +55,24 @@ fn lines_are_counted_whatever_ends_them() {
 fn quoted_text_is_escaped_and_short() {
     let message = refusal("a.obj", format!("v \x1b[2J{}", "é".repeat(10_000)));
     assert!(message.len() < 150 && message.contains(r"\u{1b}[2J"), "{message}");
+}
+
+#[test]
+fn a_name_that_ends_in_a_backslash_swallows_nothing() {
+    for statement in ["g", "o", "usemtl", "mtllib", "s", "usemap"] {
+        for name in [&b"C:\\models\\"[..], b"\x95\\", b"left \\", b"\\"] {
+            for end in ["\n", "\r\n", " \n  "] {
+                let line = [statement.as_bytes(), b" ", name, end.as_bytes()].concat();
+                let text = [&line[..], b"v 0 0 0\n", &line, b"f 1 1 1\n"].concat();
+                assert_eq!(scene("a.obj", text).meshes[0].triangles.len(), 1, "{line:?}");
+            }
+        }
+    }
+    let text = stl::ASCII.replacen("top", "C:\\parts\\", 1);
+    assert_eq!(mesh("a.stl", text).groups[0].name, "C:\\parts\\");
+}
+
+#[test]
+fn a_list_of_names_may_still_be_continued() {
+    assert_eq!(mesh("a.obj", "v 0 0 0\ng left \\\narm\nf 1 1 1\n").groups[0].name, "left arm");
 }

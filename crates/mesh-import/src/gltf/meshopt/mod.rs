@@ -11,6 +11,7 @@ mod stream;
 use serde::Deserialize;
 
 use super::document::Whole;
+use crate::budget::Budget;
 use crate::error::{Result, malformed};
 use filters::Filter;
 
@@ -37,8 +38,10 @@ enum Mode {
 }
 
 impl Packed {
-    pub(super) fn unpack(&self, source: &[u8]) -> Result<Vec<u8>> {
+    pub(super) fn unpack(&self, source: &[u8], budget: &Budget) -> Result<Vec<u8>> {
         let (count, stride) = (self.count.0, self.byte_stride.0);
+        // No byte stands for over 256 elements. A greater count is false, and decoding will say so.
+        budget.spend(count.min(source.len().saturating_mul(256)), stride.min(256))?;
         let indices = match (self.mode, stride) {
             (Mode::Attributes, 4..=256) if stride.is_multiple_of(4) => {
                 let mut bytes = attributes::decode(source, count, stride)?;

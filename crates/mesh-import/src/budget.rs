@@ -1,0 +1,56 @@
+//! The limit on what a file may expand to.
+//!
+//! A small file can name one array, or one long name, any number of times. So readers ask here
+//! before they make a copy.
+
+use std::cell::Cell;
+
+use crate::error::{Cause, Result};
+
+/// What any file may expand to...
+const ALLOWANCE: u64 = 128 << 20;
+/// ...and how much more for each byte read. Draco-compressed scans expand about 40 times.
+const BYTES_PER_BYTE_READ: u64 = 256;
+
+pub(crate) struct Budget {
+    fixed_limit: Option<u64>,
+    bytes_read: Cell<u64>,
+    spent: Cell<u64>,
+}
+
+impl Budget {
+    pub(crate) fn new(fixed_limit: Option<u64>) -> Self {
+        Self { fixed_limit, bytes_read: Cell::new(0), spent: Cell::new(0) }
+    }
+
+    /// Raises the default limit for a file that has been read.
+    pub(crate) fn earn(&self, file_length: usize) {
+        self.bytes_read.set(self.bytes_read.get() + file_length as u64);
+    }
+
+    /// Accounts for `count` items of `size` bytes, unless they would pass the limit.
+    pub(crate) fn spend(&self, count: usize, size: usize) -> Result<()> {
+        let bytes = (count as u64).saturating_mul(size as u64);
+        if bytes > self.left() {
+            return Err(Cause::TooLarge { limit: self.limit() }.into());
+        }
+        self.spent.set(self.spent.get() + bytes);
+        Ok(())
+    }
+
+    /// Gives back what `plan` spent if it fails.
+    pub(crate) fn attempt<T>(&self, plan: impl FnOnce() -> Result<T>) -> Result<T> {
+        let spent = self.spent.get();
+        plan().inspect_err(|_| self.spent.set(spent))
+    }
+
+    pub(crate) fn left(&self) -> u64 {
+        self.limit() - self.spent.get()
+    }
+
+    fn limit(&self) -> u64 {
+        let earned = self.bytes_read.get().saturating_mul(BYTES_PER_BYTE_READ);
+        // No array may pass `isize::MAX` bytes, and they are decoded in `f64`.
+        self.fixed_limit.unwrap_or(earned.saturating_add(ALLOWANCE)).min(isize::MAX as u64 / 2)
+    }
+}

@@ -1,0 +1,115 @@
+//! A mesh's pose: the weights of its morph targets, and its skin's joints as the nodes leave them.
+
+use serde::Deserialize;
+
+use super::buffers::Buffers;
+use super::document::{Mesh, Primitive, Whole};
+use super::hierarchy::Hierarchy;
+use super::within;
+use crate::error::{Result, malformed};
+use crate::transform::Transform;
+
+/// Nodes that give one mesh equal poses share it.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Pose {
+    /// Each morph target whose weight is not 0, with the bits of that weight.
+    morphs: Vec<(usize, u64)>,
+    pub(super) skin: Option<Whole>,
+    /// Whether a skinned node's transform mirrors.
+    pub(super) is_mirrored: bool,
+}
+
+impl Pose {
+    pub(super) fn morphed(weights: &[f64]) -> Self {
+        let active = weights.iter().enumerate().filter(|&(_, &weight)| weight != 0.0);
+        let morphs = active.map(|(target, weight)| (target, weight.to_bits())).collect();
+        Self { morphs, skin: None, is_mirrored: false }
+    }
+
+    /// How many of a primitive's morph targets have a weight.
+    pub(super) fn morph_count(&self, primitive: &Primitive) -> usize {
+        self.morphs.partition_point(|&(target, _)| target < primitive.targets.len())
+    }
+
+    /// The accessors that morph one attribute of a primitive, each with its weight.
+    pub(super) fn morphs<'a>(
+        &'a self,
+        primitive: &'a Primitive,
+        attribute: &'a str,
+    ) -> impl Iterator<Item = (Whole, f64)> {
+        let morphs = self.morphs.iter();
+        let targets =
+            morphs.map_while(|&(target, bits)| Some((primitive.targets.get(target)?, bits)));
+        targets.filter_map(move |(it, bits)| Some((*it.get(attribute)?, f64::from_bits(bits))))
+    }
+
+    /// The transform of a skinned object. Joints take its vertices to the world, so glTF ignores
+    /// its node's transform, except that one which mirrors still decides which faces are the front.
+    /// Such a mesh is stored mirrored in x, and this transform mirrors it back.
+    pub(super) fn skinned_to_world(&self) -> Transform {
+        let x = if self.is_mirrored { -1.0 } else { 1.0 };
+        Transform::from_columns([[x, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3]])
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Skin {
+    joints: Vec<Whole>,
+    inverse_bind_matrices: Option<Whole>,
+}
+
+/// For each joint of a skin, the transform from the mesh's bind pose to the world.
+pub(super) struct Joints(Vec<Transform>);
+
+impl Joints {
+    pub(super) fn read(
+        index: Whole,
+        buffers: &Buffers<'_>,
+        hierarchy: &mut Hierarchy<'_>,
+    ) -> Result<Self> {
+        let skin: Skin = buffers.document.skins.parse(index, "skins")?;
+        let mut read = || {
+            let joints = skin.joints.iter().map(|&joint| hierarchy.world_of(joint));
+            let mut joints: Vec<_> = joints.collect::<Result<_>>()?;
+            let Some(accessor) = skin.inverse_bind_matrices else { return Ok(Self(joints)) };
+            let array = buffers.array(accessor, 16)?;
+            if array.count < joints.len() {
+                let (joints, matrices) = (joints.len(), array.count);
+                let message = format!("{joints} joints have {matrices} inverse bind matrices");
+                return Err(malformed(message));
+            }
+            let needed: Vec<_> = (0..).take(joints.len()).collect();
+            for (joint, matrix) in joints.iter_mut().zip(array.vectors(Some(&needed))?) {
+                *joint = *joint * Transform::from_upper_rows(&matrix);
+            }
+            Ok(Self(joints))
+        };
+        read().map_err(within("skins", index.0))
+    }
+
+    /// Whether all of a mesh's vertices have joints and weights.
+    pub(super) fn can_move(mesh: &Mesh) -> bool {
+        mesh.primitives.iter().all(|primitive| {
+            let has = |name| primitive.attributes.contains_key(name);
+            !has("POSITION") || has("JOINTS_0") && has("WEIGHTS_0")
+        })
+    }
+
+    /// Linear blend skinning: the mean of a vertex's joints, by their weights. As in viewers, those
+    /// need not add up to 1, and a vertex with no weight follows its first joint.
+    pub(super) fn blend(
+        &self,
+        influences: impl Iterator<Item = (f64, f64)> + Clone,
+    ) -> Result<Transform> {
+        let joint = |index: f64| Whole(index as usize).find(&self.0, "joints").copied();
+        let total: f64 = influences.clone().map(|(_, weight)| weight).sum();
+        if total == 0.0 {
+            return joint(influences.map(|(index, _)| index).next().unwrap_or_default());
+        }
+        let mut weighted = influences.filter(|&(_, weight)| weight != 0.0);
+        weighted.try_fold(Transform::from_columns([[0.0; 3]; 4]), |sum, (index, weight)| {
+            Ok(sum.plus(joint(index)?, weight / total))
+        })
+    }
+}

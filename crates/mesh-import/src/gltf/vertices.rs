@@ -1,0 +1,82 @@
+//! A primitive's vertex attributes, from accessors or Draco data, morphed and skinned.
+
+use super::buffers::Buffers;
+use super::document::{Primitive, Whole};
+use super::draco::Unpacked;
+use super::pose::{Joints, Pose};
+use super::within;
+use crate::error::{Result, malformed};
+use crate::vector::mix;
+
+pub(super) struct Vertices<'a> {
+    pub(super) buffers: &'a Buffers<'a>,
+    pub(super) primitive: &'a Primitive,
+    pub(super) pose: &'a Pose,
+    pub(super) draco: Option<Unpacked<'a>>,
+    /// How many the primitive has.
+    pub(super) count: usize,
+    /// The ascending indices of those to read, unless that is all of them.
+    pub(super) subset: Option<Vec<u32>>,
+}
+
+impl Vertices<'_> {
+    /// An attribute with its morph targets added, if the primitive has it.
+    pub(super) fn morphed<const N: usize>(&self, name: &str) -> Result<Option<Vec<[f64; N]>>> {
+        let Some(mut values) = self.attribute::<N>(name)? else { return Ok(None) };
+        for (accessor, weight) in self.pose.morphs(self.primitive, name) {
+            let offsets = self.accessor::<N>(accessor)?;
+            for (value, offset) in values.as_flattened_mut().iter_mut().zip(offsets.as_flattened())
+            {
+                *value += weight * offset;
+            }
+        }
+        Ok(Some(values))
+    }
+
+    /// Moves positions and normals with their joints.
+    pub(super) fn skin(
+        &self,
+        joints: &Joints,
+        positions: &mut [[f64; 3]],
+        mut normals: Option<&mut [[f64; 3]]>,
+    ) -> Result<()> {
+        let mut sets = Vec::new();
+        while let Some(indices) = self.attribute::<4>(&format!("JOINTS_{}", sets.len()))?
+            && let Some(weights) = self.attribute::<4>(&format!("WEIGHTS_{}", sets.len()))?
+        {
+            sets.push((indices, weights));
+        }
+        // It is its own inverse.
+        let from_world = self.pose.skinned_to_world();
+        for (vertex, position) in positions.iter_mut().enumerate() {
+            let influences = sets
+                .iter()
+                .flat_map(|(indices, weights)| indices[vertex].into_iter().zip(weights[vertex]));
+            let transform = from_world * joints.blend(influences)?;
+            *position = transform.point(*position);
+            if let Some(normals) = &mut normals {
+                normals[vertex] = mix(transform.normal_axes(), normals[vertex]);
+            }
+        }
+        Ok(())
+    }
+
+    fn attribute<const N: usize>(&self, name: &str) -> Result<Option<Vec<[f64; N]>>> {
+        let Some(&accessor) = self.primitive.attributes.get(name) else { return Ok(None) };
+        let normalized = accessor.find(&self.buffers.document.accessors, "accessors")?.normalized;
+        match &self.draco {
+            Some(draco) if draco.has(name) || name == "POSITION" => draco.vectors(name, normalized),
+            _ => self.accessor(accessor),
+        }
+        .map(Some)
+    }
+
+    fn accessor<const N: usize>(&self, index: Whole) -> Result<Vec<[f64; N]>> {
+        let array = self.buffers.array(index, N)?;
+        if array.count != self.count {
+            let message = format!("count is {}, but POSITION has {}", array.count, self.count);
+            return Err(within("accessors", index.0)(malformed(message)));
+        }
+        array.vectors(self.subset.as_deref())
+    }
+}

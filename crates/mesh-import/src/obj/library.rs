@@ -1,0 +1,119 @@
+//! MTL, the format of OBJ's material libraries.
+
+use foldhash::HashMap;
+
+use crate::error::{Fault, Result};
+use crate::text::{self, Lexer};
+use crate::vector::{Vector, dot, narrow};
+use crate::{AlphaMode, Material, Sampler, Wrap};
+
+/// What follows one `newmtl`.
+pub(super) struct Definition {
+    pub(super) material: Material,
+    pub(super) map: Option<TextureMap>,
+    /// Whether `Pr` has given the roughness, which `Ns` only hints at.
+    has_pr: bool,
+}
+
+/// A `map_Kd` statement.
+pub(super) struct TextureMap {
+    /// The image, from the library's folder.
+    pub(super) path: String,
+    pub(super) sampler: Sampler,
+    /// Whether it moves or scales the texture coordinates.
+    pub(super) is_transformed: bool,
+}
+
+/// The definitions of the materials that have `numbers`, and the first statement that was skipped as broken.
+pub(super) fn read(
+    bytes: &[u8],
+    numbers: &HashMap<Vec<u8>, usize>,
+) -> (HashMap<usize, Definition>, Option<Fault>) {
+    let text = text::decode(bytes);
+    let mut lexer = Lexer::new(&text);
+    let mut definitions = HashMap::default();
+    let (mut current, mut first_fault) = (None, None);
+    while lexer.seek_word() {
+        if lexer.take("newmtl") {
+            current = numbers.get(&lexer.name());
+            definitions.extend(current.map(|&number| (number, Definition::default())));
+        } else if let Some(definition) = current.and_then(|number| definitions.get_mut(number))
+            && let Err(fault) = definition.read_property(&mut lexer)
+        {
+            first_fault.get_or_insert_with(|| fault.at(lexer.place()));
+        }
+        lexer.skip_statement();
+    }
+    (definitions, first_fault)
+}
+
+impl Default for Definition {
+    /// What MTL makes of a material that states nothing.
+    fn default() -> Self {
+        Self { material: Material::new([0.8, 0.8, 0.8, 1.0]), map: None, has_pr: false }
+    }
+}
+
+impl Definition {
+    fn read_property(&mut self, lexer: &mut Lexer<'_>) -> Result<()> {
+        let material = &mut self.material;
+        if lexer.take("Kd") {
+            material.base_color[..3].copy_from_slice(&color(lexer)?);
+        } else if lexer.take("Ke") {
+            material.emissive = color(lexer)?;
+        } else if lexer.take("d") {
+            lexer.take("-halo");
+            let opacity = lexer.number()? as f32;
+            material.base_color[3] = opacity;
+            material.alpha_mode = if opacity < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque };
+        } else if lexer.take("Pm") {
+            material.metallic = lexer.number()? as f32;
+        } else if lexer.take("Pr") {
+            material.roughness = lexer.number()? as f32;
+            self.has_pr = true;
+        } else if lexer.take("Ns") && !self.has_pr {
+            // A Phong exponent of 2 / a^2 - 2 is like a microfacet width a, the roughness squared.
+            material.roughness = (2.0 / (lexer.number()?.max(0.0) + 2.0)).sqrt().sqrt() as f32;
+        } else if lexer.take("map_Kd") {
+            self.map = Some(TextureMap::read(lexer)).filter(|map| !map.path.is_empty());
+        }
+        Ok(())
+    }
+}
+
+impl TextureMap {
+    fn read(lexer: &mut Lexer<'_>) -> Self {
+        let (mut sampler, mut is_transformed) = (Sampler::default(), false);
+        while lexer.has_word() && lexer.rest().starts_with(b"-") {
+            let option = lexer.word();
+            let numbers: Vec<_> = std::iter::from_fn(|| lexer.number().ok()).collect();
+            // The last of three is for solid textures.
+            let any_but = |neutral: f64| numbers.iter().take(2).any(|&number| number != neutral);
+            match option {
+                b"-o" => is_transformed |= any_but(0.0),
+                b"-s" => is_transformed |= any_but(1.0),
+                b"-clamp" if lexer.take("on") => sampler.wrap = [Wrap::ClampToEdge; 2],
+                _ if numbers.is_empty() => _ = lexer.word(),
+                _ => {}
+            }
+        }
+        let path = text::to_string(&lexer.name()).trim_matches('"').to_owned();
+        Self { path, sampler, is_transformed }
+    }
+
+    pub(super) fn is_absolute(&self) -> bool {
+        matches!(self.path.as_bytes(), [b'/' | b'\\', ..] | [_, b':', ..])
+    }
+}
+
+/// Red, green and blue, or CIE XYZ after `xyz`. A single value stands for all three.
+fn color(lexer: &mut Lexer<'_>) -> Result<[f32; 3]> {
+    /// By rows, from IEC 61966-2-1.
+    const XYZ_TO_LINEAR_SRGB: [Vector; 3] =
+        [[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.2040, 1.0570]];
+    let is_xyz = lexer.take("xyz");
+    let first = lexer.number()?;
+    let given =
+        if lexer.has_word() { [first, lexer.number()?, lexer.number()?] } else { [first; 3] };
+    Ok(narrow(if is_xyz { XYZ_TO_LINEAR_SRGB.map(|row| dot(row, given).max(0.0)) } else { given }))
+}
