@@ -32,6 +32,8 @@ fn main() -> Result {
     let base = std::fs::read(valid.join("1-scene.bxw"))?;
     let unknown = changed(&base, entry(&base, "DESC"), b"NEXT");
     add(&valid.join("1-unknown-section.bxw"), &unknown)?;
+    let annotated = Blob::open_copy(&base)?.with_app_section(b"mine", b"hello")?;
+    add(&valid.join("1-app-section.bxw"), &annotated.to_bytes())?;
     add(&valid.join("1-far.bxw"), &far()?.to_bytes())?;
     let (room, hits_at_joints) = room()?;
     add(&valid.join("1-seams.bxw"), &room.to_bytes())?;

@@ -9,6 +9,8 @@ extern crate std;
 compile_error!("blobs are little-endian and are read in place");
 
 mod aabb;
+#[cfg(feature = "std")]
+mod atomic_file;
 mod blob;
 mod error;
 pub mod gpu;
@@ -21,6 +23,8 @@ mod triangle;
 mod vector;
 
 pub use aabb::Aabb;
+#[cfg(feature = "std")]
+pub use atomic_file::AtomicFile;
 #[cfg(feature = "serde")]
 pub use blob::Description;
 pub use blob::{Blob, InstanceView, MeshView};

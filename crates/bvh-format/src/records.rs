@@ -6,6 +6,7 @@
 
 use crate::{Aabb, Error, Node, Transform};
 use alloc::borrow::Cow;
+use alloc::vec::Vec;
 use bytemuck::{Pod, Zeroable};
 use core::ops::Range;
 
@@ -42,6 +43,17 @@ pub struct Sections<'a> {
     pub part_residuals: Cow<'a, [u8]>,
     /// The encoded names and settings, or nothing.
     pub description: Cow<'a, [u8]>,
+    /// What applications keep here for themselves.
+    pub app_sections: Vec<AppSection<'a>>,
+}
+
+/// A section that only an application understands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AppSection<'a> {
+    /// Any four bytes but four capital letters.
+    pub tag: [u8; 4],
+    /// Its contents.
+    pub bytes: Cow<'a, [u8]>,
 }
 
 /// A run of items in another section.
@@ -251,7 +263,9 @@ impl Sections<'_> {
     }
 
     pub(crate) fn into_owned(self) -> Sections<'static> {
+        let own = |AppSection { tag, bytes }| AppSection { tag, bytes: bytes.into_owned().into() };
         Sections {
+            app_sections: self.app_sections.into_iter().map(own).collect(),
             scene: self.scene,
             nodes: self.nodes.into_owned().into(),
             order: self.order.into_owned().into(),

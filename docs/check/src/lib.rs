@@ -92,6 +92,10 @@ fn draw_sort(
     page!("draw-sort.rust")
 }
 
+fn format(blob: Blob<'_>, navmesh_bytes: Vec<u8>) -> Result {
+    page!("format.rust")
+}
+
 fn import(hit: Hit, mesh: mesh_import::Mesh, object: mesh_import::Object) -> Result {
     page!("import.rust")
 }

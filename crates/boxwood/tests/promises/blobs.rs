@@ -274,3 +274,27 @@ fn saving_replaces_a_file_whole_and_leaves_nothing_else() {
     assert!(sample().save(folder.path().join("taken")).is_err());
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);
 }
+
+#[test]
+fn an_applications_sections_last_through_saving_and_refitting() {
+    let blob = sample().with_app_section(b"mine", b"old").unwrap();
+    let blob = blob.with_app_section(b"Nav1", vec![7; 300]).unwrap();
+    let blob =
+        blob.with_app_section(b"mine", b"new").unwrap().with_app_section(b"none", b"").unwrap();
+    let mut bytes = blob.to_bytes();
+    // Another writer may use a tag twice.
+    let last = entry(&bytes, "none");
+    bytes[last..][..4].copy_from_slice(b"mine");
+    reseal(&mut bytes);
+
+    let opened = Blob::open_copy(&bytes).unwrap();
+    assert_eq!(opened.to_bytes(), bytes);
+    let mut refitter = boxwood::Refitter::new(opened).unwrap();
+    refitter.set_mask(0, 1).unwrap();
+    let blob = refitter.blob().unwrap();
+    let wanted: [(_, &[u8]); 3] = [(b"Nav1", &[7; 300]), (b"mine", b"new"), (b"mine", b"")];
+    assert_eq!(blob.app_sections().collect::<Vec<_>>(), wanted);
+    assert_eq!(blob.app_section(b"mine"), Some(&b"new"[..]));
+    assert_eq!(blob.clone().without_app_section(b"mine").app_sections().len(), 1);
+    assert!(matches!(sample().with_app_section(b"NAVM", b""), Err(Error::Section { .. })));
+}

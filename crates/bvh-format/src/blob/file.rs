@@ -1,6 +1,7 @@
 //! A blob as bytes: the header, the table of sections, and the checksum.
 
-use crate::records::Sections;
+use super::app_sections::is_reserved;
+use crate::records::{AppSection, Sections};
 use crate::{Blob, Error};
 use alloc::borrow::Cow;
 use alloc::vec::Vec;
@@ -78,7 +79,12 @@ impl<'a> Blob<'a> {
                 }
                 b"DESC" => sections.description = body.into(),
                 _ if flags & REQUIRED != 0 => return Err(Error::UnknownSection(tag)),
-                _ => continue,
+                // One of a later release might no longer match the scene once that is edited.
+                _ if is_reserved(tag) => continue,
+                _ => {
+                    sections.app_sections.push(AppSection { tag, bytes: body.into() });
+                    continue;
+                }
             }
             if seen.contains(&tag) {
                 return Err(broken("appears twice"));
@@ -91,7 +97,7 @@ impl<'a> Blob<'a> {
         Ok(Self { version: header.version, ..Self::new(sections)? })
     }
 
-    /// The tag and bytes of each section that is not empty, in the order they are written.
+    /// The tag and bytes of each of Boxwood's own sections that is not empty, in the order they are written.
     pub fn section_bytes(&self) -> impl Iterator<Item = (&'static str, &[u8])> {
         let sections = &self.sections;
         let all = [
@@ -115,18 +121,19 @@ impl<'a> Blob<'a> {
 
     /// The bytes of a `.bxw` file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let count = self.section_bytes().count();
+        let own = self.section_bytes().map(|(tag, body)| {
+            let flags = if OPTIONAL.contains(&tag) { 0 } else { REQUIRED };
+            (pod_read_unaligned(tag.as_bytes()), flags, body)
+        });
+        let others = self.app_sections().map(|(&tag, body)| (tag, 0, body));
+        let sections: Vec<_> = own.chain(others).collect();
+        let count = sections.len();
         let mut length = size_of::<Header>() + count * size_of::<Entry>();
         let mut table = Vec::new();
-        for (tag, body) in self.section_bytes() {
+        for &(tag, flags, body) in &sections {
             let offset = length.next_multiple_of(ALIGNMENT);
             length = offset + body.len();
-            table.push(Entry {
-                tag: pod_read_unaligned(tag.as_bytes()),
-                flags: if OPTIONAL.contains(&tag) { 0 } else { REQUIRED },
-                offset: offset as u64,
-                length: body.len() as u64,
-            });
+            table.push(Entry { tag, flags, offset: offset as u64, length: body.len() as u64 });
         }
         // Padding the end as well lets the file be written to a GPU buffer whole.
         let length = length.next_multiple_of(ALIGNMENT);
@@ -141,7 +148,7 @@ impl<'a> Blob<'a> {
         let mut bytes = Vec::with_capacity(length);
         bytes.extend_from_slice(bytes_of(&header));
         bytes.extend_from_slice(cast_slice(&table));
-        for (entry, (_, body)) in table.iter().zip(self.section_bytes()) {
+        for (entry, (.., body)) in table.iter().zip(sections) {
             bytes.resize(entry.offset as usize, 0);
             bytes.extend_from_slice(body);
         }
@@ -151,23 +158,12 @@ impl<'a> Blob<'a> {
         bytes
     }
 
-    /// Writes a `.bxw` file. It appears whole or not at all, and a failure leaves the old one.
+    /// Writes a `.bxw` file, which [appears whole or not at all](crate::AtomicFile).
     #[cfg(feature = "std")]
     pub fn save(&self, path: impl AsRef<std::path::Path>) -> std::io::Result<()> {
-        use std::{fs::File, io::Write};
-
-        // Through a link, it is the file at the far end that is replaced.
-        let path = std::fs::canonicalize(&path).unwrap_or_else(|_| path.as_ref().into());
-        if path.exists() && !path.is_file() {
-            return std::fs::write(path, self.to_bytes());
-        }
-        let folder = path.parent().unwrap_or(&path);
-        // Made with `File`, so that it has a new file's permissions, not a temporary one's.
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        file.write_all(&self.to_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
+        let mut file = crate::AtomicFile::create(path)?;
+        std::io::Write::write_all(&mut file, &self.to_bytes())?;
+        file.finish()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The validated scene.
 
+mod app_sections;
 #[cfg(feature = "serde")]
 mod description;
 mod file;
@@ -37,6 +38,10 @@ impl<'a> Blob<'a> {
     /// Validates arrays made by a builder.
     pub fn new(sections: Sections<'a>) -> Result<Self, Error> {
         validate::validate(&sections)?;
+        sections
+            .app_sections
+            .iter()
+            .try_for_each(|section| app_sections::check_tag(section.tag))?;
         Ok(Self { sections, version: Self::FORMAT_VERSION })
     }
 
