@@ -6,6 +6,7 @@ use crate::support::{meshes, tracers::trace_all};
 use boxwood::build::{Error, Merge, Object, restore_geometry};
 use boxwood::{Builder, CpuTracer, Face, Quality, Ray, RayQuery, Transform};
 use fastrand::Rng;
+use glam::{Affine3A, Quat, Vec3};
 
 pub(crate) const MERGES: [Merge; 3] = [Merge::Unrepeated, Merge::All, Merge::None];
 
@@ -167,5 +168,32 @@ fn an_assembled_scene_is_recentred_whichever_object_comes_first() {
             Builder::default().assemble(&assets, objects).unwrap().origin(),
             [5e5, 5e6, 0.0]
         );
+    }
+}
+
+#[test]
+fn the_bounds_are_the_least_box_for_copies_on_level_ground_and_for_tumbled_ones() {
+    let rng = &mut Rng::with_seed(9);
+    let mut meshes = vec![meshes::dirty_soup(rng, 60), meshes::ball(rng, 8, 0.3)];
+    // A flat underside, along which many boxes tie.
+    meshes[1] = meshes[1].clone().moved(|point| point.with_y(point.y.max(0.0)));
+    for turn in [Vec3::ZERO, Vec3::Y, Vec3::ONE] {
+        let mut place = |at: usize| {
+            let rotation = Quat::from_scaled_axis(turn * rng.f32() * 6.0);
+            let position = Vec3::new(rng.f32(), 0.0, rng.f32()) * 20.0;
+            let scale = Vec3::splat((1 + at % 3) as f32);
+            let to_world = Affine3A::from_scale_rotation_translation(scale, rotation, position);
+            Object::new(at % 2, to_world.to_cols_array_2d())
+        };
+        let scene = Scene { meshes: meshes.clone(), objects: (0..40).map(&mut place).collect() };
+        let corners = scene.objects.iter().flat_map(|object| {
+            let finite =
+                meshes[object.mesh].corners().filter(|it| it.iter().all(|at| at.is_finite()));
+            finite.flatten().map(|corner| object.transform.point(corner.into()))
+        });
+        let wanted = Some(boxwood::Aabb::around(corners));
+        for quality in [Quality::Balanced, Quality::Best] {
+            assert_eq!(scene.build(quality, Merge::None).bounds(), wanted, "{turn}, {quality:?}");
+        }
     }
 }

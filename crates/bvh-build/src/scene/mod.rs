@@ -64,12 +64,19 @@ pub(crate) fn build(
     let originals = originals(meshes, settings);
     let mut uses = vec![0u32; meshes.len()];
     objects.iter().for_each(|object| uses[originals[object.mesh]] += 1);
-    let is_merged = |object: &Object| {
-        let repeated = uses[originals[object.mesh]] > 1;
-        (settings.merge == Merge::All || settings.merge == Merge::Unrepeated && !repeated)
+    let is_mergeable = |object: &Object| {
+        settings.merge != Merge::None
             && object.mask == u32::MAX
             && meshes[object.mesh].boxes.is_none()
     };
+    let is_shared =
+        |object: &Object| settings.merge != Merge::All && uses[originals[object.mesh]] > 1;
+    // A shared mesh that is empty, as those of hidden objects are, is no reason for a top level.
+    let needs_top_level = objects
+        .iter()
+        .any(|object| !is_mergeable(object) || is_shared(object) && meshes[object.mesh].len() > 0);
+    let is_merged =
+        |object: &Object| !needs_top_level || is_mergeable(object) && !is_shared(object);
     let (merged, placed): (Vec<_>, Vec<_>) =
         (0u32..).zip(objects).partition(|(_, object)| is_merged(object));
 
