@@ -60,6 +60,9 @@ fn import(name: &str, bytes: &[u8], linked: Option<&[u8]>) {
     for recenter in [false, true] {
         let mut options = Options::default();
         options.recenter = recenter;
+        options.textures = true;
+        // Low, so that each input is quick.
+        options.memory_limit = Some(8 << 20);
         match import_bytes(name, bytes, &options, |_| linked.map(<[u8]>::to_vec)) {
             Ok(scene) => assert_sound(&scene),
             Err(error) => assert_fit_to_show(&error),
@@ -75,6 +78,8 @@ fn assert_fit_to_show(message: &impl ToString) {
 fn assert_sound(scene: &Scene) {
     scene.warnings.iter().for_each(assert_fit_to_show);
     assert!(scene.origin.iter().all(|value| value.is_finite()));
+    let mut textures = scene.materials.iter().filter_map(|it| it.base_color_texture);
+    assert!(textures.all(|texture| texture.image < scene.images.len()));
     for mesh in &scene.meshes {
         assert_below(&mesh.triangles, mesh.positions.len());
         assert_indexed(mesh, mesh.normals.as_ref());

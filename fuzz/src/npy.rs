@@ -5,7 +5,7 @@ mod header;
 #[path = "../../crates/boxwood-cli/src/npy/rays.rs"]
 mod rays;
 
-use rays::RayReader;
+use rays::{RayReader, Shape};
 use std::io::Write;
 
 /// A `.npy` file is refused, or gives as many rays as it says.
@@ -14,6 +14,10 @@ pub fn npy(bytes: &[u8]) {
     file.write_all(bytes).unwrap();
     if let Ok(reader) = RayReader::open(file.path()) {
         let promised = reader.ray_count();
+        let Shape { sides, is_fortran } = reader.shape();
+        assert_eq!(sides.iter().fold(1, |count: u64, &side| count.wrapping_mul(side)), promised);
+        assert!(!is_fortran || sides.len() > 1);
+        assert!(reader.row().starts_with("origin"));
         let batches = reader.counting_from([1.0; 3]).map(|rays| rays.unwrap().len() as u64);
         assert_eq!(batches.sum::<u64>(), promised);
     }

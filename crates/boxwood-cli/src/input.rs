@@ -2,10 +2,12 @@
 
 use crate::bake_warnings;
 use crate::console::{usage_error, warning};
+use crate::import_args::{ImportArgs, with_flags};
+use crate::output::Output;
 use crate::progress::Progress;
 use crate::text::counted;
 use anyhow::{Context, Result, anyhow, ensure};
-use boxwood::import::{Options, Warning, import_with};
+use boxwood::import::{Warning, import_with_links};
 use boxwood::{Blob, Builder, Scene, Settings, build, format};
 use std::fs::File;
 use std::io::Read;
@@ -54,70 +56,82 @@ pub(crate) fn is_blob(path: &Path, recenter: bool) -> Result<bool> {
     }
 }
 
-/// Imports a mesh file and builds it, with warnings about all that will not be traced as it looks.
-/// With `recenter`, a far scene's blob counts from its middle.
-pub(crate) fn bake_file(
-    path: &Path,
-    recenter: bool,
-    settings: Settings,
-) -> Result<(Scene, Blob<'static>)> {
-    let scene = import(path, false)?;
-    let blob = bake_imported(path, &scene, settings, recenter)?;
-    Ok((scene, blob))
+/// A mesh file to bake.
+pub(crate) struct MeshFile<'a> {
+    pub(crate) path: &'a Path,
+    pub(crate) args: &'a ImportArgs,
+    /// What the command will write, which must be none of the files that the mesh links to.
+    pub(crate) output: Option<&'a Output>,
 }
 
-/// As [`bake_file`], for a blob that will be given the scene's 32-bit vertices again. So it is
-/// those that are built, and `recenter` moves them.
-pub(crate) fn bake_file_as_rounded(
-    path: &Path,
-    recenter: bool,
-    settings: Settings,
-) -> Result<(Scene, Blob<'static>)> {
-    let mut scene = import(path, recenter)?;
-    scene.meshes.iter_mut().for_each(|mesh| mesh.precise_positions = None);
-    scene.objects.iter_mut().for_each(|object| object.precise_transform = None);
-    if let Some(far) = scene.warnings.iter().find(|each| is_about_rounding(each)) {
-        warning(format!("{}: {far} (--recenter)", path.display()));
+impl MeshFile<'_> {
+    /// Imports it and builds it, with warnings about all that will not be traced as it looks.
+    /// With `recenter`, a far scene's blob counts from its middle.
+    pub(crate) fn bake(
+        &self,
+        recenter: bool,
+        settings: Settings,
+    ) -> Result<(Scene, Blob<'static>)> {
+        self.build(self.import(false)?, settings, recenter)
     }
-    let blob = bake_imported(path, &scene, settings, false)?;
-    Ok((scene, blob))
-}
 
-/// As [`bake_file`], for a rasterizer that draws the scene's 32-bit vertices. If rounding shows in
-/// those, or with `recenter`, they count from the scene's middle.
-#[cfg(feature = "view")]
-pub(crate) fn bake_file_to_draw(
-    path: &Path,
-    recenter: bool,
-    settings: Settings,
-) -> Result<(Scene, Blob<'static>)> {
-    let mut scene = import(path, recenter)?;
-    if scene.warnings.iter().any(is_about_rounding) {
-        scene = import(path, true)?;
+    /// As [`Self::bake`], for a blob that will be given the scene's 32-bit vertices again. So it is
+    /// those that are built, and `recenter` moves them.
+    pub(crate) fn bake_as_rounded(
+        &self,
+        recenter: bool,
+        settings: Settings,
+    ) -> Result<(Scene, Blob<'static>)> {
+        let mut scene = self.import(recenter)?;
+        scene.meshes.iter_mut().for_each(|mesh| mesh.precise_positions = None);
+        scene.objects.iter_mut().for_each(|object| object.precise_transform = None);
+        if let Some(far) = scene.warnings.iter().find(|each| is_about_rounding(each)) {
+            self.warn(format!("{far} (--recenter)"));
+        }
+        self.build(scene, settings, false)
     }
-    let blob = bake_imported(path, &scene, settings, false)?;
-    Ok((scene, blob))
-}
 
-fn import(path: &Path, recenter: bool) -> Result<Scene> {
-    let mut options = Options::default();
-    options.recenter = recenter;
-    Ok(import_with(path, &options)?)
-}
+    /// As [`Self::bake`], for a rasterizer that draws the scene's 32-bit vertices. If rounding shows
+    /// in those, or with `recenter`, they count from the scene's middle.
+    #[cfg(feature = "view")]
+    pub(crate) fn bake_to_draw(
+        &self,
+        recenter: bool,
+        settings: Settings,
+    ) -> Result<(Scene, Blob<'static>)> {
+        let mut scene = self.import(recenter)?;
+        if scene.warnings.iter().any(is_about_rounding) {
+            scene = self.import(true)?;
+        }
+        self.build(scene, settings, false)
+    }
 
-fn bake_imported(
-    path: &Path,
-    scene: &Scene,
-    settings: Settings,
-    recenter: bool,
-) -> Result<Blob<'static>> {
-    let warn = |text: String| warning(format!("{}: {text}", path.display()));
-    let warnings = scene.warnings.iter().filter(|each| !is_about_rounding(each));
-    warnings.map(Warning::to_string).for_each(warn);
-    let blob = bake(scene, settings).with_context(|| path.display().to_string())?;
-    let blob = if recenter { boxwood::recenter(blob)? } else { blob };
-    bake_warnings::of(scene, &blob).for_each(warn);
-    Ok(blob)
+    fn import(&self, recenter: bool) -> Result<Scene> {
+        let mut options = self.args.options();
+        options.recenter = recenter;
+        let imported = import_with_links(self.path, &options);
+        let (scene, links) = imported.map_err(|error| anyhow!(with_flags(error)))?;
+        self.output.map_or(Ok(()), |output| output.spare_links(self.path, &links))?;
+        Ok(scene)
+    }
+
+    fn build(
+        &self,
+        scene: Scene,
+        settings: Settings,
+        recenter: bool,
+    ) -> Result<(Scene, Blob<'static>)> {
+        let warnings = scene.warnings.iter().filter(|each| !is_about_rounding(each));
+        warnings.for_each(|each| self.warn(with_flags(each)));
+        let blob = bake(&scene, settings).with_context(|| self.path.display().to_string())?;
+        let blob = if recenter { boxwood::recenter(blob)? } else { blob };
+        bake_warnings::of(&scene, &blob).for_each(|text| self.warn(text));
+        Ok((scene, blob))
+    }
+
+    fn warn(&self, text: String) {
+        warning(format!("{}: {text}", self.path.display()));
+    }
 }
 
 /// Whether a warning concerns only the scene's 32-bit numbers, which a bake does not rest on.

@@ -4,9 +4,11 @@ mod bake_warnings;
 mod commands;
 mod console;
 mod device;
+mod file_type;
 mod garden;
 mod gpu;
 mod histogram;
+mod import_args;
 mod input;
 #[cfg(unix)]
 mod interrupt;

@@ -1,6 +1,8 @@
 //! `boxwood bake`
 
-use crate::input;
+use crate::file_type::FileType;
+use crate::import_args::ImportArgs;
+use crate::input::MeshFile;
 use crate::output::Output;
 use crate::text::{counted, duration};
 use anyhow::Result;
@@ -47,6 +49,8 @@ pub(crate) struct Bake {
     /// The threads to build with; the bytes are the same for any number [default: one a core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
+    #[command(flatten)]
+    import: ImportArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -58,14 +62,15 @@ enum Preset {
 
 impl Bake {
     pub(super) fn run(self) -> Result<()> {
-        let mut output = Output::create(&self.output, &[&self.mesh])?;
+        let mut output = Output::create(&self.output, FileType::Blob, &[&self.mesh])?;
         if let Some(threads) = self.threads {
             rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
         }
 
         let start = Instant::now();
-        let bake = if self.no_geometry { input::bake_file_as_rounded } else { input::bake_file };
-        let (_, blob) = bake(&self.mesh, self.recenter, self.settings())?;
+        let mesh = MeshFile { path: &self.mesh, args: &self.import, output: Some(&output) };
+        let bake = if self.no_geometry { MeshFile::bake_as_rounded } else { MeshFile::bake };
+        let (_, blob) = bake(&mesh, self.recenter, self.settings())?;
         let blob = if self.no_geometry { blob.without_geometry() } else { blob };
         let bytes = blob.to_bytes();
         output.write_all(&bytes)?;

@@ -2,7 +2,8 @@
 
 use crate::console;
 use crate::gpu::{self, Gpu};
-use crate::input::{self, BlobFile};
+use crate::import_args::ImportArgs;
+use crate::input::{self, BlobFile, MeshFile};
 use crate::npy::RayReader;
 use crate::picture::{self, Size};
 use crate::text::counted;
@@ -36,6 +37,8 @@ pub(crate) struct Bench {
     /// As for `bake`, and implied: a far mesh's rays always count from its middle
     #[arg(long)]
     recenter: bool,
+    #[command(flatten)]
+    import: ImportArgs,
 }
 
 impl Bench {
@@ -49,7 +52,8 @@ impl Bench {
         if is_blob {
             self.time(&gpu, &BlobFile::read(&self.scene)?.open_to_trace()?)
         } else {
-            self.time(&gpu, &input::bake_file(&self.scene, true, Quality::Best.into())?.1)
+            let mesh = MeshFile { path: &self.scene, args: &self.import, output: None };
+            self.time(&gpu, &mesh.bake(true, Quality::Best.into())?.1)
         }
     }
 

@@ -1,6 +1,7 @@
 //! `boxwood demo`
 
 use crate::device::DeviceArgs;
+use crate::file_type::FileType;
 use crate::input::{self, BlobFile};
 use crate::output::Output;
 use crate::picture::{Camera, Mode, Palette, Picture, Size};
@@ -38,8 +39,8 @@ impl Demo {
         std::fs::create_dir_all(&self.output)
             .with_context(|| format!("cannot make the folder {}", self.output.display()))?;
         let [blob_path, png_path] = ["demo.bxw", "demo.png"].map(|name| self.output.join(name));
-        let (mut bxw, mut png) =
-            (Output::create(&blob_path, &[])?, Output::create(&png_path, &[])?);
+        let mut bxw = Output::create(&blob_path, FileType::Blob, &[])?;
+        let mut png = Output::create(&png_path, FileType::Png, &[])?;
 
         let (scene, growing) = timed(|| Ok(garden::grow()))?;
         let (baked, baking) = timed(|| input::bake(&scene, Settings::default()))?;

@@ -61,6 +61,7 @@ struct Report<'a> {
 impl Report<'_> {
     fn json(&self) -> Value {
         let blob = self.blob;
+        let app_section = |(tag, bytes)| json!({ "tag": tag, "bytes": bytes });
         json!({
             "format_version": blob.format_version(),
             "bytes": self.bytes,
@@ -80,6 +81,7 @@ impl Report<'_> {
             "leaves_by_depth": self.leaves.by_depth.counts(),
             "leaves_by_size": self.leaves.by_size.counts(),
             "sections": Value::from_iter(blob.section_bytes().map(|(tag, bytes)| (tag, bytes.len()))),
+            "app_sections": Value::from_iter(self.app_sections().map(app_section)),
             "geometry": blob.has_geometry(),
             "settings": Value::from_iter(self.description.settings.iter().copied()),
             "names": self.description.names,
@@ -109,8 +111,9 @@ impl Report<'_> {
         ]);
         rows.extend(list("leaves by depth", self.leaves.by_depth.bars()));
         rows.extend(list("leaves by size", self.leaves.by_size.bars()));
-        let section = |(tag, bytes): (_, &[u8])| format!("{tag} {:>13} bytes", count(bytes.len()));
-        rows.extend(list("sections", blob.section_bytes().map(section)));
+        let section = |tag: &str, bytes: usize| format!("{tag} {:>13} bytes", count(bytes));
+        rows.extend(list("sections", blob.section_bytes().map(|(tag, it)| section(tag, it.len()))));
+        rows.extend(list("app sections", self.app_sections().map(|(tag, it)| section(&tag, it))));
         let settings = self.description.settings.iter();
         rows.extend(list("settings", settings.map(|(key, value)| format!("{key} = {value}"))));
         rows.extend(list("names", self.names()));
@@ -118,6 +121,11 @@ impl Report<'_> {
             rows.push(("verified", "yes".into()));
         }
         rows
+    }
+
+    /// Each one's tag, with any byte that is not printable spelt out, and its length.
+    fn app_sections(&self) -> impl Iterator<Item = (String, usize)> {
+        self.blob.app_sections().map(|(tag, bytes)| (tag.escape_ascii().to_string(), bytes.len()))
     }
 
     fn world_bounds(&self) -> Option<[[f64; 3]; 2]> {

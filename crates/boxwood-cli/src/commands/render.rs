@@ -1,8 +1,10 @@
 //! `boxwood render`
 
 use crate::device::DeviceArgs;
-use crate::input::{self, BlobFile};
-use crate::output::{Output, png_path};
+use crate::file_type::{FileType, png_path};
+use crate::import_args::ImportArgs;
+use crate::input::{self, BlobFile, MeshFile};
+use crate::output::Output;
 use crate::picture::{Mode, Palette, Picture, Size};
 use crate::text::throughput;
 use crate::view_args::{ViewArgs, direction};
@@ -39,6 +41,8 @@ pub(crate) struct Render {
     #[arg(long)]
     recenter: bool,
     #[command(flatten)]
+    import: ImportArgs,
+    #[command(flatten)]
     device: DeviceArgs,
 }
 
@@ -47,11 +51,12 @@ impl Render {
         self.device.check()?;
         self.view.check()?;
         let is_blob = input::is_blob(&self.scene, self.recenter)?;
-        let output = Output::create(&self.output, &[&self.scene])?;
+        let output = Output::create(&self.output, FileType::Png, &[&self.scene])?;
         if is_blob {
             self.draw(&BlobFile::read(&self.scene)?.open_to_trace()?, Palette::default(), output)
         } else {
-            let (scene, blob) = input::bake_file(&self.scene, true, Settings::default())?;
+            let mesh = MeshFile { path: &self.scene, args: &self.import, output: Some(&output) };
+            let (scene, blob) = mesh.bake(true, Settings::default())?;
             self.draw(&blob, Palette::of(&scene), output)
         }
     }

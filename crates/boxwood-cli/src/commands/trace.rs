@@ -2,6 +2,7 @@
 
 use crate::console;
 use crate::device::{DeviceArgs, Tracer};
+use crate::file_type::FileType;
 use crate::input::BlobFile;
 use crate::npy::{HitWriter, RayReader};
 use crate::output::Output;
@@ -9,6 +10,7 @@ use crate::progress::Progress;
 use crate::text::{counted, throughput};
 use anyhow::Result;
 use boxwood::{Hit, Ray, RayQuery};
+use indicatif::HumanCount;
 use std::path::PathBuf;
 use std::sync::mpsc::sync_channel;
 use std::thread;
@@ -18,10 +20,10 @@ use std::time::Instant;
 pub(crate) struct Trace {
     /// A .bxw file
     blob: PathBuf,
-    /// N x 8 floats: origin, t_min, direction, t_max
+    /// N x 6 floats (origin, direction) or N x 8 (origin, t_min, direction, t_max); N may be any shape
     #[arg(long, value_name = "RAYS.npy")]
     rays: PathBuf,
-    /// N records to write: t, u, v, triangle, instance
+    /// A record to write for each ray: t, u, v, triangle, instance
     #[arg(short, long, value_name = "HITS.npy")]
     output: PathBuf,
     /// Stop each ray at the first hit found, which need not be the closest
@@ -34,27 +36,18 @@ pub(crate) struct Trace {
 impl Trace {
     pub(super) fn run(self) -> Result<()> {
         self.device.check()?;
-        let mut output = Output::create(&self.output, &[&self.blob, &self.rays])?;
+        let mut output = Output::create(&self.output, FileType::Npy, &[&self.blob, &self.rays])?;
         let rays = RayReader::open(&self.rays)?;
         let file = BlobFile::read(&self.blob)?;
         let blob = file.open_to_trace()?;
         let tracer = self.device.tracer(&blob)?;
         let query = if self.any_hit { RayQuery::ANY } else { RayQuery::CLOSEST };
 
-        let (start, ray_count) = (Instant::now(), rays.ray_count());
-        let tally = stream(
-            rays.counting_from(blob.origin()),
-            &tracer,
-            query,
-            HitWriter::new(&mut output, ray_count)?,
-        )?;
-        if let Some(first) = tally.first_invalid {
-            console::warning(format!(
-                "{}: {} with a NaN, an infinite origin or direction, a zero direction or an empty \
-                 range missed, first in row {first}; a row is origin, t_min, direction, t_max",
-                self.rays.display(),
-                counted(tally.invalid, "ray"),
-            ));
+        let (start, ray_count, row) = (Instant::now(), rays.ray_count(), rays.row());
+        let writer = HitWriter::new(&mut output, rays.shape())?;
+        let tally = stream(rays.counting_from(blob.origin()), &tracer, query, writer)?;
+        if let Some(problem) = tally.problem() {
+            console::warning(format!("{}: {problem}; a row is {row}", self.rays.display()));
         }
         let traced = throughput(ray_count, start.elapsed());
         output.finish_and_report(&format!("{} from {traced}", counted(tally.hits, "hit")))
@@ -68,6 +61,8 @@ struct Tally {
     hits: u64,
     invalid: u64,
     first_invalid: Option<u64>,
+    /// Misses whose range has no length.
+    empty: u64,
 }
 
 impl Tally {
@@ -79,8 +74,26 @@ impl Tally {
                 self.invalid += 1;
                 self.first_invalid.get_or_insert(self.rays);
             }
+            self.empty += u64::from(!hit.is_hit() && ray.t_max <= ray.t_min.max(0.0));
             self.rays += 1;
         }
+    }
+
+    /// What looks wrong with the rays.
+    fn problem(&self) -> Option<String> {
+        if self.empty > 0 && self.empty >= self.rays - self.rays / 10 {
+            let rays = counted(self.rays, "ray");
+            return Some(format!(
+                "{} of {rays} have an empty range, so the columns may be swapped",
+                HumanCount(self.empty)
+            ));
+        }
+        Some(format!(
+            "{} with a NaN, an infinite origin or direction, a zero direction or an empty range \
+             missed, first in row {}",
+            counted(self.invalid, "ray"),
+            self.first_invalid?,
+        ))
     }
 }
 

@@ -2,7 +2,10 @@
 
 use crate::console;
 use crate::device::kernel_parser;
-use crate::output::{Output, png_path};
+use crate::file_type::{FileType, png_path};
+use crate::import_args::ImportArgs;
+use crate::input::MeshFile;
+use crate::output::Output;
 use crate::picture::Size;
 use crate::view::{self, Controls, Orbit, World};
 use crate::view_args::ViewArgs;
@@ -51,6 +54,8 @@ pub(crate) struct View {
     /// Outline the tree's boxes at this depth
     #[arg(long, value_name = "DEPTH")]
     boxes: Option<u32>,
+    #[command(flatten)]
+    import: ImportArgs,
 }
 
 impl View {
@@ -66,8 +71,11 @@ impl View {
             return Err(console::usage_error("--pick is outside the picture"));
         }
         let inputs = Vec::from_iter(self.mesh.as_deref());
-        let output =
-            self.screenshot.as_deref().map(|path| Output::create(path, &inputs)).transpose()?;
+        let output = self
+            .screenshot
+            .as_deref()
+            .map(|path| Output::create(path, FileType::Png, &inputs))
+            .transpose()?;
         let controls = Controls {
             sorting: !self.no_sorting,
             instancing: !self.no_instancing,
@@ -79,10 +87,13 @@ impl View {
         };
         let is_drawn = output.is_some() || self.frames.is_some() || self.pick.is_none();
         let load = || {
-            let mut world = self
-                .mesh
-                .as_deref()
-                .map_or_else(World::generated, |path| World::load(path, self.recenter, is_drawn))?;
+            let (args, output) = (&self.import, output.as_ref());
+            let mut world = match self.mesh.as_deref() {
+                Some(path) => {
+                    World::load(&MeshFile { path, args, output }, self.recenter, is_drawn)?
+                }
+                None => World::generated()?,
+            };
             let orbit = Orbit::of(&self.view.camera(world.blob()?, self.size));
             Ok((world, orbit))
         };

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use std::io::Read;
 
 const MAGIC: &[u8] = b"\x93NUMPY";
+const ZIP_MAGIC: &[u8] = b"PK";
 /// The longest that NumPy itself reads.
 const MOST_BYTES: u64 = 10_000;
 const NOT_AN_ARRAY: &str = "header: not an array as `numpy.save` writes it";
@@ -28,6 +29,10 @@ impl Header {
         let width = match start.strip_prefix(MAGIC) {
             Some([1, 0]) => 2,
             Some([2 | 3, 0]) => 4,
+            _ if start.starts_with(ZIP_MAGIC) => bail!(
+                "header: this is an .npz archive, as `numpy.savez` writes; \
+                 save the rays alone, with `numpy.save`"
+            ),
             _ => bail!(NOT_AN_ARRAY),
         };
         let mut length = 8;

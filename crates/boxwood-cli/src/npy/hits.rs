@@ -1,7 +1,8 @@
 //! Writes hits as an array of records.
 
+use super::Shape;
 use boxwood::Hit;
-use npyz::{DType, Field, WriteOptions, WriterBuilder};
+use npyz::{DType, Field, Order, WriteOptions, WriterBuilder};
 use std::io::{self, Write};
 
 /// The fields of a [`Hit`], as it lies in memory.
@@ -11,14 +12,15 @@ const FIELDS: [(&str, &str); 5] =
 pub(crate) struct HitWriter<W>(W);
 
 impl<W: Write> HitWriter<W> {
-    /// Writes the header for `count` hits.
-    pub(crate) fn new(writer: W, count: u64) -> io::Result<Self> {
+    /// Writes the header for a hit for each ray.
+    pub(crate) fn new(writer: W, shape: &Shape) -> io::Result<Self> {
         let fields = FIELDS.map(|(name, code)| Field {
             name: name.into(),
             dtype: DType::Plain(code.parse().expect("it is one of NumPy's types")),
         });
         let header = WriteOptions::new_header_only().dtype(DType::Record(fields.into()));
-        header.shape(&[count]).writer(writer).write_header_only().map(Self)
+        let order = if shape.is_fortran { Order::Fortran } else { Order::C };
+        header.order(order).shape(&shape.sides).writer(writer).write_header_only().map(Self)
     }
 
     pub(crate) fn write(&mut self, hits: &[Hit]) -> io::Result<()> {

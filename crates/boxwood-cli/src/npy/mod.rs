@@ -5,4 +5,4 @@ mod hits;
 mod rays;
 
 pub(crate) use hits::HitWriter;
-pub(crate) use rays::RayReader;
+pub(crate) use rays::{RayReader, Shape};

@@ -1,26 +1,38 @@
-//! Reads an N x 8 array of rays, in any of the forms in which NumPy saves floats.
+//! Reads an array of rays, in any of the forms in which NumPy saves floats.
 
 use super::header::Header;
 use crate::console;
 use crate::text::counted;
 use anyhow::{Context, Result, anyhow, bail};
 use boxwood::Ray;
-use bytemuck::{Zeroable, cast_slice_mut};
+use bytemuck::cast_slice_mut;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-const COLUMNS: usize = 8;
+/// The floats of a [`Ray`]: origin, t_min, direction, t_max.
+const FLOATS: usize = 8;
+/// Which of those each column holds, in a row of all eight and in one without the range.
+const COLUMNS: [&[usize]; 2] = [&[0, 1, 2, 3, 4, 5, 6, 7], &[0, 1, 2, 4, 5, 6]];
+/// The most dimensions that NumPy allows.
+const MOST_DIMENSIONS: usize = 64;
 /// 32 MB of rays: enough to keep a GPU busy.
 const BATCH: u64 = 1 << 20;
+
+/// How the rays are arranged: the array's shape without its last side.
+pub(crate) struct Shape {
+    pub(crate) sides: Vec<u64>,
+    /// Whether they come with the first index changing fastest, and that differs from C's order.
+    pub(crate) is_fortran: bool,
+}
 
 /// An iterator over batches of rays.
 pub(crate) struct RayReader {
     path: PathBuf,
     file: File,
     layout: Layout,
-    /// What to subtract from each column before it is narrowed.
-    offsets: [f64; COLUMNS],
+    /// What to subtract from each of a ray's floats before it is narrowed.
+    offsets: [f64; FLOATS],
     next_ray: u64,
     bytes: Vec<u8>,
 }
@@ -36,7 +48,7 @@ impl RayReader {
             } else if layout.fortran_order {
                 bail!("an array in Fortran order cannot be read from a pipe");
             }
-            let offsets = [0.0; COLUMNS];
+            let offsets = [0.0; FLOATS];
             Ok(Self { path: path.into(), file, layout, offsets, next_ray: 0, bytes: Vec::new() })
         };
         open().with_context(|| path.display().to_string())
@@ -52,38 +64,44 @@ impl RayReader {
         self.layout.rays
     }
 
+    pub(crate) fn shape(&self) -> &Shape {
+        &self.layout.shape
+    }
+
+    /// What a row holds, in words.
+    pub(crate) fn row(&self) -> &'static str {
+        match self.layout.columns.len() {
+            FLOATS => "origin, t_min, direction, t_max",
+            _ => "origin, direction",
+        }
+    }
+
     fn read_batch(&mut self, first: u64, count: usize) -> Result<Vec<Ray>> {
-        let mut rays = vec![Ray::zeroed(); count];
-        let values: &mut [f32] = cast_slice_mut(&mut rays);
-        if self.layout.fortran_order {
-            for (column, offset) in self.offsets.into_iter().enumerate() {
-                let index = column as u64 * self.layout.rays + first;
+        let mut rays = vec![Ray::new([0.0; 3], [0.0; 3]); count];
+        let rows: &mut [[f32; FLOATS]] = cast_slice_mut(&mut rays);
+        let Layout { columns, float, fortran_order, .. } = self.layout;
+        if fortran_order {
+            for (column, field) in (0..).zip(columns.chunks(1)) {
+                let index = column * self.layout.rays + first;
                 self.file.seek(SeekFrom::Start(self.layout.offset(index)))?;
-                let values = values[column..].iter_mut().step_by(COLUMNS);
-                self.read_values(index, values.map(|value| (value, offset)))?;
+                self.read_values(index, count)?;
+                float.decode(&self.bytes, field, &self.offsets, rows);
             }
         } else {
-            let offsets = self.offsets;
-            let values = values.iter_mut().enumerate();
-            let values = values.map(|(at, value)| (value, offsets[at % COLUMNS]));
-            self.read_values(first * COLUMNS as u64, values)?;
+            self.read_values(first * columns.len() as u64, count * columns.len())?;
+            float.decode(&self.bytes, columns, &self.offsets, rows);
         }
         Ok(rays)
     }
 
-    /// Fills `values`, each less its offset, from the file, which stands at the array's value number `index`.
-    fn read_values<'v>(
-        &mut self,
-        index: u64,
-        values: impl ExactSizeIterator<Item = (&'v mut f32, f64)>,
-    ) -> Result<()> {
-        let wanted = values.len() as u64 * self.layout.float.size();
+    /// Reads the bytes of `count` values from the file, which stands at the array's value number `index`.
+    fn read_values(&mut self, index: u64, count: usize) -> Result<()> {
+        let wanted = count as u64 * self.layout.float.size();
         self.bytes.clear();
         let got = (&mut self.file).take(wanted).read_to_end(&mut self.bytes)? as u64;
         if got < wanted {
             return Err(self.layout.cut_short(self.layout.offset(index) + got));
         }
-        self.layout.float.decode(&self.bytes, values);
         Ok(())
     }
 }
@@ -104,6 +122,9 @@ impl Iterator for RayReader {
 struct Layout {
     header_bytes: u64,
     rays: u64,
+    shape: Shape,
+    /// One of [`COLUMNS`].
+    columns: &'static [usize],
     float: Float,
     fortran_order: bool,
 }
@@ -113,17 +134,26 @@ impl Layout {
         let Header { length, descr, fortran_order, shape } = Header::read(file)?;
         let Some(float) = descr.as_deref().and_then(Float::named) else {
             let name = descr.map_or("a record".into(), |name| format!("'{name}'"));
-            bail!("header: the type is {name}, but rays must be float32 or float64");
+            bail!(
+                "header: the type is {name}, but rays must be float32 or float64; use `astype(float)`"
+            );
         };
-        match *shape {
-            [rays, columns] if columns == COLUMNS as u64 => {
-                Ok(Self { header_bytes: length, rays, float, fortran_order })
-            }
-            _ => bail!(
-                "header: the shape is {shape:?}, but rays must be N x 8: \
-                 origin, t_min, direction, t_max"
-            ),
-        }
+        let known = |&(&last, sides): &(&u64, &[u64])| {
+            COLUMNS.into_iter().find(|it| it.len() as u64 == last && sides.len() < MOST_DIMENSIONS)
+        };
+        let split = shape.split_last();
+        let (Some((_, sides)), Some(columns)) = (split, split.as_ref().and_then(known)) else {
+            bail!(
+                "header: the shape is {shape:?}, but its last side must be \
+                 6 (origin, direction) or 8 (origin, t_min, direction, t_max)"
+            );
+        };
+        // Beside a side of 0, the others could be of any size.
+        let room = sides.iter().try_fold(1_u64, |room, &side| room.checked_mul(side.max(1)));
+        let room = room.with_context(|| format!("header: the shape {shape:?} is too large"))?;
+        let rays = if sides.contains(&0) { 0 } else { room };
+        let shape = Shape { sides: sides.into(), is_fortran: fortran_order && sides.len() > 1 };
+        Ok(Self { header_bytes: length, rays, shape, columns, float, fortran_order })
     }
 
     fn offset(&self, index: u64) -> u64 {
@@ -131,7 +161,7 @@ impl Layout {
     }
 
     fn end(&self) -> u64 {
-        self.offset(self.rays.saturating_mul(COLUMNS as u64))
+        self.offset(self.rays.saturating_mul(self.columns.len() as u64))
     }
 
     fn check_length(&self, path: &Path, length: u64) -> Result<()> {
@@ -175,22 +205,32 @@ impl Float {
         }
     }
 
-    fn decode<'v>(self, bytes: &[u8], values: impl Iterator<Item = (&'v mut f32, f64)>) {
-        fn each<'v, const N: usize>(
-            bytes: &[u8],
-            values: impl Iterator<Item = (&'v mut f32, f64)>,
+    /// Fills the `fields` of each row from as many values, each less its offset.
+    fn decode(
+        self,
+        bytes: &[u8],
+        fields: &[usize],
+        offsets: &[f64; FLOATS],
+        rows: &mut [[f32; FLOATS]],
+    ) {
+        fn each<const N: usize>(
+            (bytes, fields, offsets): (&[u8], &[usize], &[f64; FLOATS]),
+            rows: &mut [[f32; FLOATS]],
             decode: impl Fn([u8; N]) -> f64,
         ) {
-            for ((value, offset), bytes) in values.zip(bytes.as_chunks().0) {
-                *value = (decode(*bytes) - offset) as f32;
+            for (row, values) in rows.iter_mut().zip(bytes.as_chunks().0.chunks(fields.len())) {
+                for (&field, &value) in fields.iter().zip(values) {
+                    row[field] = (decode(value) - offsets[field]) as f32;
+                }
             }
         }
 
+        let source = (bytes, fields, offsets);
         match self {
-            Self::Little32 => each(bytes, values, |bytes| f32::from_le_bytes(bytes).into()),
-            Self::Big32 => each(bytes, values, |bytes| f32::from_be_bytes(bytes).into()),
-            Self::Little64 => each(bytes, values, f64::from_le_bytes),
-            Self::Big64 => each(bytes, values, f64::from_be_bytes),
+            Self::Little32 => each(source, rows, |bytes| f32::from_le_bytes(bytes).into()),
+            Self::Big32 => each(source, rows, |bytes| f32::from_be_bytes(bytes).into()),
+            Self::Little64 => each(source, rows, f64::from_le_bytes),
+            Self::Big64 => each(source, rows, f64::from_be_bytes),
         }
     }
 }

@@ -24,6 +24,9 @@ pub(crate) fn headless(
     pick: Option<Vec2>,
     output: Option<Output>,
 ) -> Result<()> {
+    if (frames.is_some() || pick.is_some()) && output.as_ref().is_some_and(Output::is_stdout) {
+        return Err(console::usage_error("--frames and --pick print where --screenshot would go"));
+    }
     let size = UVec2::new(width, height);
     let picked = pick.map(|at| world.pick(&orbit.ray(at, size.as_vec2()))).transpose()?;
     if let Some(picked) = &picked {

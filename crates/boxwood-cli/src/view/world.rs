@@ -1,14 +1,13 @@
 //! The scene as the CPU knows it: what moves, what is in sight, and what a click picks.
 
 use super::plaza;
-use crate::input;
+use crate::input::{self, MeshFile};
 use anyhow::Result;
 use boxwood::build::{Merge, Object};
 use boxwood::cpu::Region;
 use boxwood::import::{AlphaMode, Group};
 use boxwood::{Blob, CpuTracer, Quality, Ray, Refitter, Scene, Settings, Transform};
 use glam::Mat4;
-use std::path::Path;
 
 /// The mask of objects that are all glass, which the rays of `light.wgsl` do not see.
 const GLASS: u32 = 2;
@@ -30,8 +29,8 @@ pub(super) struct Pick {
 
 impl World {
     /// Only a world that `is_drawn` needs the merged tree, which is slow to build.
-    pub(crate) fn load(path: &Path, recenter: bool, is_drawn: bool) -> Result<Self> {
-        let (scene, blob) = input::bake_file_to_draw(path, recenter, apart(Quality::Balanced))?;
+    pub(crate) fn load(mesh: &MeshFile<'_>, recenter: bool, is_drawn: bool) -> Result<Self> {
+        let (scene, blob) = mesh.bake_to_draw(recenter, apart(Quality::Balanced))?;
         let merged = is_drawn.then(|| build(&scene, Quality::Best.into())).transpose()?;
         Ok(Self { scene, refitter: Refitter::new(blob)?, merged, is_animated: false })
     }

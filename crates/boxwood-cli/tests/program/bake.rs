@@ -97,3 +97,28 @@ fn a_broken_mesh_is_named_with_the_place_and_the_cause() {
     folder.run("bake a.obj -o a.bxw").exits(1).saying("a.obj:7: face uses vertex 9");
     assert_eq!(folder.names(), ["a.obj"]);
 }
+
+#[test]
+fn the_flags_that_lift_the_importers_limits_are_named_and_work() {
+    let folder = Folder::new();
+    folder.write_gltf(vec![serde_json::json!({}); 10_000]);
+    let text = String::from_utf8(folder.read("scene.gltf")).unwrap();
+    std::fs::create_dir(folder.path("up")).unwrap();
+    folder.write("up/a.gltf", text.replace("scene.bin", "../scene.bin"));
+    folder.run("bake up/a.gltf -o a.bxw").exits(1).saying("use --allow-outside-links");
+    folder.run("bake up/a.gltf -o a.bxw --allow-outside-links").succeeds();
+    folder.run("bake scene.gltf -o a.bxw --memory-limit 1").exits(1).saying("raise --memory-limit");
+    folder.run("bake scene.gltf -o a.bxw --memory-limit 9").succeeds();
+}
+
+#[test]
+fn hidden_objects_keep_their_numbers_and_need_no_top_level() {
+    let folder = Folder::new();
+    let hidden =
+        serde_json::json!({ "extensions": { "KHR_node_visibility": { "visible": false } } });
+    folder.write_gltf(vec![hidden.clone(), hidden, serde_json::json!({ "name": "shown" })]);
+    let run = folder.run("bake scene.gltf -o a.bxw").succeeds();
+    let report = folder.inspect("a.bxw");
+    assert_eq!([&report["triangles"], &report["meshes"], &report["nodes"]], [1, 1, 1]);
+    assert_eq!((&report["names"][2], &*run.stderr), (&"shown".into(), ""));
+}

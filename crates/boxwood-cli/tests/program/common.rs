@@ -86,7 +86,7 @@ impl Folder {
         let fields = "[('t', '<f4'), ('u', '<f4'), ('v', '<f4'), \
                       ('triangle', '<u4'), ('instance', '<u4'), ]";
         assert_eq!(header.dtype().descr(), fields);
-        assert_eq!(header.shape(), [rest.len() as u64 / 20]);
+        assert_eq!(header.shape().iter().product::<u64>(), rest.len() as u64 / 20);
         bytemuck::pod_collect_to_vec(rest)
     }
 

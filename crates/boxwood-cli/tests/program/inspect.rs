@@ -60,3 +60,16 @@ fn leaves_and_sections_are_counted() {
     let text = folder.run("inspect apart.bxw").succeeds().stdout;
     assert!(text.contains("2 ####") && text.contains("96 bytes"), "{text}");
 }
+
+#[test]
+fn an_applications_sections_are_listed_as_text() {
+    let folder = Folder::with_square();
+    let blob = boxwood::Blob::open_copy(&folder.read("square.bxw")).unwrap();
+    let blob = blob.with_app_section(b"mine", b"hello").unwrap();
+    blob.with_app_section(b"\x1b[2J", b"").unwrap().save(folder.path("a.bxw")).unwrap();
+    let wanted =
+        serde_json::json!([{ "tag": "mine", "bytes": 5 }, { "tag": r"\x1b[2J", "bytes": 0 }]);
+    assert_eq!(folder.inspect("a.bxw")["app_sections"], wanted);
+    let text = folder.run("inspect a.bxw").succeeds().stdout;
+    assert!(text.contains("mine") && !text.contains('\x1b'), "{text}");
+}

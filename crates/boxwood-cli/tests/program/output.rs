@@ -32,6 +32,42 @@ fn an_input_is_never_overwritten() {
 }
 
 #[test]
+fn a_file_that_the_mesh_links_to_is_never_overwritten() {
+    let folder = Folder::new();
+    folder.write_gltf(vec![serde_json::json!({})]).write("paints", "newmtl a\nmap_Kd bark.png\n");
+    folder.write("bark.png", "bark").write("a.obj", format!("mtllib paints\nusemtl a\n{SQUARE}"));
+    for (command, linked) in [
+        ("bake scene.gltf -o", "scene.bin"),
+        ("render scene.gltf -o", "scene.bin"),
+        ("bake a.obj -o", "paints"),
+        ("render a.obj -o", "bark.png"),
+    ] {
+        let before = folder.read(linked);
+        folder.run(&format!("{command} {linked}")).exits(1).saying("links to it");
+        assert_eq!(folder.read(linked), before);
+    }
+}
+
+#[test]
+fn a_file_of_another_format_is_never_overwritten() {
+    let folder = Folder::with_square();
+    for (words, contents) in [
+        ("bake square.obj -o other.OBJ", SQUARE),
+        ("bake square.obj -o other.fbx", "Kaydara"),
+        ("bake square.obj -o scan", "ply\nformat ascii 1.0\n"),
+        ("render square.obj -o other.glb", "glTF"),
+        ("render square.obj -o other.bxw", "blob"),
+        ("trace square.bxw --rays rays.npy -o other.stl", "solid"),
+    ] {
+        let name = words.rsplit(' ').next().unwrap();
+        folder.write(name, contents).run(words).exits(1).saying("and this command writes");
+        assert_eq!(folder.read(name), contents.as_bytes());
+    }
+    folder.run("bake square.obj -o square.bxw").succeeds();
+    folder.run("render square.obj -o x.jpg").exits(2).saying(".png");
+}
+
+#[test]
 fn closed_standard_streams_are_no_failure() {
     let folder = Folder::with_square();
     for words in ["inspect square.bxw", "render square.bxw -o out.png --size 8x8 --device cpu"] {
@@ -52,8 +88,8 @@ fn outputs_have_the_permissions_of_any_new_file() {
 
 #[cfg(unix)]
 mod unix {
-    use crate::common::{Folder, ray_file};
-    use std::os::unix::fs::{FileTypeExt, symlink};
+    use crate::common::{Folder, Run, ray_file};
+    use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
     use std::process::{Command, Stdio};
     use std::{fs, io::Read};
 
@@ -63,6 +99,36 @@ mod unix {
         symlink("real", folder.write("real", "old").path("link")).unwrap();
         folder.run("bake square.obj -o link").succeeds();
         assert_eq!(folder.read("real"), folder.read("square.bxw"));
+    }
+
+    #[test]
+    fn a_replaced_file_keeps_its_permissions_whether_baked_or_saved() {
+        let folder = Folder::with_square();
+        let (path, bytes) = (folder.path("square.bxw"), folder.read("square.bxw"));
+        let mode = || path.metadata().unwrap().permissions().mode() & 0o777;
+        for wanted in [0o600, 0o664, 0o444] {
+            fs::set_permissions(&path, fs::Permissions::from_mode(wanted)).unwrap();
+            folder.run("bake square.obj -o square.bxw").succeeds();
+            assert_eq!(mode(), wanted);
+            boxwood::Blob::open_copy(&bytes).unwrap().save(&path).unwrap();
+            assert_eq!(mode(), wanted);
+        }
+    }
+
+    #[test]
+    fn standard_output_is_appended_to_but_not_if_it_is_an_input() {
+        let folder = Folder::with_square();
+        let append_to = |name: &str, stream: &str| {
+            let file = fs::File::options().append(true).open(folder.path(name)).unwrap();
+            let mut command = folder.command(&format!("bake square.obj -o {stream}"));
+            Run::from(command.stdout(file).output().unwrap())
+        };
+        for stream in ["/dev/stdout", "/dev/fd/1"] {
+            folder.write("log", "before");
+            append_to("log", stream).succeeds();
+            assert_eq!(folder.read("log"), [b"before", &folder.read("square.bxw")[..]].concat());
+            append_to("square.obj", stream).exits(1).saying("it is also an input");
+        }
     }
 
     #[test]

@@ -100,6 +100,38 @@ fn encode(rays: &[Ray], descr: &str, fortran: bool) -> Vec<u8> {
 }
 
 #[test]
+fn rays_need_no_range_and_the_hits_keep_their_shape() {
+    let folder = Folder::with_square();
+    let rows: Vec<f32> =
+        rays(6).iter().flat_map(|ray| [ray.origin, ray.direction].concat()).collect();
+    let columns: Vec<f32> = (0..36).map(|at| rows[at % 6 * 6 + at / 6]).collect();
+    for (shape, fortran, values, sides) in [
+        ("(6, 6)", false, &rows[..], &[6][..]),
+        ("(2, 1, 3, 6)", false, &rows, &[2, 1, 3]),
+        ("(2, 3, 6)", true, &columns, &[2, 3]),
+        ("(6,)", false, &rows[..6], &[]),
+        ("(4, 0, 6)", false, &[], &[4, 0]),
+    ] {
+        folder.write("rays.npy", npy("<f4", fortran, shape, bytemuck::cast_slice(values)));
+        folder.run(ON_CPU).succeeds();
+        assert_hits_are_right(&folder, values.len() / 6);
+        let header = npyz::NpyHeader::from_reader(&folder.read("hits.npy")[..]).unwrap();
+        assert_eq!((header.shape(), header.order() == npyz::Order::Fortran), (sides, fortran));
+    }
+}
+
+#[test]
+fn swapped_columns_are_suspected_when_nearly_every_range_is_empty() {
+    let folder = Folder::with_square();
+    for (t_min, t_max) in [(f32::INFINITY, 0.0), (0.0, 0.0), (-1.0, 0.0)] {
+        let mut rays: Vec<_> = rays(20).iter().map(|ray| ray.within(t_min, t_max)).collect();
+        rays[0] = rays[0].within(0.0, 9.0);
+        let run = folder.write("rays.npy", ray_file(&rays)).run(ON_CPU).succeeds();
+        run.saying("19 of 20 rays have an empty range").saying("origin, t_min, direction, t_max");
+    }
+}
+
+#[test]
 fn no_rays_give_no_hits() {
     let folder = Folder::with_square();
     for device in ["cpu", "gpu"] {
@@ -120,7 +152,10 @@ fn a_broken_ray_file_is_explained_and_leaves_no_output() {
         (b"", "header: not an array"),
         (b"0,0,1,0,0,0,-1,inf\n", "header: not an array"),
         (&npy("<f4", false, "(4, 8", &[0; 128]), "header: not an array"),
-        (&npy("<f4", false, "(4, 6)", &[0; 96]), "header: the shape is [4, 6]"),
+        (&npy("<f4", false, "(6, 4)", &[0; 96]), "header: the shape is [6, 4]"),
+        (&npy("<f4", false, "()", &[0; 4]), "header: the shape is []"),
+        (&npy("<f4", false, "(4294967296, 4294967296, 0, 6)", &[]), "header: the shape"),
+        (b"PK\x03\x04\x14\0\0\0", "header: this is an .npz archive"),
         (&npy("<f4", false, &"(".repeat(60), &[]), "header: not an array"),
         (b"\x93NUMPY\x02\0\0\0\0\xf0", "header: it has 4026531840 bytes"),
         (&npy("<f4", false, "(9223372036854775808, 8)", &[]), "byte 128: the file is cut short"),
