@@ -80,6 +80,7 @@ typedef struct {
     int is_flat, has_geometry, has_custom;
     /* Why opening failed. */
     const char *problem;
+    const unsigned char *file_;
 } bxw_blob;
 
 static inline const char *bxw_status_name(bxw_status status) {
@@ -274,7 +275,21 @@ static inline bxw_status bxw_open(bxw_blob *blob, const void *data, size_t size)
     BXW_TRY_(bxw_check_scene_(blob));
     /* Last, so that a blob that was refused cannot be traced. */
     blob->has_geometry = !(blob->scene->flags & 1);
+    blob->file_ = bytes;
     return BXW_OK;
+}
+
+/* The first section with this tag of four bytes, such as an application's own, or NULL. */
+static inline const void *bxw_section(const bxw_blob *blob, const char *tag, size_t *size) {
+    uint64_t sections = blob->file_ ? bxw_number_(blob->file_ + 24, 8) : 0;
+    for (size_t index = 0; index < sections; index++) {
+        const unsigned char *entry = blob->file_ + 32 + 24 * index;
+        if (memcmp(entry, tag, 4) != 0) continue;
+        *size = (size_t)bxw_number_(entry + 16, 8);
+        return blob->file_ + bxw_number_(entry + 8, 8);
+    }
+    *size = 0;
+    return NULL;
 }
 
 /* The unit roundoff of float, and a generous bound on the relative error of a few operations in double. */

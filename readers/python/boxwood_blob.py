@@ -7,6 +7,7 @@ docs/format.md describes the bytes. Licensed under MIT or Apache-2.0, at your op
 """
 
 import os
+import re
 import struct
 import zlib
 from functools import cached_property
@@ -19,6 +20,7 @@ from numpy.typing import NDArray
 __all__ = ["FORMAT_VERSION", "Blob", "BlobError", "load"]
 
 FORMAT_VERSION = 1
+_MISS = 2**32 - 1
 
 _U, _POINT, _TRANSFORM = np.dtype("<u4"), np.dtype(("<f4", 3)), np.dtype(("<f4", (4, 3)))
 _SPAN = np.dtype([("first", _U), ("count", _U)])
@@ -73,7 +75,7 @@ class Blob:
     """A validated blob. Its arrays are read-only, and their fields are those of the format."""
 
     def __init__(self, data: bytes | bytearray | memoryview) -> None:
-        sections = _read_sections(memoryview(data).toreadonly())
+        sections, app_sections = _read_sections(memoryview(data).toreadonly())
         self.scene: np.void = sections[b"SCEN"][0]
         #: Where the blob's own origin is in the world.
         self.origin: NDArray[np.float64] = sections[b"ORIG"].sum(axis=0)
@@ -89,6 +91,8 @@ class Blob:
         self.pivots: NDArray[np.float32] = _offsets(sections[b"PIVT"], len(self.meshes))
         #: For each placement, what rounding took from its translation.
         self.residuals: NDArray[np.float32] = _offsets(sections[b"RESD"], len(self.placements))
+        #: The tag and bytes of each section that an application added, in the file's order.
+        self.app_sections: list[tuple[bytes, memoryview]] = app_sections
         self._description = sections[b"DESC"]
         _require(np.isfinite(self.origin), "the origin is not finite", "bad-section")
         _check_spans(self)
@@ -120,6 +124,35 @@ class Blob:
         _require(end == len(data), problem, "bad-section")
         return names
 
+    def corners(self, hits: Any) -> NDArray[np.float64]:
+        """The world's coordinates of the three corners of each hit's triangle, or NaN for a miss.
+
+        `hits` has the fields or keys "instance" and "triangle", in any shape, as `boxwood trace`
+        writes them. The result has that shape, then 3 x 3. A hit's `u` and `v` weigh the second
+        corner and the third.
+        """
+        numbers, triangles = np.broadcast_arrays(hits["instance"], hits["triangle"])
+        if not self.has_geometry:
+            raise ValueError("the blob was saved without its geometry")
+        is_hit = numbers != _MISS
+        numbers, triangles = numbers[is_hit], triangles[is_hit].astype(np.int64)
+        if not np.isin(numbers, self.instances["number"]).all():
+            raise IndexError("a hit names an instance that the blob does not have")
+        instances = self.instances[np.searchsorted(self.instances["number"], numbers)]
+        placement, span = instances["placement"], self.parts["primitives"][instances["part"]]
+        mesh = self.placements["mesh"][placement]
+        stored = self.meshes["triangles"][mesh]
+        if np.any((triangles < 0) | (triangles >= span["count"]) | (stored["count"] == 0)):
+            raise IndexError("a hit names a triangle that its instance does not have")
+
+        vertices = self.triangles[triangles + span["first"] + stored["first"]]
+        local = self.positions[vertices + self.meshes["positions"]["first"][mesh, None]]
+        to_world = self.placements["to_world"][placement].astype(np.float64)
+        shift = to_world[:, 3] + self.residuals[placement] + self.origin
+        corners = np.full((*is_hit.shape, 3, 3), np.nan)
+        corners[is_hit] = local @ to_world[:, :3] + shift[:, None]
+        return corners
+
 
 def load(path: str | os.PathLike[str]) -> Blob:
     """Reads and validates a file."""
@@ -148,7 +181,9 @@ def _read_strings(data: bytes, at: int, in_an_item: int) -> tuple[list[str], int
     return strings, at
 
 
-def _read_sections(data: memoryview) -> dict[bytes, NDArray[Any]]:
+def _read_sections(
+    data: memoryview,
+) -> tuple[dict[bytes, NDArray[Any]], list[tuple[bytes, memoryview]]]:
     magic = b"\x89BXW\r\n\x1a\n"
     _require(magic.startswith(data[:8]), "it does not start with the 8 magic bytes", "not-a-blob")
     _require(len(data) >= 32, "the header is cut short", "truncated")
@@ -158,7 +193,7 @@ def _read_sections(data: memoryview) -> dict[bytes, NDArray[Any]]:
     sizes = f"it has {len(data)} bytes, and its header says {length}"
     _require(len(data) == length, sizes, "truncated" if len(data) < length else "too-long")
     _require(zlib.crc32(data[16:]) == checksum, "it is damaged", "checksum")
-    end, found = 32 + 24 * count, {}
+    end, found, app_sections = 32 + 24 * count, {}, []
     _require(end <= length, "the table of sections runs past the end", "truncated")
     for tag, flags, offset, size in np.frombuffer(data, _ENTRY, count, 32).tolist():
         is_placed = offset % 256 == 0 and end <= offset <= length - size
@@ -166,6 +201,8 @@ def _read_sections(data: memoryview) -> dict[bytes, NDArray[Any]]:
         end = offset + size
         if tag not in _RECORDS:
             _require(not flags & 1, f"section {tag!r} needs a newer reader", "unknown-section")
+            if not re.fullmatch(b"[A-Z]{4}", tag):
+                app_sections.append((tag, data[offset:end]))
             continue
         records, rest = divmod(size, _RECORDS[tag].itemsize)
         is_whole = rest == 0 and (records == 1 or tag not in (b"SCEN", b"ORIG"))
@@ -173,7 +210,8 @@ def _read_sections(data: memoryview) -> dict[bytes, NDArray[Any]]:
         _require(tag not in found, f"section {tag!r} appears twice", "bad-section")
         found[tag] = np.frombuffer(data, _RECORDS[tag], records, offset)
     _require(b"SCEN" in found, "the scene record is missing", "bad-section")
-    return {tag: found.get(tag, np.empty(0, record)) for tag, record in _RECORDS.items()}
+    known = {tag: found.get(tag, np.empty(0, record)) for tag, record in _RECORDS.items()}
+    return known, app_sections
 
 
 def _within(items: NDArray[Any], span: np.void) -> NDArray[Any]:

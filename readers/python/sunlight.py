@@ -35,17 +35,17 @@ def sunlight_hours(path: Path, latitude: float) -> NDArray[np.float64]:
         raise ValueError("the scene is empty, or the latitude is not from -90 to 90")
     across, sun = (np.arange(GRID) + 0.5) / GRID, towards_the_sun(latitude)
     shares = np.stack(np.broadcast_arrays(across[None, :], 0, across[:, None]), -1)
-    rays = np.zeros((GRID, GRID, len(sun), 8))
+    rays = np.zeros((GRID, GRID, len(sun), 6))
     rays[..., :3] = (least + shares * (greatest - least))[:, :, None]
     # A hair above the bottom, so that a floor there casts no shadow on itself.
     rays[..., 1] += 1e-5 * (greatest - least).max()
-    rays[..., 4:7], rays[..., 7] = sun, np.inf
+    rays[..., 3:] = sun
     with tempfile.TemporaryDirectory() as folder:
         rays_file, hits_file = Path(folder, "rays.npy"), Path(folder, "hits.npy")
-        np.save(rays_file, rays.reshape(-1, 8))
+        np.save(rays_file, rays)
         flags = ["--any-hit", "--rays", str(rays_file), "-o", str(hits_file)]
         subprocess.run(["boxwood", "trace", str(path), *flags], check=True)
-        is_lit = np.isinf(np.load(hits_file)["t"]).reshape(GRID, GRID, -1)
+        is_lit = np.isinf(np.load(hits_file)["t"])
     hours: NDArray[np.float64] = is_lit.sum(axis=2) / STEPS_AN_HOUR
     return hours
 

@@ -1,5 +1,6 @@
 """The Python and C readers against the conformance set, and against the program."""
 
+import json
 import os
 import pickle
 import re
@@ -87,6 +88,68 @@ def test_the_arrays_hold_what_was_baked():
     assert blob.origin.tolist() == [5e6, 0, -0.25]
     flat = boxwood_blob.load(SET / "valid/1-flat.bxw")
     assert flat.positions[flat.triangles[1]].tolist() == [[1, 0, -1], [-1, 0, 1], [1, 0, 1]]
+
+
+@pytest.mark.parametrize("flags", [[], ["--flatten"], ["--keep-objects"], ["--recenter"]])
+@pytest.mark.parametrize("far", [0, 5e6])
+def test_a_hits_corners_give_its_point_however_the_scene_is_stored(tmp_path, flags, far):
+    random = np.random.default_rng(2)
+    random.normal(size=(3, 30, 3)).astype("<f4").tofile(tmp_path / "a.bin")
+    array = {"bufferView": 0, "componentType": 5126, "count": 30, "type": "VEC3"}
+    nodes = [
+        {"mesh": mesh, "translation": [far + at / 3, 0, 1], "scale": [1, (-1) ** at, 2]}
+        for at, mesh in enumerate([0, 1, 0, 2])
+    ]
+    document = {
+        "asset": {"version": "2.0"},
+        "nodes": [{**node, "rotation": [0, 0.6, 0, 0.8]} for node in nodes],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": at}}]} for at in range(3)],
+        "accessors": [{**array, "byteOffset": 360 * at} for at in range(3)],
+        "bufferViews": [{"buffer": 0, "byteLength": 1080}],
+        "buffers": [{"uri": "a.bin", "byteLength": 1080}],
+    }
+    (tmp_path / "a.gltf").write_text(json.dumps(document))
+    blob, rays_file, hits_file = (tmp_path / name for name in ["a.bxw", "rays.npy", "hits.npy"])
+    run("boxwood", "bake", tmp_path / "a.gltf", "-o", blob, *flags)
+    rays = random.normal(size=(20, 30, 6)) + [far, 0, 0, 0, 0, 0]
+    np.save(rays_file, np.asfortranarray(rays))
+    run("boxwood", "trace", blob, "--rays", rays_file, "-o", hits_file, "--device", "cpu")
+
+    hits = np.load(hits_file)
+    corners, is_hit = boxwood_blob.load(blob).corners(hits), np.isfinite(hits["t"])
+    assert set(hits["instance"][is_hit]) == {0, 1, 2, 3} and np.isnan(corners[~is_hit]).all()
+    hits, rays, (a, b, c) = hits[is_hit], rays[is_hit], corners[is_hit].swapaxes(0, 1)
+    points = a + hits["u"][:, None] * (b - a) + hits["v"][:, None] * (c - a)
+    assert points == pytest.approx(rays[:, :3] + hits["t"][:, None] * rays[:, 3:], abs=1e-4, rel=0)
+
+
+def test_one_hit_has_corners_and_a_hit_on_another_scene_is_refused():
+    blob = boxwood_blob.load(SET / "valid/1-flat.bxw")
+    corners = blob.corners({"instance": 0, "triangle": 1})
+    assert corners.tolist() == [[1, 0, -1], [-1, 0, 1], [1, 0, 1]]
+    for instance, triangle in [(1, 0), (0, 99), (0, -1)]:
+        with pytest.raises(IndexError):
+            blob.corners({"instance": instance, "triangle": triangle})
+
+
+def test_an_applications_section_is_found_in_python_and_in_c(tmp_path):
+    path = SET / "valid/1-app-section.bxw"
+    assert boxwood_blob.load(path).app_sections == [(b"mine", b"hello")]
+    (tmp_path / "find.c").write_text(
+        f"""#include "boxwood.h"
+        #include <stdio.h>
+        static uint32_t file[4096];
+        int main(void) {{
+            bxw_blob blob;
+            size_t size = fread(file, 1, sizeof file, fopen({json.dumps(str(path))}, "rb"));
+            if (bxw_open(&blob, file, size) != BXW_OK) return 1;
+            if (bxw_section(&blob, "none", &size)) return 1;
+            const void *bytes = bxw_section(&blob, "mine", &size);
+            return fwrite(bytes, size, 1, stdout) != 1;
+        }}
+        """
+    )
+    assert run(compile_c(tmp_path / "find.c", tmp_path / "find")) == "hello"
 
 
 def test_errors_cross_processes_and_arrays_cannot_be_changed():

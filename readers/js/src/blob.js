@@ -16,8 +16,11 @@ export class BoxwoodBlob {
   constructor(file) {
     if (!(file instanceof ArrayBuffer || file instanceof Uint8Array)) throw new TypeError("a blob opens from an ArrayBuffer or a Uint8Array");
     const bytes = /** @type {Uint8Array<ArrayBuffer>} */ (ArrayBuffer.isView(file) && file.byteOffset % 8 === 0 ? file : new Uint8Array(file));
+    const { sections, appSections } = readSections(bytes);
     /** Each section's raw words, by its tag in the file. */
-    this.sections = readSections(bytes);
+    this.sections = sections;
+    /** The sections that an application added, in the file's order. */
+    this.appSections = appSections;
     const { SCEN: scene, ORIG, PLAC, PIVT, RESD } = this.sections;
     /** Where the blob's own origin is in the world. Rays count from there. */
     this.origin = ORIG.length ? [...new Float64Array(ORIG.buffer, ORIG.byteOffset, 3)] : [0, 0, 0];

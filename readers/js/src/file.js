@@ -8,6 +8,8 @@ export const WORDS = { SCEN: 15, ORIG: 6, NODE: 8, ORDR: 1, POSN: 3, TRIS: 3, ME
 
 /** @typedef {Record<keyof typeof WORDS, Uint32Array<ArrayBuffer>>} Sections */
 
+/** @typedef {{ tag: string, bytes: Uint8Array<ArrayBuffer> }} AppSection */
+
 /** Why bytes are not a blob, or a blob cannot be used. */
 export class BlobError extends Error {
   /**
@@ -37,7 +39,7 @@ const CRC_TABLE = Int32Array.from({ length: 256 }, (_, byte) => {
 
 /**
  * @param {Uint8Array<ArrayBuffer>} bytes They start at a multiple of 8.
- * @returns {Sections}
+ * @returns {{ sections: Sections, appSections: AppSection[] }}
  */
 export function readSections(bytes) {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -55,17 +57,20 @@ export function readSections(bytes) {
   const tableEnd = 32 + 24 * long(24);
   check(tableEnd <= length, "its table of sections runs past the end", "truncated");
   const [found, strides] = [new Map(), new Map([...Object.entries(WORDS), ["DESC", 1 / 4]])];
+  const appSections = [];
   for (let entry = 32, end = tableEnd; entry < tableEnd; entry += 24) {
     const [tag, offset, size] = [String.fromCharCode(...bytes.subarray(entry, entry + 4)), long(entry + 8), long(entry + 16)];
     const [name, words] = [`section ${JSON.stringify(tag)}`, strides.get(tag)];
     check(offset % 256 === 0 && offset >= end && offset + size <= length, `${name} is out of place`, "bad-section");
     end = offset + size;
     check(words !== undefined || !(bytes[entry + 4] & 1), `${name} needs a newer reader`, "unknown-section");
+    if (!/^[A-Z]{4}$/.test(tag)) appSections.push({ tag, bytes: bytes.subarray(offset, end) });
     if (words === undefined) continue;
     check(["SCEN", "ORIG"].includes(tag) ? size === 4 * words : size % (4 * words) === 0, `${name} is not whole records`, "bad-section");
     check(!found.has(tag), `${name} appears twice`, "bad-section");
     found.set(tag, new Uint32Array(bytes.buffer, bytes.byteOffset + offset, Math.floor(size / 4)));
   }
   check(found.has("SCEN"), "its scene record is missing", "bad-section");
-  return /** @type {Sections} */ (Object.fromEntries(Object.keys(WORDS).map((tag) => [tag, found.get(tag) ?? new Uint32Array()])));
+  const sections = /** @type {Sections} */ (Object.fromEntries(Object.keys(WORDS).map((tag) => [tag, found.get(tag) ?? new Uint32Array()])));
+  return { sections, appSections };
 }

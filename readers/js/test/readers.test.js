@@ -165,3 +165,8 @@ test("the page opens a dropped file, and explains a bad one or no WebGPU", async
   }
   await open({}, /has no WebGPU/, () => Object.defineProperty(navigator, "gpu", { value: undefined }));
 });
+
+test("an application's sections are listed", () => {
+  const { appSections } = new BoxwoodBlob(read(SET, "valid/1-app-section.bxw"));
+  assert.deepEqual(appSections.map(({ tag, bytes }) => [tag, new TextDecoder().decode(bytes)]), [["mine", "hello"]]);
+});
