@@ -16,7 +16,14 @@ fn a_quick_run_has_every_row() {
     let rows: Vec<Value> = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
 
     let tracers = "boxwood boxwood-balanced wide ordered workgroup stackless textbook";
-    for (suite, scene, workloads, contenders, unit) in [
+    // Embree is optional, unless this variable says where it is.
+    let embree = std::env::var_os("EMBREE_LIBRARY").map(|_| {
+        [
+            ("cpu", "straw", "primary bounce shadow", "embree embree-robust", "M/s"),
+            ("build", "straw", "fast balanced best", "embree embree-binary", "ms"),
+        ]
+    });
+    let always = [
         ("trace", "straw", "primary bounce shadow", tracers, "Mrays/s"),
         (
             "trace-awkward",
@@ -33,7 +40,10 @@ fn a_quick_run_has_every_row() {
         ("import", "straw", "ply obj", "boxwood", "ms"),
         ("draw", "2000", "scratch changed drift", "boxwood std voracious radsort", "us"),
         ("draw", "scree", "encode", "boxwood unsorted", "us"),
-    ] {
+    ];
+    for (suite, scene, workloads, contenders, unit) in
+        always.into_iter().chain(embree.into_iter().flatten())
+    {
         for (workload, contender) in
             workloads.split(' ').flat_map(|w| contenders.split(' ').map(move |c| (w, c)))
         {

@@ -1,6 +1,7 @@
 //! Copies each page's Rust and WGSL to `OUT_DIR`, and fails if any of its code would go unchecked.
 
-use std::{env, fs, path::Path};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 /// The program's tests run `sh`, and those of the readers run the rest.
 const CHECKED_ELSEWHERE: [&str; 3] = ["sh", "c", "python"];
@@ -9,10 +10,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=..");
     println!("cargo::rerun-if-changed=../../README.md");
     let (out, checks) = (env::var("OUT_DIR")?, fs::read_to_string("src/lib.rs")?);
-    let mut pages = vec!["../../README.md".into()];
+    let mut pages = vec![PathBuf::from("../../README.md")];
     for entry in fs::read_dir("..")? {
         pages.extend(Some(entry?.path()).filter(|path| path.extension() == Some("md".as_ref())));
     }
+    // `examples/guide` runs the guide's programs.
+    pages.retain(|page| !page.ends_with("guide.md"));
     for page in pages {
         let text = fs::read_to_string(&page)?.replace('\r', "");
         let fenced = text.split("\n```").skip(1).step_by(2);

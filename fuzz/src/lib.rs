@@ -6,13 +6,13 @@ mod meshes;
 mod npy;
 mod queries;
 
-// The program has no library, so its reader of rays is compiled here too.
+// The program has no library, so its reader of rays is compiled here too, with what that needs.
 #[allow(dead_code, reason = "the reader uses a part")]
-#[path = "../../crates/boxwood-cli/src/console.rs"]
-mod console;
-#[allow(dead_code, reason = "the reader uses a part")]
-#[path = "../../crates/boxwood-cli/src/text.rs"]
-mod text;
+#[path = "../../crates/boxwood-cli/src/terminal"]
+mod terminal {
+    pub(crate) mod console;
+    pub(crate) mod text;
+}
 
 pub use blob::blob;
 pub use builder::builder;

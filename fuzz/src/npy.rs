@@ -1,8 +1,8 @@
 //! The program's reader of rays.
 
-#[path = "../../crates/boxwood-cli/src/npy/header.rs"]
+#[path = "../../crates/boxwood-cli/src/files/npy/header.rs"]
 mod header;
-#[path = "../../crates/boxwood-cli/src/npy/rays.rs"]
+#[path = "../../crates/boxwood-cli/src/files/npy/rays.rs"]
 mod rays;
 
 use rays::{RayReader, Shape};

@@ -1,12 +1,13 @@
-//! The ways to walk a tree.
+//! The traversal kernels.
 
 use crate::Error;
+use bvh_format::gpu::Layout;
 
-/// A way to walk the tree. All give the same hits, within rounding.
+/// A way to traverse the BVH. All give the same hits, within rounding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kernel {
-    /// Four children a node: the fast path. It reads the wide layout.
+    /// A BVH4, with triangles in pairs: the fast path. It reads the wide layout.
     #[default]
     Wide,
     /// The nearer child first, with a local stack. It reads the binary layout: the blob as it is.
@@ -20,6 +21,15 @@ pub enum Kernel {
 impl Kernel {
     /// Every kernel.
     pub const ALL: &[Self] = &[Self::Wide, Self::Ordered, Self::Workgroup, Self::Stackless];
+
+    /// The layout to pack a scene in for this kernel.
+    pub fn layout(self) -> Layout {
+        match self {
+            Self::Wide => Layout::Wide,
+            Self::Ordered | Self::Workgroup => Layout::Binary,
+            Self::Stackless => Layout::Escape,
+        }
+    }
 
     /// Its name in lower case, which `parse` reads back.
     pub fn name(self) -> &'static str {

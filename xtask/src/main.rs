@@ -1,5 +1,6 @@
 //! The workspace's own commands. Each one only starts other programs.
 
+mod examples;
 mod fuzz;
 mod lint;
 mod mesa;
@@ -23,7 +24,8 @@ Usage: cargo xtask COMMAND
   fuzz TARGET    Fuzz one of fuzz/targets for ten minutes, with nightly Rust and cargo-fuzz
   web            Serve the page that traces a blob in a browser, on loopback
 
-With --all first, test and lint also cover the readers in C, JavaScript and Python.";
+With --all first, test and lint also cover the readers in C, JavaScript and Python,
+and test also runs every example, and the GPU tests on OpenGL.";
 
 fn main() -> ExitCode {
     let mut arguments = std::env::args_os().skip(1);

@@ -1,5 +1,6 @@
 //! Starting programs.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
@@ -21,6 +22,13 @@ pub(crate) fn cargo(words: &str) -> Command {
 /// A package's program, built for speed and ready for its arguments.
 pub(crate) fn release(package: &str) -> Command {
     cargo(&format!("run --release --package {package} --"))
+}
+
+/// The `PATH` variable, with `folder` first.
+pub(crate) fn path_with(folder: &Path) -> Result<OsString> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::join_paths([folder.into()].into_iter().chain(std::env::split_paths(&path)))
+        .or_else(|_| fail("the target folder cannot be put on the PATH"))
 }
 
 /// Runs a command to its end, and passes its exit code on if it fails.

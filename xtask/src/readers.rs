@@ -1,16 +1,12 @@
 //! The readers in C, JavaScript and Python: their tests, their linters, and the page.
 
-use crate::process::{Result, fail, release, root, run};
+use crate::process::{Result, path_with, release, root, run};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// `program` is the folder of a `boxwood` that the tests can run.
 pub(crate) fn test(program: &Path, data: Option<(&str, PathBuf)>) -> Result {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let folders = [program.into()].into_iter().chain(std::env::split_paths(&path));
-    let Ok(path) = std::env::join_paths(folders) else {
-        return fail("the target folder cannot be put on the PATH");
-    };
+    let path = path_with(program)?;
     [python("pytest -q")?, npm("test")?]
         .iter_mut()
         .try_for_each(|tests| run(tests.env("PATH", &path).envs(data.clone())))

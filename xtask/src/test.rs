@@ -1,7 +1,7 @@
 //! `cargo xtask test`.
 
 use crate::process::{Result, cargo, fail, run};
-use crate::{mesa, readers};
+use crate::{examples, mesa, readers};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -9,11 +9,13 @@ use std::process::Command;
 /// Names the folder of real scenes, mesh files and hard cases.
 const DATA: &str = "BOXWOOD_DATA";
 
-/// wgpu's OpenGL backend gives up when several threads share an adapter, as the tests do.
+/// Not OpenGL: wgpu has one lock on its context, and panics when a thread has waited too long for
+/// it. So `on_opengl` runs one test at a time.
 const BACKENDS: &str = "vulkan,metal,dx12";
 
 /// Runs every test. `arguments` go to the test programs, as a filter for instance.
-/// `with_others` adds the tests that need more than Rust: the readers', and those under clang.
+/// `with_others` adds the examples, and the tests that need more than Rust: the readers', those
+/// under clang, and those on OpenGL.
 pub(crate) fn all(arguments: &[OsString], with_others: bool) -> Result {
     if !has_adapter()? {
         eprintln!("wgpu finds no Vulkan, Metal or Direct3D adapter, and the GPU tests need one.");
@@ -34,7 +36,23 @@ pub(crate) fn all(arguments: &[OsString], with_others: bool) -> Result {
         test.args(["--skip", "fast_math::"]);
     }
     run(on_backends(test.args(arguments)))?;
-    if with_others { readers::test(&programs(), data) } else { Ok(()) }
+    if with_others {
+        readers::test(&programs(), data)?;
+        examples::run_all(&programs())?;
+        on_opengl(arguments)?;
+    }
+    Ok(())
+}
+
+/// Runs the test programs that use a GPU again, on OpenGL.
+fn on_opengl(arguments: &[OsString]) -> Result {
+    const CPU_ONLY: [&str; 5] = ["blobs", "building", "fast_math", "proximity", "translators"];
+    let mut test = cargo(
+        "test --workspace --all-features --no-fail-fast --test promises --test draws --test program \
+         -- --test-threads 1",
+    );
+    test.args(CPU_ONLY.map(|module| format!("--skip={module}::")));
+    run(test.args(arguments).env("WGPU_BACKEND", "gl"))
 }
 
 /// Building the tests also builds the program, into the folder that this one runs from.

@@ -1,28 +1,16 @@
 //! The `boxwood` program: bakes meshes into blobs, and inspects, traces and renders them.
 
-mod bake_warnings;
 mod commands;
-mod console;
-mod device;
-mod file_type;
-mod garden;
-mod gpu;
-mod histogram;
-mod import_args;
-mod input;
-#[cfg(unix)]
-mod interrupt;
-mod npy;
-mod output;
-mod picture;
-mod progress;
-mod text;
+mod files;
+mod render;
+mod scenes;
+mod terminal;
 #[cfg(feature = "view")]
-mod view;
-mod view_args;
+mod viewer;
 
 use clap::Parser;
 use std::process::ExitCode;
+use terminal::console;
 
 fn main() -> ExitCode {
     let Err(error) = commands::Command::parse().run() else { return ExitCode::SUCCESS };

@@ -41,22 +41,11 @@ impl Aabb {
         }
     }
 
-    /// What lies in both, which is inside out if they are apart.
-    pub(crate) fn intersection(&self, other: &Self) -> Self {
+    /// The overlap of two boxes, which is inside out if they are apart.
+    #[must_use]
+    pub fn intersection(&self, other: &Self) -> Self {
         let min = from_fn(|k| self.min[k].max(other.min[k]));
         Self { min, max: from_fn(|k| self.max[k].min(other.max[k])) }
-    }
-
-    /// The box grown by what `bxw_node_entry` adds to a binary node's on each visit.
-    pub(crate) fn with_margin(&self) -> Self {
-        let extent = (0..3).map(|k| self.max[k] - self.min[k]).fold(0.0, f32::max);
-        let margin = |k: usize| {
-            extent * (4.0 * f32::EPSILON) + self.max[k].max(-self.min[k]) * (4.0 * f32::EPSILON)
-        };
-        Self {
-            min: from_fn(|k| (self.min[k] - margin(k)).max(f32::MIN)),
-            max: from_fn(|k| (self.max[k] + margin(k)).min(f32::MAX)),
-        }
     }
 
     /// Whether `other` lies wholly inside.

@@ -13,7 +13,6 @@ mod aabb;
 mod atomic_file;
 mod blob;
 mod error;
-pub mod gpu;
 mod ray;
 pub mod records;
 mod transform;
@@ -21,6 +20,9 @@ mod tree;
 mod triangle;
 #[cfg(feature = "std")]
 mod vector;
+
+// A layer of its own, on top of the modules above.
+pub mod gpu;
 
 pub use aabb::Aabb;
 #[cfg(feature = "std")]

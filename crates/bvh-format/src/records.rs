@@ -234,17 +234,16 @@ impl Sections<'_> {
         self.nodes.get(tree.nodes.range())?.first().map(Node::bounds)
     }
 
-    /// Whether a mesh is anything but one object's own, about its pivot.
-    #[doc(hidden)]
+    /// Whether a mesh's vertices were transformed or joined with others. If not, they are one
+    /// object's own, less the pivot.
     pub fn is_merged(&self, mesh: usize) -> bool {
         let own = Transform::translation(self.pivot(mesh).map(|value| -value));
-        !matches!(self.parts.get(self.meshes[mesh].parts.range()), Some([only]) if only.transform == own)
+        !matches!(self.parts_of(mesh), [only] if only.transform == own)
     }
 
     /// Whether a mesh's vertices can be moved and its tree refitted, or else why not.
-    #[doc(hidden)]
     pub fn check_refit(&self, mesh: usize) -> Result<(), Error> {
-        let record = &self.meshes[mesh];
+        let record = self.meshes.get(mesh).ok_or(Error::NoRefit("there is no such mesh"))?;
         let obstacles = [
             (record.flags & MeshRecord::CUSTOM != 0, "it has custom primitives"),
             (record.flags & MeshRecord::SPLIT != 0, "its triangles were split"),
@@ -257,9 +256,13 @@ impl Sections<'_> {
     }
 
     /// Whether a mesh is the copy that a build makes for a transform that [flattens](Transform::flattens).
-    #[doc(hidden)]
     pub fn is_flattened(&self, mesh: usize) -> bool {
-        matches!(self.parts.get(self.meshes[mesh].parts.range()), Some([only]) if only.transform.flattens())
+        matches!(self.parts_of(mesh), [only] if only.transform.flattens())
+    }
+
+    fn parts_of(&self, mesh: usize) -> &[PartRecord] {
+        let parts = self.meshes.get(mesh).and_then(|mesh| self.parts.get(mesh.parts.range()));
+        parts.unwrap_or_default()
     }
 
     pub(crate) fn into_owned(self) -> Sections<'static> {

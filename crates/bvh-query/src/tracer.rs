@@ -93,8 +93,8 @@ impl<'a> CpuTracer<'a> {
         self.prepared_for(Level::new())
     }
 
-    /// For tests: prepared for the best instruction set of this machine, and for each lesser one.
-    #[doc(hidden)]
+    /// A copy that is [prepared](Self::prepared) for each instruction set that this processor has,
+    /// with its name. Use it to test or time what users with older processors get.
     pub fn prepared_for_each_instruction_set(&self) -> Vec<(&'static str, Self)> {
         let best = Level::new();
         let levels = [

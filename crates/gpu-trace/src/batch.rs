@@ -7,11 +7,43 @@ use crate::resources::{
 };
 use crate::{Error, Hooks, Tracer};
 use boxwood_shaders::Shader;
-use bvh_format::{Face, Hit, Ray, RayQuery};
+use boxwood_shaders::batch::{Query, RayCost};
+use bvh_format::{Hit, Ray, RayQuery};
+use bytemuck::Pod;
 use wgpu::BufferSlice;
 
 pub(crate) const RAY: u64 = size_of::<Ray>() as u64;
-pub(crate) const HIT: u64 = size_of::<Hit>() as u64;
+
+/// What a batch writes for each ray.
+pub(crate) trait RayResult: Pod {
+    const BYTES: u64 = size_of::<Self>() as u64;
+
+    /// The variant of a scene's shader that writes this type.
+    fn shader(scene: Shader) -> Shader;
+
+    /// Whether the driver stopped the ray before it was done.
+    fn is_cut_short(&self) -> bool;
+}
+
+impl RayResult for Hit {
+    fn shader(scene: Shader) -> Shader {
+        scene
+    }
+
+    fn is_cut_short(&self) -> bool {
+        self.t.is_nan()
+    }
+}
+
+impl RayResult for RayCost {
+    fn shader(scene: Shader) -> Shader {
+        scene.with_counters()
+    }
+
+    fn is_cut_short(&self) -> bool {
+        self.is_cut_short != 0
+    }
+}
 
 impl Tracer {
     pub(crate) fn check_intersector(&self) -> Result<(), Error> {
@@ -21,23 +53,24 @@ impl Tracer {
         }
     }
 
-    /// The most rays in one dispatch. In multiples of 64, rays and hits both keep to 256 bytes.
-    pub(crate) fn rays_a_dispatch(&self) -> u64 {
+    /// The most rays in one dispatch. It is a multiple of 64, so that the next dispatch's rays and
+    /// hits both start at a multiple of 256 bytes, as bindings must.
+    pub(crate) fn rays_per_dispatch(&self) -> u64 {
         let limits = self.device.limits();
         let lanes = u64::from(self.scene.shader.lanes());
         let most = u64::from(limits.max_compute_workgroups_per_dimension.min(65_535)) * lanes;
         (most.min(largest_binding(&limits) / RAY) / 64).max(1) * 64
     }
 
-    pub(crate) fn record_batch(
+    pub(crate) fn record_batch<T: RayResult>(
         &self,
-        shader: Shader,
         encoder: &mut wgpu::CommandEncoder,
         rays: BufferSlice<'_>,
         hits: BufferSlice<'_>,
         query: RayQuery,
     ) -> Result<(), Error> {
-        let count = count_rays(rays, hits, &self.device.limits())?;
+        let shader = T::shader(self.scene.shader);
+        let count = count_rays(rays, hits, T::BYTES, &self.device.limits())?;
         self.check_intersector()?;
         let room = self.device.limits().max_compute_workgroup_storage_size;
         require(&[(
@@ -48,20 +81,19 @@ impl Tracer {
         if count == 0 {
             return Ok(());
         }
-        // The values of `BXW_CULL_BACK` and `BXW_CULL_FRONT`.
-        let cull = query.cull.map_or(0, |face| if face == Face::Back { 2 } else { 4 });
         let query_buffer =
-            uniform(&self.device, &self.queue, bytemuck::bytes_of(&[cull, query.mask, 0, 0]));
+            uniform(&self.device, &self.queue, bytemuck::bytes_of(&Query::from(query)));
 
         let (Self { device, pipelines, .. }, grouped) = (self, self.options.group_rays);
-        let variant = Variant { shader, any_hit: query.any_hit, cull: cull != 0, grouped };
+        let variant =
+            Variant { shader, any_hit: query.any_hit, cull: query.cull.is_some(), grouped };
         let pipeline = pipelines.get(device, &self.scene, variant);
 
-        let (lanes, step) = (u64::from(shader.lanes()), self.rays_a_dispatch());
+        let (lanes, step) = (u64::from(shader.lanes()), self.rays_per_dispatch());
         for first in (0..count).step_by(step as usize) {
             let count = step.min(count - first);
             let [rays, hits] =
-                [(rays, RAY), (hits, HIT)].map(|(slice, stride)| wgpu::BufferBinding {
+                [(rays, RAY), (hits, T::BYTES)].map(|(slice, stride)| wgpu::BufferBinding {
                     buffer: slice.buffer(),
                     offset: slice.offset() + first * stride,
                     size: wgpu::BufferSize::new(count * stride),
@@ -96,6 +128,7 @@ impl Tracer {
 fn count_rays(
     rays: BufferSlice<'_>,
     hits: BufferSlice<'_>,
+    hit_bytes: u64,
     limits: &wgpu::Limits,
 ) -> Result<u64, Error> {
     for (name, slice) in [("ray", rays), ("hit", hits)] {
@@ -107,8 +140,10 @@ fn count_rays(
     check_buffer(rays.buffer() != hits.buffer(), "hit", "is the ray buffer too; WebGPU needs two")?;
     check_buffer(rays.size().is_multiple_of(RAY), "ray", "is not a whole number of 32-byte rays")?;
     let count = rays.size() / RAY;
-    match hits.size() >= count * HIT {
+    match hits.size() >= count * hit_bytes {
         true => Ok(count),
-        false => Err(Error::TooFewHits { rays: count, needed: count * HIT, actual: hits.size() }),
+        false => {
+            Err(Error::TooFewHits { rays: count, needed: count * hit_bytes, actual: hits.size() })
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Scenes whose vertices and objects change on the GPU, with nothing read back.
+//! Scenes that change on the GPU, with nothing read back: BLAS refits, and BLAS and TLAS builds.
 
 use crate::resources::{
     buffer, check_buffer, compute_pipeline, group, largest_binding, layout_with_offsets, module,
@@ -7,6 +7,7 @@ use crate::resources::{
 use crate::scene::{self, Scene};
 use crate::{Error, Kernel, Options, Tracer};
 use bvh_format::Blob;
+use bvh_format::gpu::contract::dynamic::LANES;
 use bvh_format::gpu::dynamic::{Plan, Planner, STEP_BYTES};
 use std::collections::HashMap;
 use wgpu::BufferBindingType::{Storage, Uniform};
@@ -24,7 +25,7 @@ pub struct DynamicScene {
     scratch: [Buffer; 2],
     module: wgpu::ShaderModule,
     layout: wgpu::BindGroupLayout,
-    /// Each is compiled when it is first used.
+    /// By entry point. Each is compiled when it is first used.
     pipelines: HashMap<&'static str, wgpu::ComputePipeline>,
 }
 
@@ -44,11 +45,15 @@ impl DynamicScene {
                 limits.max_storage_buffers_per_shader_stage.into(),
                 7,
             ),
-            ("max_compute_workgroup_size_x", limits.max_compute_workgroup_size_x.into(), 256),
+            (
+                "max_compute_workgroup_size_x",
+                limits.max_compute_workgroup_size_x.into(),
+                LANES.into(),
+            ),
             (
                 "max_compute_invocations_per_workgroup",
                 limits.max_compute_invocations_per_workgroup.into(),
-                256,
+                LANES.into(),
             ),
             (
                 "max_compute_workgroups_per_dimension",
@@ -67,7 +72,7 @@ impl DynamicScene {
         let [read, write] = [true, false].map(|read_only| Storage { read_only });
         let types = [Uniform, write, write, write, write, read, read, read];
         Ok(Self {
-            tracer: Tracer::of(device, queue, scene, options),
+            tracer: Tracer::from_scene(device, queue, scene, options),
             scratch: planner
                 .scratch_bytes()
                 .map(|size| buffer(device, "boxwood scratch", size, Usage::STORAGE)),

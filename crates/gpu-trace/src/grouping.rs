@@ -1,20 +1,15 @@
-//! Puts like rays next to each other, with the passes of `grouping.wgsl`.
+//! Ray sorting: records the passes that put similar rays next to each other.
 
 use crate::resources::{buffer, compute_pipeline, group, group_layout, module, prefix};
-use boxwood_shaders::passes;
+use boxwood_shaders::grouping::{self, Pass};
 use std::sync::{Mutex, PoisonError};
 use wgpu::BufferBindingType::Storage;
 use wgpu::{Buffer, BufferBinding, BufferUsages as Usage};
 
-pub(crate) const LANES: u32 = 256;
-/// One workgroup scans this many bins.
-const FEWEST_BINS: u64 = 4 * LANES as u64;
-const MOST_BINS: u64 = 1 << 21;
-
 #[derive(Debug)]
 pub(crate) struct Grouping {
     layout: wgpu::BindGroupLayout,
-    passes: [wgpu::ComputePipeline; 4],
+    passes: Vec<(Pass, wgpu::ComputePipeline)>,
     /// The bins, the order and the origins' box, which grow to fit the largest batch so far.
     scratch: Mutex<[Option<Buffer>; 3]>,
 }
@@ -23,9 +18,11 @@ impl Grouping {
     pub(crate) fn new(device: &wgpu::Device) -> Self {
         let types = [true, false, false, false].map(|read_only| Storage { read_only });
         let layout = group_layout(device, wgpu::ShaderStages::COMPUTE, &types);
-        let module = module(device, passes::GROUPING);
-        let passes = ["measure", "count", "scan", "scatter"]
-            .map(|entry| compute_pipeline(device, &[Some(&layout)], &module, entry, &[]));
+        let module = module(device, grouping::WGSL);
+        let compile = |&pass: &Pass| {
+            (pass, compute_pipeline(device, &[Some(&layout)], &module, pass.entry_point(), &[]))
+        };
+        let passes = Pass::ALL.iter().map(compile).collect();
         Self { layout, passes, scratch: Mutex::default() }
     }
 
@@ -37,8 +34,7 @@ impl Grouping {
         rays: BufferBinding<'_>,
         count: u64,
     ) -> Buffer {
-        let bin_count = count.next_power_of_two().clamp(FEWEST_BINS, MOST_BINS);
-        let sizes = [4 * (bin_count + 1), 12 * count, 16];
+        let sizes = [4 * (grouping::bin_count(count) + 1), 12 * count, 16];
         let mut scratch = self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
         let [bins, order, origins] = std::array::from_fn(|index| {
             let usage = Usage::STORAGE | Usage::COPY_DST;
@@ -54,12 +50,9 @@ impl Grouping {
         let mut pass = encoder
             .begin_compute_pass(&wgpu::ComputePassDescriptor { label, timestamp_writes: None });
         pass.set_bind_group(0, &group(device, &self.layout, buffers), &[]);
-        let by_ray = count.div_ceil(LANES.into());
-        for (pipeline, groups) in
-            self.passes.iter().zip([1, by_ray, bin_count / FEWEST_BINS, by_ray])
-        {
+        for (stage, pipeline) in &self.passes {
             pass.set_pipeline(pipeline);
-            pass.dispatch_workgroups(groups as u32, 1, 1);
+            pass.dispatch_workgroups(stage.workgroups(count) as u32, 1, 1);
         }
         order
     }

@@ -7,7 +7,7 @@ use std::fmt;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// The way to walk the tree.
+    /// The way to traverse the BVH.
     pub kernel: Kernel,
     /// Whether passes first sort their rays by origin and direction. Hits keep the caller's order.
     /// It pays only for rays in no order; [`Tracer::tune`](crate::Tracer::tune) tells.

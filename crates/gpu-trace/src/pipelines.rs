@@ -4,12 +4,12 @@ use crate::Hooks;
 use crate::grouping::Grouping;
 use crate::resources::{compute_pipeline, group_layout, module};
 use crate::scene::Scene;
-use boxwood_shaders::{Shader, passes};
+use boxwood_shaders::{Shader, batch};
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use wgpu::BufferBindingType::{Storage, Uniform};
 
-/// All that tells one pipeline from another.
+/// The key of the pipeline cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Variant {
     pub(crate) shader: Shader,
@@ -46,7 +46,7 @@ impl Pipelines {
     }
 
     pub(crate) fn module(&self, device: &wgpu::Device, shader: Shader) -> wgpu::ShaderModule {
-        module(device, &(self.hooks.module(shader) + passes::BATCH_GROUPED))
+        module(device, &(self.hooks.module(shader) + batch::GROUPED))
     }
 
     pub(crate) fn get(
@@ -59,12 +59,11 @@ impl Pipelines {
         let compile = || {
             let own = self.hooks.bindings.as_ref().map(|(layout, _)| layout);
             let layouts = [Some(&scene.layout), Some(self.batch_layout(device, grouped)), own];
-            let entry = if any_hit { "bxw_any_hits" } else { "bxw_closest_hits" };
-            let entry = [entry, if grouped { "_grouped" } else { "" }].concat();
+            let entry = batch::entry_point(any_hit, grouped);
             let is_software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
             let constants =
-                [("bxw_may_cull", cull.into()), ("bxw_may_be_cut_short", is_software.into())];
-            compute_pipeline(device, &layouts, &self.module(device, shader), &entry, &constants)
+                [(batch::MAY_CULL, cull.into()), (batch::MAY_BE_CUT_SHORT, is_software.into())];
+            compute_pipeline(device, &layouts, &self.module(device, shader), entry, &constants)
         };
         let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
         compiled.entry(variant).or_insert_with(compile).clone()

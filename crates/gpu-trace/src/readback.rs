@@ -1,10 +1,9 @@
-//! Rays from a slice, and hits back into a vector.
+//! Submits work, waits for it, and reads the results back.
 
-use crate::batch::{HIT, RAY};
-use crate::resources::{buffer, watched};
+use crate::batch::{RAY, RayResult};
+use crate::resources::{buffer, with_error_scopes};
 use crate::{Error, Tracer};
-use boxwood_shaders::Shader;
-use bvh_format::{Hit, Ray, RayQuery};
+use bvh_format::{Ray, RayQuery};
 use futures_channel::oneshot;
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -13,12 +12,12 @@ use wgpu::BufferUsages as Usage;
 
 /// The rays in one submission: enough to fill a large GPU, and too few for a small one to be
 /// reset for taking too long.
-const SUBMISSION: u64 = 1 << 18;
+const RAYS_IN_SUBMISSION: u64 = 1 << 18;
 /// Two submissions are in flight, so that the GPU traces one while the other is copied.
 const IN_FLIGHT: usize = 2;
 
-/// Hits on their way back.
-struct Flight {
+/// A submitted batch whose results are still to be read.
+struct PendingReadback {
     buffer: wgpu::Buffer,
     bytes: u64,
     submission: Option<wgpu::SubmissionIndex>,
@@ -26,8 +25,8 @@ struct Flight {
 }
 
 impl Tracer {
-    pub(crate) fn rays_a_submission(&self) -> usize {
-        (self.device.limits().max_buffer_size / RAY).min(SUBMISSION) as usize
+    pub(crate) fn rays_per_submission(&self) -> usize {
+        (self.device.limits().max_buffer_size / RAY).min(RAYS_IN_SUBMISSION) as usize
     }
 
     /// Submits what `record` records, and waits until the GPU has done it. Returns how long that took.
@@ -43,9 +42,9 @@ impl Tracer {
             let commands = encoder.finish();
             Ok((Instant::now(), self.queue.submit([commands])))
         };
-        let (start, submission) = watched(&self.device, submit).await?;
+        let (start, submission) = with_error_scopes(&self.device, submit).await?;
         self.wait(submission)?;
-        done.await.map_err(failed)?;
+        done.await.map_err(readback_error)?;
         Ok(start.elapsed())
     }
 
@@ -69,10 +68,10 @@ impl Tracer {
             });
             Ok((self.queue.submit([encoder.finish()]), copy))
         };
-        let (submission, copy) = watched(&self.device, submit).await?;
+        let (submission, copy) = with_error_scopes(&self.device, submit).await?;
         self.wait(submission)?;
-        mapped.await.map_err(failed)?.map_err(failed)?;
-        Ok(copy.get_mapped_range(..).map_err(failed)?.to_vec())
+        mapped.await.map_err(readback_error)?.map_err(readback_error)?;
+        Ok(copy.get_mapped_range(..).map_err(readback_error)?.to_vec())
     }
 
     fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<(), Error> {
@@ -80,86 +79,86 @@ impl Tracer {
         match self.device.poll(until) {
             // A browser cannot wait, and calls back without being polled.
             Ok(_) | Err(wgpu::PollError::CantWait) => Ok(()),
-            Err(cause) => Err(failed(cause)),
+            Err(cause) => Err(readback_error(cause)),
         }
     }
 
-    pub(crate) async fn round_trip(
+    /// Uploads rays, traces them and reads the results back, a submission at a time.
+    pub(crate) async fn round_trip<T: RayResult>(
         &self,
-        shader: Shader,
         rays: &[Ray],
         query: RayQuery,
-    ) -> Result<Vec<Hit>, Error> {
-        let step = rays.len().clamp(1, self.rays_a_submission());
+    ) -> Result<Vec<T>, Error> {
+        let step = rays.len().clamp(1, self.rays_per_submission());
         let make =
             |label, stride: u64, usage| buffer(&self.device, label, step as u64 * stride, usage);
         let make_both = || {
             let rays = make("boxwood rays", RAY, Usage::STORAGE | Usage::COPY_DST);
-            Ok([rays, make("boxwood hits", HIT, Usage::STORAGE | Usage::COPY_SRC)])
+            Ok([rays, make("boxwood hits", T::BYTES, Usage::STORAGE | Usage::COPY_SRC)])
         };
-        let [ray_buffer, hit_buffer] = watched(&self.device, make_both).await?;
+        let [ray_buffer, hit_buffer] = with_error_scopes(&self.device, make_both).await?;
 
         let mut hits = Vec::with_capacity(rays.len());
-        let mut flights = VecDeque::new();
+        let mut pending = VecDeque::new();
         for rays in rays.chunks(step) {
-            let buffer = match flights.len() >= IN_FLIGHT {
-                true => self.land(&mut flights, &mut hits).await?,
+            let buffer = match pending.len() >= IN_FLIGHT {
+                true => self.collect_oldest(&mut pending, &mut hits).await?,
                 false => None,
             };
             let submit = || {
                 let buffer = buffer.unwrap_or_else(|| {
-                    make("boxwood readback", HIT, Usage::MAP_READ | Usage::COPY_DST)
+                    make("boxwood readback", T::BYTES, Usage::MAP_READ | Usage::COPY_DST)
                 });
                 let (count, (sender, mapped)) = (rays.len() as u64, oneshot::channel());
                 self.queue.write_buffer(&ray_buffer, 0, bytemuck::cast_slice(rays));
                 let mut encoder = self.device.create_command_encoder(&Default::default());
-                self.record_batch(
-                    shader,
+                self.record_batch::<T>(
                     &mut encoder,
                     ray_buffer.slice(..count * RAY),
                     hit_buffer.slice(..),
                     query,
                 )?;
-                encoder.copy_buffer_to_buffer(&hit_buffer, 0, &buffer, 0, count * HIT);
+                encoder.copy_buffer_to_buffer(&hit_buffer, 0, &buffer, 0, count * T::BYTES);
                 // No one listens if the caller has dropped the future.
                 encoder.map_buffer_on_submit(
                     &buffer,
                     wgpu::MapMode::Read,
-                    ..count * HIT,
+                    ..count * T::BYTES,
                     |result| _ = sender.send(result),
                 );
                 let submission = self.queue.submit([encoder.finish()]);
-                Ok(Flight { buffer, bytes: count * HIT, submission, mapped })
+                Ok(PendingReadback { buffer, bytes: count * T::BYTES, submission, mapped })
             };
-            flights.push_back(watched(&self.device, submit).await?);
+            pending.push_back(with_error_scopes(&self.device, submit).await?);
         }
-        while self.land(&mut flights, &mut hits).await?.is_some() {}
+        while self.collect_oldest(&mut pending, &mut hits).await?.is_some() {}
         Ok(hits)
     }
 
-    /// Appends the hits of the oldest flight, if there is one, and returns its buffer for reuse.
-    async fn land(
+    /// Waits for the oldest pending batch, if there is one, appends its results, and returns its buffer for reuse.
+    async fn collect_oldest<T: RayResult>(
         &self,
-        flights: &mut VecDeque<Flight>,
-        hits: &mut Vec<Hit>,
+        pending: &mut VecDeque<PendingReadback>,
+        hits: &mut Vec<T>,
     ) -> Result<Option<wgpu::Buffer>, Error> {
-        let Some(Flight { buffer, bytes, submission, mapped }) = flights.pop_front() else {
+        let Some(PendingReadback { buffer, bytes, submission, mapped }) = pending.pop_front()
+        else {
             return Ok(None);
         };
         self.wait(submission)?;
-        mapped.await.map_err(failed)?.map_err(failed)?;
-        let landed = hits.len();
+        mapped.await.map_err(readback_error)?.map_err(readback_error)?;
+        let first_new = hits.len();
         hits.extend_from_slice(bytemuck::cast_slice(
-            &buffer.get_mapped_range(..bytes).map_err(failed)?,
+            &buffer.get_mapped_range(..bytes).map_err(readback_error)?,
         ));
         buffer.unmap();
-        if hits[landed..].iter().any(|hit| hit.t.is_nan()) {
+        if hits[first_new..].iter().any(T::is_cut_short) {
             return Err(Error::CutShort);
         }
         Ok(Some(buffer))
     }
 }
 
-fn failed(cause: impl ToString) -> Error {
+fn readback_error(cause: impl ToString) -> Error {
     Error::Readback(cause.to_string())
 }

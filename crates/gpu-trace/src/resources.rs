@@ -21,7 +21,7 @@ pub(crate) fn buffer(
     })
 }
 
-/// Written through the queue, since mapping a new buffer panics on a lost device.
+/// A uniform buffer. It is written through the queue, since mapping a new buffer panics on a lost device.
 pub(crate) fn uniform(device: &wgpu::Device, queue: &wgpu::Queue, contents: &[u8]) -> wgpu::Buffer {
     let usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
     let uniform = buffer(device, "boxwood", contents.len() as u64, usage);
@@ -130,7 +130,7 @@ pub(crate) fn require_storage(name: &'static str, buffer: &wgpu::Buffer) -> Resu
 /// Runs `work`. The future gives its result, unless the device reports an error in what it did.
 ///
 /// Left alone, such an error goes to the device's handler, and the buffers keep their old bytes.
-pub(crate) fn watched<T, W: FnOnce() -> Result<T, Error>>(
+pub(crate) fn with_error_scopes<T, W: FnOnce() -> Result<T, Error>>(
     device: &wgpu::Device,
     work: W,
 ) -> impl Future<Output = Result<T, Error>> + use<T, W> {
@@ -153,7 +153,7 @@ pub(crate) fn watched<T, W: FnOnce() -> Result<T, Error>>(
     }
 }
 
-/// Outside a browser, a lost device reports its buffers as invalid, and not itself as lost.
+/// Whether the device is lost. Outside a browser, a lost device reports its buffers as invalid, and not itself as lost.
 fn is_lost(device: &wgpu::Device) -> bool {
     let _scope = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
     let probe = device.create_buffer(&wgpu::BufferDescriptor {

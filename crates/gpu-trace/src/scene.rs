@@ -1,10 +1,10 @@
 //! A blob on the device.
 
 use crate::resources::{buffer, group, group_layout, largest_binding, require, uniform};
-use crate::{Error, Options, grouping};
-use boxwood_shaders::{Kernel, Shader};
+use crate::{Error, Options};
+use boxwood_shaders::{Kernel, Shader, grouping};
 use bvh_format::Blob;
-use bvh_format::gpu::{Layout, Limits, Packed};
+use bvh_format::gpu::{Limits, Packed};
 use wgpu::{BufferBindingType, BufferUsages, ShaderStages};
 
 /// The uploaded buffers, and the shader that reads them.
@@ -24,12 +24,8 @@ impl Scene {
         blob: &Blob<'_>,
         options: &Options,
     ) -> Result<Self, Error> {
-        let layout = match options.kernel {
-            Kernel::Wide => Layout::Wide,
-            Kernel::Stackless => Layout::Escape,
-            _ => Layout::Binary,
-        };
-        let packed = Packed::new(blob, layout, limits(&device.limits(), options)?)?;
+        let packed =
+            Packed::new(blob, options.kernel.layout(), limits(&device.limits(), options)?)?;
         Self::from_packed(device, queue, &packed, options.kernel)
     }
 
@@ -59,7 +55,8 @@ impl Scene {
     }
 }
 
-/// What the scene may take of the device, once the rays, the hits and any order have a buffer each.
+/// The limits left for the scene, once the rays, the hits and, with grouping, their order have a
+/// storage buffer each.
 pub(crate) fn limits(device: &wgpu::Limits, options: &Options) -> Result<Limits, Error> {
     let buffers = u64::from(device.max_storage_buffers_per_shader_stage);
     let taken = 2 + u64::from(options.group_rays) + u64::from(options.spare_storage_buffers);

@@ -1,4 +1,4 @@
-//! The way in.
+//! [`Tracer`]: uploads a blob, and traces rays through it.
 
 use crate::pipelines::{Pipelines, Variant};
 use crate::resources::require;
@@ -35,10 +35,10 @@ impl Tracer {
     ) -> Result<Self, Error> {
         let options = options.into();
         let scene = Scene::upload(device, queue, blob, &options)?;
-        Ok(Self::of(device, queue, scene, options))
+        Ok(Self::from_scene(device, queue, scene, options))
     }
 
-    pub(crate) fn of(
+    pub(crate) fn from_scene(
         device: &wgpu::Device,
         queue: &wgpu::Queue,
         scene: Scene,
@@ -144,7 +144,7 @@ impl Tracer {
         hits: BufferSlice<'_>,
         query: RayQuery,
     ) -> Result<(), Error> {
-        self.record_batch(self.scene.shader, encoder, rays, hits, query)
+        self.record_batch::<Hit>(encoder, rays, hits, query)
     }
 
     /// Uploads any number of rays, traces them in short dispatches, and reads the hits back.
@@ -152,6 +152,6 @@ impl Tracer {
     /// Outside a browser, wgpu makes progress only when polled, so there the future blocks its thread.
     /// If the device refuses the work, or its driver cuts a ray short, that is an error.
     pub async fn trace(&self, rays: &[Ray], query: RayQuery) -> Result<Vec<Hit>, Error> {
-        self.round_trip(self.scene.shader, rays, query).await
+        self.round_trip(rays, query).await
     }
 }

@@ -1,17 +1,17 @@
 //! Times every [`Choice`] on the caller's own scene and rays.
 
-use crate::batch::{HIT, RAY};
+use crate::batch::{RAY, RayResult};
 use crate::resources::buffer;
 use crate::scene::Scene;
 use crate::{Choice, Error, Options, Tracer};
-use bvh_format::{Blob, Ray, RayQuery};
+use bvh_format::{Blob, Hit, Ray, RayQuery};
 use std::ops::Range;
 use web_time::{Duration, Instant};
 use wgpu::{Buffer, BufferUsages as Usage};
 
-/// Long enough to hide the cost of a submission. Only a shorter one is doubled.
+/// A submission this long hides its own overhead. Shorter ones are doubled until they reach it.
 const LONG_ENOUGH: Duration = Duration::from_millis(25);
-const MOST_PASSES: u64 = 256;
+const MAX_PASSES: u64 = 256;
 /// An idle GPU slows its clock several times over, and takes most of this to raise it again.
 const BUSY_FOR: Duration = Duration::from_millis(400);
 /// A choice must beat an earlier, plainer one by this much. Less may be noise.
@@ -40,7 +40,7 @@ impl Tracer {
         rays: &[Ray],
         query: RayQuery,
     ) -> Result<Tuning, Error> {
-        let count = self.rays_a_dispatch().min(rays.len() as u64);
+        let count = self.rays_per_dispatch().min(rays.len() as u64);
         if count == 0 {
             return Err(Error::Buffer {
                 buffer: "ray",
@@ -48,7 +48,8 @@ impl Tracer {
             });
         }
         let make = |stride, usage| buffer(&self.device, "boxwood tune", count * stride, usage);
-        let buffers = [make(RAY, Usage::STORAGE | Usage::COPY_DST), make(HIT, Usage::STORAGE)];
+        let buffers =
+            [make(RAY, Usage::STORAGE | Usage::COPY_DST), make(Hit::BYTES, Usage::STORAGE)];
         self.queue.write_buffer(&buffers[0], 0, bytemuck::cast_slice(&rays[..count as usize]));
 
         let (mut speeds, mut uploaded) = (Vec::new(), None);
@@ -86,9 +87,9 @@ impl Tracer {
         let count = rays.len() as u64;
         // Slices of the buffers start at multiples of 64 rays.
         let mut batch =
-            (self.rays_a_submission() as u64 / 64 * 64).clamp(64, count.next_multiple_of(64));
-        let (start, mut least) = (Instant::now(), f64::INFINITY);
-        while least.is_infinite() || start.elapsed() < BUSY_FOR {
+            (self.rays_per_submission() as u64 / 64 * 64).clamp(64, count.next_multiple_of(64));
+        let (start, mut fastest) = (Instant::now(), f64::INFINITY);
+        while fastest.is_infinite() || start.elapsed() < BUSY_FOR {
             // A submission is a part of the rays, or several passes over them all.
             let passes = (batch / count.next_multiple_of(64)).max(1);
             let (mut total, mut longest) = (Duration::ZERO, Duration::ZERO);
@@ -97,12 +98,12 @@ impl Tracer {
                     self.time(buffers, first..count.min(first + batch), query, passes).await?;
                 (total, longest) = (total + time, longest.max(time));
             }
-            least = least.min(total.as_secs_f64() / passes as f64);
-            if longest < LONG_ENOUGH && passes < MOST_PASSES {
+            fastest = fastest.min(total.as_secs_f64() / passes as f64);
+            if longest < LONG_ENOUGH && passes < MAX_PASSES {
                 batch *= 2;
             }
         }
-        Ok(least.max(1e-9))
+        Ok(fastest.max(1e-9))
     }
 
     async fn time(
@@ -113,7 +114,7 @@ impl Tracer {
         passes: u64,
     ) -> Result<Duration, Error> {
         let rays = rays.slice(range.start * RAY..range.end * RAY);
-        let hits = hits.slice(range.start * HIT..range.end * HIT);
+        let hits = hits.slice(range.start * Hit::BYTES..range.end * Hit::BYTES);
         self.run(|encoder| (0..passes).try_for_each(|_| self.record(encoder, rays, hits, query)))
             .await
     }

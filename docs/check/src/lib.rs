@@ -26,6 +26,10 @@ fn readme(
     page!("README.rust")
 }
 
+fn building(positions: Vec<[f32; 3]>, triangles: Vec<[u32; 3]>) -> Result {
+    page!("building.rust")
+}
+
 trait Preferences {
     fn save(&self, text: String);
     fn load(&self) -> String;

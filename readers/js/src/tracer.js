@@ -33,10 +33,16 @@ export class Tracer {
     const [needed, limit] = [Math.max(nodes.size, data.size), Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize)];
     check(needed <= limit, `it needs a buffer of ${needed} bytes, and the device allows ${limit}`, "too-large");
 
-    // The words of `BxwScene`.
-    const uniform = new Uint32Array(20);
-    uniform.set([scene[0], scene[1], scene[2], ...data.writes.map(({ offset }) => offset / 16), INST.length / WORDS.INST]);
-    new Float32Array(uniform.buffer)[16] = hasMovedParts(blob) ? 2 ** -23 : 0;
+    // The scene's record starts with that of its top-level tree.
+    const { BxwScene, BxwMeshRecord, BxwTreeRecord, BxwSpan } = wgsl;
+    const uniform = new Uint32Array(BxwScene.words);
+    uniform[BxwScene.top_nodes] = scene[BxwTreeRecord.nodes + BxwSpan.first];
+    uniform[BxwScene.top_node_count] = scene[BxwTreeRecord.nodes + BxwSpan.count];
+    uniform[BxwScene.top_order] = scene[BxwTreeRecord.order + BxwSpan.first];
+    const tables = /** @type {const} */ (["order", "positions", "triangles", "meshes", "parts", "placements", "instances"]);
+    tables.forEach((table, index) => (uniform[BxwScene[table]] = data.writes[index].offset / 16));
+    uniform[BxwScene.instance_count] = INST.length / WORDS.INST;
+    new Float32Array(uniform.buffer)[BxwScene.vertex_rounding] = hasMovedParts(blob) ? 2 ** -23 : 0;
     this.#buffers = [layOut([uniform]), nodes, data].map(({ size, writes }, index) => {
       const buffer = device.createBuffer({ size, usage: GPUBufferUsage.COPY_DST | (index ? GPUBufferUsage.STORAGE : GPUBufferUsage.UNIFORM) });
       writes.forEach(({ offset, words }) => device.queue.writeBuffer(buffer, offset, words));
@@ -48,9 +54,9 @@ export class Tracer {
     this.bindGroup = groupOf(device, this.bindGroupLayout, this.#buffers.map((buffer) => ({ buffer })));
 
     const meshes = records(blob.sections, "MESH");
-    const stack = meshes.reduce((depth, mesh) => Math.max(depth, mesh[4]), 0) + scene[4] + 1;
-    const dirty = meshes.some((mesh) => mesh[14] & 4 && mesh[13] > 0);
-    this.#constants = { STACK: `${stack}u`, LANES: `${LANES}u`, INSTANCED: !blob.isFlat, INDEXED: true, CUSTOM: blob.hasCustom, DIRTY: dirty, COUNT: false };
+    const stack = meshes.reduce((depth, mesh) => Math.max(depth, mesh[BxwMeshRecord.tree + BxwTreeRecord.depth]), 0) + scene[BxwTreeRecord.depth] + 1;
+    const unhittable = meshes.some((mesh) => mesh[BxwMeshRecord.flags] & wgsl.BXW_MESH_DEFORMABLE && mesh[BxwMeshRecord.unhittable] > 0);
+    this.#constants = { STACK: `${stack}u`, LANES: `${LANES}u`, INSTANCED: !blob.isFlat, INDEXED: true, CUSTOM: blob.hasCustom, UNHITTABLE: unhittable, COUNT: false };
     this.#device = device;
     this.#hasCustom = blob.hasCustom;
   }
@@ -158,7 +164,8 @@ export class Tracer {
 function hasMovedParts({ sections: { PART } }) {
   const identity = [1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0];
   const floats = new Float32Array(PART.buffer, PART.byteOffset, PART.length);
-  return floats.some((value, at) => at % WORDS.PART >= 4 && value !== identity[(at % WORDS.PART) - 4]);
+  const transform = 4 * wgsl.BXW_PART_TRANSFORM;
+  return floats.some((value, at) => at % WORDS.PART >= transform && value !== identity[(at % WORDS.PART) - transform]);
 }
 
 /**

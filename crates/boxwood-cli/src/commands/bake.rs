@@ -1,10 +1,10 @@
 //! `boxwood bake`
 
-use crate::file_type::FileType;
-use crate::import_args::ImportArgs;
-use crate::input::MeshFile;
-use crate::output::Output;
-use crate::text::{counted, duration};
+use super::args::ImportArgs;
+use crate::files::file_type::FileType;
+use crate::files::input::SceneFile;
+use crate::files::output::Output;
+use crate::terminal::text::{counted, duration};
 use anyhow::Result;
 use boxwood::build::Merge;
 use boxwood::format::Tree;
@@ -68,9 +68,10 @@ impl Bake {
         }
 
         let start = Instant::now();
-        let mesh = MeshFile { path: &self.mesh, args: &self.import, output: Some(&output) };
-        let bake = if self.no_geometry { MeshFile::bake_as_rounded } else { MeshFile::bake };
-        let (_, blob) = bake(&mesh, self.recenter, self.settings())?;
+        let mesh =
+            SceneFile { path: &self.mesh, options: self.import.options(), output: Some(&output) };
+        let bake = if self.no_geometry { SceneFile::bake_as_rounded } else { SceneFile::bake };
+        let blob = bake(&mesh, self.recenter, self.settings())?;
         let blob = if self.no_geometry { blob.without_geometry() } else { blob };
         let bytes = blob.to_bytes();
         output.write_all(&bytes)?;

@@ -1,22 +1,21 @@
 //! `boxwood bench`
 
-use crate::console;
-use crate::gpu::{self, Gpu};
-use crate::import_args::ImportArgs;
-use crate::input::{self, BlobFile, MeshFile};
-use crate::npy::RayReader;
-use crate::picture::{self, Size};
-use crate::text::counted;
-use crate::view_args::ViewArgs;
-use anyhow::{Context, Result, ensure};
+use super::args::CameraArgs;
+use super::args::ImportArgs;
+use crate::files::input::{self, SceneFile};
+use crate::files::npy::RayReader;
+use crate::render::{self, Size};
+use crate::terminal::text::counted;
+use crate::terminal::{console, panics};
+use anyhow::{Result, ensure};
 use boxwood::format::Work;
 use boxwood::gpu::Choice;
-use boxwood::{Blob, Quality, Ray, RayQuery, Tracer};
+use boxwood::{AutoTracer, Blob, Gpu, Processor, Quality, Ray, RayQuery, Tracer};
 use pollster::block_on;
 use std::path::{Path, PathBuf};
 
 /// About what one dispatch holds.
-const MOST_RAYS: usize = 4_000_000;
+const MAX_RAYS: usize = 4_000_000;
 
 #[derive(clap::Args)]
 pub(crate) struct Bench {
@@ -30,7 +29,7 @@ pub(crate) struct Bench {
     #[arg(long)]
     any_hit: bool,
     #[command(flatten)]
-    view: ViewArgs,
+    view: CameraArgs,
     /// The camera's width and height in pixels
     #[arg(long, value_name = "WxH", default_value = "1920x1080")]
     size: Size,
@@ -44,36 +43,36 @@ pub(crate) struct Bench {
 impl Bench {
     pub(super) fn run(self) -> Result<()> {
         self.view.check()?;
-        if (self.size.width * self.size.height) as usize > MOST_RAYS {
+        if (self.size.width * self.size.height) as usize > MAX_RAYS {
             return Err(console::usage_error("--size may have four million pixels at most"));
         }
-        let is_blob = input::is_blob(&self.scene, self.recenter)?;
-        let gpu = Gpu::open(gpu::adapters().first().context(gpu::NO_ADAPTER)?)?;
-        if is_blob {
-            self.time(&gpu, &BlobFile::read(&self.scene)?.open_to_trace()?)
-        } else {
-            let mesh = MeshFile { path: &self.scene, args: &self.import, output: None };
-            self.time(&gpu, &mesh.bake(true, Quality::Best.into())?.1)
-        }
+        input::check_recenter(&self.scene, self.recenter)?;
+        let gpu = Gpu::open_best()?;
+        panics::hide_after_device_loss(&gpu);
+        let file = SceneFile { path: &self.scene, options: self.import.options(), output: None };
+        let (_, blob) = file.load(Quality::Best.into())?;
+        self.time(&gpu, &AutoTracer::with_options(blob, Processor::Cpu)?)
     }
 
-    fn time(&self, gpu: &Gpu, blob: &Blob<'_>) -> Result<()> {
+    /// `on_cpu` holds the blob, and finds where the camera's rays bounce.
+    fn time(&self, gpu: &Gpu, on_cpu: &AutoTracer<'_>) -> Result<()> {
+        let blob = on_cpu.blob();
         let workloads = match &self.rays {
             Some(path) => vec![("given".into(), read_rays(path, blob)?)],
-            None => picture::workloads(blob, &self.view.camera(blob, self.size))?,
+            None => render::workloads(on_cpu, &self.view.camera(blob, self.size))?,
         };
         console::note(format!("timing on {}", gpu.name));
         let query = if self.any_hit { RayQuery::ANY } else { RayQuery::CLOSEST };
         let upload = |choice| Tracer::with_options(&gpu.device, &gpu.queue, blob, choice);
-        let tracer = gpu.guard(|| upload(Choice::default()))?;
+        let tracer = gpu.run(|| upload(Choice::default()))?;
         for (name, rays) in workloads {
-            let tuning = gpu.guard(|| block_on(tracer.tune(blob, &rays, query)))?;
+            let tuning = gpu.run(|| block_on(tracer.tune(blob, &rays, query)))?;
             console::print(format!("\n{}", counted(rays.len() as u64, &format!("{name} ray"))))?;
             console::print("choice              Mrays/s   boxes  triangles  lane use")?;
             for (choice, speed) in tuning.speeds {
                 let figures = match speed {
                     Ok(speed) => {
-                        let work = gpu.guard(|| block_on(upload(choice)?.work(&rays, query)))?;
+                        let work = gpu.run(|| block_on(upload(choice)?.work(&rays, query)))?;
                         format!("{:9.1}{}", speed / 1e6, counters(&work))
                     }
                     Err(reason) => format!("  {reason}"),
@@ -89,8 +88,8 @@ impl Bench {
 fn read_rays(path: &Path, blob: &Blob<'_>) -> Result<Vec<Ray>> {
     let mut rays = Vec::new();
     for batch in RayReader::open(path)?.counting_from(blob.origin()) {
-        rays.extend(batch?.into_iter().take(MOST_RAYS - rays.len()));
-        if rays.len() == MOST_RAYS {
+        rays.extend(batch?.into_iter().take(MAX_RAYS - rays.len()));
+        if rays.len() == MAX_RAYS {
             break;
         }
     }

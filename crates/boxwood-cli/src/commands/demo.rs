@@ -1,14 +1,15 @@
 //! `boxwood demo`
 
-use crate::device::DeviceArgs;
-use crate::file_type::FileType;
-use crate::input::{self, BlobFile};
-use crate::output::Output;
-use crate::picture::{Camera, Mode, Palette, Picture, Size};
-use crate::text::{counted, duration, throughput};
-use crate::{console, garden};
+use super::args::DeviceArgs;
+use crate::files::file_type::FileType;
+use crate::files::input;
+use crate::files::output::Output;
+use crate::render::{Camera, Mode, Palette, Picture, Size};
+use crate::scenes::garden;
+use crate::terminal::console;
+use crate::terminal::text::{counted, duration, throughput};
 use anyhow::{Context, Result};
-use boxwood::Settings;
+use boxwood::{Blob, Settings};
 use clap::value_parser;
 use indicatif::DecimalBytes;
 use std::io::Write;
@@ -46,8 +47,10 @@ impl Demo {
         let (baked, baking) = timed(|| input::bake(&scene, Settings::default()))?;
         bxw.write_all(&baked.to_bytes())?;
         bxw.finish()?;
-        let file = BlobFile::read(&blob_path)?;
-        let (blob, opening) = timed(|| file.open())?;
+        let bytes = std::fs::read(&blob_path).with_context(|| blob_path.display().to_string())?;
+        let (blob, opening) = timed(|| Ok(Blob::open(&bytes)?))?;
+        let tracer = self.device.tracer(blob)?;
+        let blob = tracer.blob();
 
         let picture = Picture {
             camera: Camera::new(&garden::VIEW, self.size, blob.bounds()),
@@ -56,18 +59,17 @@ impl Demo {
             sun: Some(garden::SUN.normalize()),
             palette: Palette::of(&scene),
         };
-        let tracer = self.device.tracer(&blob)?;
-        let (rays, drawing) = timed(|| picture.draw(&blob, &tracer, &mut png))?;
+        let (rays, drawing) = timed(|| picture.draw(&tracer, &mut png))?;
         png.finish()?;
 
         let triangles = counted(blob.triangle_count(), "triangle");
         let objects = counted(blob.instances().len() as u64, "object");
-        let bytes = DecimalBytes(file.bytes.len() as u64);
+        let bytes = DecimalBytes(bytes.len() as u64);
         console::table(&[
             ("scene", format!("{triangles} in {objects}, grown in {}", duration(growing))),
             ("baked", format!("{}, {bytes}, in {}", blob_path.display(), duration(baking))),
             ("opened", format!("in {}, checks included", duration(opening))),
-            ("device", tracer.to_string()),
+            ("device", self.device.describe(&tracer)),
             ("traced", format!("{}, shading included", throughput(rays, drawing))),
             ("picture", format!("{}, {}", png_path.display(), self.size)),
         ])

@@ -1,10 +1,11 @@
 //! `boxwood devices`
 
-use crate::{console, gpu};
+use crate::terminal::console;
 use anyhow::{Result, ensure};
+use boxwood::{Error, Gpu};
 
 pub(super) fn run() -> Result<()> {
-    let adapters = gpu::adapters();
-    ensure!(!adapters.is_empty(), gpu::NO_ADAPTER);
-    adapters.iter().map(gpu::describe).try_for_each(console::print)
+    let adapters = Gpu::adapters();
+    ensure!(!adapters.is_empty(), Error::NoAdapter);
+    adapters.iter().map(Gpu::describe).try_for_each(console::print)
 }

@@ -1,8 +1,7 @@
 //! `boxwood inspect`
 
-use crate::console;
-use crate::histogram::Leaves;
-use crate::input::BlobFile;
+use crate::terminal::console;
+use crate::terminal::histogram::Leaves;
 use anyhow::{Context, Result};
 use boxwood::format::Description;
 use boxwood::{Aabb, Blob};
@@ -28,8 +27,8 @@ pub(crate) struct Inspect {
 impl Inspect {
     pub(super) fn run(self) -> Result<()> {
         let in_file = || self.blob.display().to_string();
-        let file = BlobFile::read(&self.blob)?;
-        let blob = file.open()?;
+        let bytes = std::fs::read(&self.blob).with_context(in_file)?;
+        let blob = Blob::open(&bytes).with_context(in_file)?;
         if self.verify {
             blob.verify().with_context(in_file)?;
         }
@@ -38,7 +37,7 @@ impl Inspect {
             centred: &boxwood::recenter(blob.clone()).with_context(in_file)?,
             leaves: Leaves::of(&blob),
             description: blob.description().with_context(in_file)?,
-            bytes: file.bytes.len() as u64,
+            bytes: bytes.len() as u64,
             verified: self.verify,
         };
         match self.json {

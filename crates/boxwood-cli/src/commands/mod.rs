@@ -1,5 +1,6 @@
-//! One file a command: its flags, and what it does with them.
+//! A file for each command: its flags, and what it does with them.
 
+mod args;
 mod bake;
 mod bench;
 mod demo;
@@ -38,13 +39,13 @@ impl Command {
         match self {
             Self::Bake(bake) => bake.run(),
             Self::Inspect(inspect) => inspect.run(),
-            Self::Trace(trace) => trace.run(),
-            Self::Render(render) => render.run(),
+            Self::Trace(trace) => trace.run().map_err(args::advise_cpu),
+            Self::Render(render) => render.run().map_err(args::advise_cpu),
             #[cfg(feature = "view")]
             Self::View(view) => view.run(),
             Self::Bench(bench) => bench.run(),
             Self::Devices => devices::run(),
-            Self::Demo(demo) => demo.run(),
+            Self::Demo(demo) => demo.run().map_err(args::advise_cpu),
         }
     }
 }

@@ -1,15 +1,15 @@
 //! `boxwood render`
 
-use crate::device::DeviceArgs;
-use crate::file_type::{FileType, png_path};
-use crate::import_args::ImportArgs;
-use crate::input::{self, BlobFile, MeshFile};
-use crate::output::Output;
-use crate::picture::{Mode, Palette, Picture, Size};
-use crate::text::throughput;
-use crate::view_args::{ViewArgs, direction};
+use super::args::DeviceArgs;
+use super::args::ImportArgs;
+use super::args::{CameraArgs, direction};
+use crate::files::file_type::{FileType, png_path};
+use crate::files::input::{self, SceneFile};
+use crate::files::output::Output;
+use crate::render::{Mode, Palette, Picture, Size};
+use crate::terminal::text::throughput;
 use anyhow::Result;
-use boxwood::{Blob, Settings};
+use boxwood::Settings;
 use clap::value_parser;
 use glam::DVec3;
 use std::path::PathBuf;
@@ -24,7 +24,7 @@ pub(crate) struct Render {
     #[arg(short, long, value_name = "OUT.png", value_parser = png_path())]
     output: PathBuf,
     #[command(flatten)]
-    view: ViewArgs,
+    view: CameraArgs,
     /// The width and height in pixels
     #[arg(long, value_name = "WxH", default_value = "1280x720")]
     size: Size,
@@ -50,28 +50,22 @@ impl Render {
     pub(super) fn run(self) -> Result<()> {
         self.device.check()?;
         self.view.check()?;
-        let is_blob = input::is_blob(&self.scene, self.recenter)?;
-        let output = Output::create(&self.output, FileType::Png, &[&self.scene])?;
-        if is_blob {
-            self.draw(&BlobFile::read(&self.scene)?.open_to_trace()?, Palette::default(), output)
-        } else {
-            let mesh = MeshFile { path: &self.scene, args: &self.import, output: Some(&output) };
-            let (scene, blob) = mesh.bake(true, Settings::default())?;
-            self.draw(&blob, Palette::of(&scene), output)
-        }
-    }
-
-    fn draw(&self, blob: &Blob<'_>, palette: Palette, mut output: Output) -> Result<()> {
+        input::check_recenter(&self.scene, self.recenter)?;
+        let mut output = Output::create(&self.output, FileType::Png, &[&self.scene])?;
+        let options = self.import.options();
+        let file = SceneFile { path: &self.scene, options, output: Some(&output) };
+        let (scene, blob) = file.load(Settings::default())?;
+        let palette = scene.map_or_else(Palette::default, |scene| Palette::of(&scene));
+        let tracer = self.device.tracer(blob)?;
         let picture = Picture {
-            camera: self.view.camera(blob, self.size),
+            camera: self.view.camera(tracer.blob(), self.size),
             mode: self.mode,
             samples: self.samples.unwrap_or(if self.mode == Mode::Shaded { 16 } else { 1 }),
             sun: self.sun.map(DVec3::as_vec3),
             palette,
         };
-        let tracer = self.device.tracer(blob)?;
         let start = Instant::now();
-        let rays = picture.draw(blob, &tracer, &mut output)?;
+        let rays = picture.draw(&tracer, &mut output)?;
         let traced = throughput(rays, start.elapsed());
         output.finish_and_report(&format!("{} pixels, {traced}", self.size))
     }

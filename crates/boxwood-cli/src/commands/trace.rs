@@ -1,15 +1,15 @@
 //! `boxwood trace`
 
-use crate::console;
-use crate::device::{DeviceArgs, Tracer};
-use crate::file_type::FileType;
-use crate::input::BlobFile;
-use crate::npy::{HitWriter, RayReader};
-use crate::output::Output;
-use crate::progress::Progress;
-use crate::text::{counted, throughput};
+use super::args::DeviceArgs;
+use crate::files::file_type::FileType;
+use crate::files::input;
+use crate::files::npy::{HitWriter, RayReader};
+use crate::files::output::Output;
+use crate::terminal::console;
+use crate::terminal::progress::Progress;
+use crate::terminal::text::{counted, throughput};
 use anyhow::Result;
-use boxwood::{Hit, Ray, RayQuery};
+use boxwood::{AutoTracer, Hit, Ray, RayQuery};
 use indicatif::HumanCount;
 use std::path::PathBuf;
 use std::sync::mpsc::sync_channel;
@@ -38,14 +38,12 @@ impl Trace {
         self.device.check()?;
         let mut output = Output::create(&self.output, FileType::Npy, &[&self.blob, &self.rays])?;
         let rays = RayReader::open(&self.rays)?;
-        let file = BlobFile::read(&self.blob)?;
-        let blob = file.open_to_trace()?;
-        let tracer = self.device.tracer(&blob)?;
+        let tracer = self.device.tracer(input::traceable_blob(&self.blob)?)?;
         let query = if self.any_hit { RayQuery::ANY } else { RayQuery::CLOSEST };
 
         let (start, ray_count, row) = (Instant::now(), rays.ray_count(), rays.row());
         let writer = HitWriter::new(&mut output, rays.shape())?;
-        let tally = stream(rays.counting_from(blob.origin()), &tracer, query, writer)?;
+        let tally = stream(rays.counting_from(tracer.blob().origin()), &tracer, query, writer)?;
         if let Some(problem) = tally.problem() {
             console::warning(format!("{}: {problem}; a row is {row}", self.rays.display()));
         }
@@ -108,7 +106,7 @@ fn is_valid(ray: &Ray) -> bool {
 /// Reads one batch and writes another while a third is traced.
 fn stream(
     mut reader: RayReader,
-    tracer: &Tracer<'_>,
+    tracer: &AutoTracer<'_>,
     query: RayQuery,
     mut writer: HitWriter<&mut Output>,
 ) -> Result<Tally> {
@@ -124,7 +122,7 @@ fn stream(
         let mut tally = Tally::default();
         for rays in ray_batches {
             let rays = rays?;
-            let hits = tracer.trace(&rays, query)?;
+            let hits = tracer.trace_local(&rays, query)?;
             tally.add(&rays, &hits);
             drop(rays);
             if send_hits.send(hits).is_err() {

@@ -1,14 +1,15 @@
 //! `boxwood view`
 
-use crate::console;
-use crate::device::kernel_parser;
-use crate::file_type::{FileType, png_path};
-use crate::import_args::ImportArgs;
-use crate::input::MeshFile;
-use crate::output::Output;
-use crate::picture::Size;
-use crate::view::{self, Controls, Orbit, World};
-use crate::view_args::ViewArgs;
+use super::args::CameraArgs;
+use super::args::ImportArgs;
+use super::args::kernel_parser;
+use crate::files::file_type::{FileType, png_path};
+use crate::files::input::SceneFile;
+use crate::files::output::Output;
+use crate::render::Size;
+use crate::scenes::plaza;
+use crate::terminal::console;
+use crate::viewer::{self, Controls, Orbit, World};
 use anyhow::Result;
 use boxwood::Kernel;
 use clap::value_parser;
@@ -32,7 +33,7 @@ pub(crate) struct View {
     #[arg(long, value_name = "WxH", default_value = "1280x720")]
     size: Size,
     #[command(flatten)]
-    view: ViewArgs,
+    view: CameraArgs,
     /// Count the mesh's coordinates from its middle; a far mesh's always are
     #[arg(long, requires = "mesh")]
     recenter: bool,
@@ -45,7 +46,7 @@ pub(crate) struct View {
     /// Draw the objects that are out of sight too
     #[arg(long)]
     no_culling: bool,
-    /// How the GPU walks the tree
+    /// How the GPU traverses the BVH
     #[arg(long, value_name = "NAME", value_parser = kernel_parser(), default_value_t)]
     kernel: Kernel,
     /// Show the boxes that each camera ray tests
@@ -62,7 +63,7 @@ impl View {
     pub(super) fn run(mut self) -> Result<()> {
         self.view.check()?;
         if self.mesh.is_none() {
-            self.view.or_from(view::GENERATED_VIEW);
+            self.view.or_from(plaza::VIEW);
         }
         if self
             .pick
@@ -87,10 +88,11 @@ impl View {
         };
         let is_drawn = output.is_some() || self.frames.is_some() || self.pick.is_none();
         let load = || {
-            let (args, output) = (&self.import, output.as_ref());
+            let options = self.import.options();
+            let output = output.as_ref();
             let mut world = match self.mesh.as_deref() {
                 Some(path) => {
-                    World::load(&MeshFile { path, args, output }, self.recenter, is_drawn)?
+                    World::load(&SceneFile { path, options, output }, self.recenter, is_drawn)?
                 }
                 None => World::generated()?,
             };
@@ -98,8 +100,8 @@ impl View {
             Ok((world, orbit))
         };
         match output.is_some() || self.frames.is_some() || self.pick.is_some() {
-            true => view::headless(load()?, controls, self.size, self.frames, self.pick, output),
-            false => view::in_window(load, controls, self.size),
+            true => viewer::headless(load()?, controls, self.size, self.frames, self.pick, output),
+            false => viewer::in_window(load, controls, self.size),
         }
     }
 }

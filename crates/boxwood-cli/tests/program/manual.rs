@@ -45,6 +45,15 @@ fn every_command_in_the_manual_works() {
             (_, ["cargo", "install", "--path", path]) => {
                 assert!(root.join(path).join("src/main.rs").exists());
             }
+            // `examples/guide` builds and runs the guide's project.
+            (
+                _,
+                ["cargo", "new", "hello-boxwood"] | ["cd", "hello-boxwood"] | ["cargo", "add", ..],
+            ) => {}
+            (_, ["cargo", "run", "--bin", name]) => {
+                let own_file = root.join(format!("examples/guide/src/bin/{name}.rs"));
+                assert!(own_file.exists() || *name == "hello-boxwood");
+            }
             _ => panic!("no test knows the command {line:?}"),
         }
     }

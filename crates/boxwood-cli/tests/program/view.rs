@@ -38,6 +38,18 @@ fn a_frame_has_colours_glass_and_shadows_on_every_kernel() {
 }
 
 #[test]
+fn surfaces_a_ten_thousandth_of_their_distance_apart_keep_their_order() {
+    let folder = room();
+    folder.write("room.obj", ROOM.replace(" 1 -1\n", " 0.01 -1\n").replace(" 1 1\n", " 0.01 1\n"));
+    folder.run(&format!("{ABOVE} --screenshot out.png")).succeeds();
+    let image = folder.image("out.png");
+    for (x, y) in (62..78).flat_map(|x| (42..58).map(move |y| (x, y))) {
+        let [tile, glass] = [image.at(x, y), image.at(x - 40, y)];
+        assert!(tile[2] > 200 && glass[1] > image.at(50, 80)[1] + 30, "{tile:?} {glass:?}");
+    }
+}
+
+#[test]
 fn a_pick_names_the_object_the_triangle_and_the_distance() {
     let folder = room();
     let picked = folder.run_without_gpu(&format!("{ABOVE} --pick 75,44")).succeeds().stdout;

@@ -10,7 +10,7 @@ use boxwood::gpu::{Error, Options};
 use boxwood::{Builder, CpuTracer, Kernel, Quality, Ray, RayQuery, Tracer, Transform, wgpu};
 use fastrand::Rng;
 use pollster::block_on;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 #[test]
 fn as_bindings_shrink_a_scene_is_indexed_then_paged_then_refused() {
@@ -22,7 +22,7 @@ fn as_bindings_shrink_a_scene_is_indexed_then_paged_then_refused() {
 
     for (kernel, layout) in [(Kernel::Wide, Layout::Wide), (Kernel::Ordered, Layout::Binary)] {
         let (mut buffer_counts, mut sizes, mut shapes) =
-            (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+            (BTreeSet::new(), BTreeSet::new(), HashSet::new());
         let mut limits = Limits::default();
         for kilobytes in (4..400).rev() {
             limits.binding_bytes = kilobytes << 10;
@@ -44,7 +44,7 @@ fn as_bindings_shrink_a_scene_is_indexed_then_paged_then_refused() {
             assert!(packed.buffers().iter().all(|buffer| buffer.size <= limits.binding_bytes));
             buffer_counts.insert(packed.buffers().len());
             let size: u64 = packed.buffers().iter().map(|buffer| buffer.size).sum();
-            if shapes.insert(packed.shape().to_vec()) | sizes.insert(size >> 10) {
+            if shapes.insert(packed.shape()) | sizes.insert(size >> 10) {
                 let (device, queue) = device();
                 let tracer = Tracer::with_options(&device, &queue, &blob, kernel).unwrap();
                 let hits = block_on(tracer.trace(&rays, RayQuery::CLOSEST)).unwrap();

@@ -6,6 +6,7 @@ mod building;
 mod cases;
 mod crossings;
 mod dynamic;
+mod facade;
 mod failures;
 mod far;
 mod fast_math;

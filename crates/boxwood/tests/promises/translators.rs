@@ -2,8 +2,8 @@
 
 use crate::support::meshes;
 use boxwood::Kernel;
-use boxwood::format::gpu::{Layout, Packed};
-use boxwood_shaders::{DYNAMIC, Shader, passes};
+use boxwood::format::gpu::{Layout, Packed, Storage};
+use boxwood_shaders::{DYNAMIC, Shader, batch, grouping};
 use fastrand::Rng;
 use naga::back::{glsl, hlsl, msl, pipeline_constants::process_overrides};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
@@ -12,32 +12,28 @@ use naga::{Block, Expression, Function, Module, Statement, TypeInner};
 const HOOKS: &str = "fn bxw_filter(hit: BxwHit) -> bool { return bxw_normal(hit).y > 0.0; }
     fn bxw_intersect(ray: BxwRay, instance: u32, primitive: u32) -> vec3f { return ray.origin; }";
 
-pub(crate) fn layout_of(kernel: Kernel) -> Layout {
-    match kernel {
-        Kernel::Wide => Layout::Wide,
-        Kernel::Stackless => Layout::Escape,
-        _ => Layout::Binary,
-    }
-}
-
 /// Modules that together hold every file of the library, under each setting of its switches.
 fn modules() -> Vec<(String, String)> {
     let mesh = meshes::soup(&mut Rng::with_seed(1), 10);
     let blob = mesh.build();
     let mut all =
-        vec![("dynamic".into(), DYNAMIC.into()), ("grouping".into(), passes::GROUPING.into())];
-    for (&kernel, pages) in Kernel::ALL.iter().zip([4, 6].into_iter().cycle()) {
-        let plain =
-            Packed::new(&blob, layout_of(kernel), Default::default()).unwrap().shape().to_vec();
-        // In pages, and with every switch on.
-        let full = [&plain[..3], &[pages, 1, 1, 1, 1]].concat();
-        let full = Shader::new(kernel, &full).unwrap().with_filter().with_counters();
-        let plain = Shader::new(kernel, &plain).unwrap();
+        vec![("dynamic".into(), DYNAMIC.into()), ("grouping".into(), grouping::WGSL.into())];
+    let paged = [Storage::FourPages, Storage::SixPages].into_iter().cycle();
+    for (&kernel, storage) in Kernel::ALL.iter().zip(paged) {
+        let plain = Packed::new(&blob, kernel.layout(), Default::default()).unwrap().shape();
+        let mut full = plain;
+        full.storage = storage;
+        full.is_instanced = true;
+        full.is_indexed = true;
+        full.has_custom = true;
+        full.has_unhittable = true;
+        let full = Shader::new(kernel, full).unwrap().with_filter().with_counters();
+        let plain = Shader::new(kernel, plain).unwrap();
         all.push((
             format!("{kernel}"),
             plain.with_group(1).batch() + include_str!("own_shader.wgsl"),
         ));
-        all.push((format!("{kernel}, full"), full.batch() + passes::BATCH_GROUPED + HOOKS));
+        all.push((format!("{kernel}, full"), full.batch() + batch::GROUPED + HOOKS));
     }
     all
 }

@@ -9,7 +9,7 @@ use glam::Vec3;
 
 #[track_caller]
 fn assert_no_leaks(mesh: &Mesh, rays: &[Ray]) {
-    for quality in [Quality::Balanced, Quality::Best] {
+    for quality in [Quality::Fast, Quality::Balanced, Quality::Best] {
         let blob = mesh.build_with(quality);
         for query in [RayQuery::CLOSEST, RayQuery::ANY] {
             for (name, hits) in trace_all(&blob, rays, query) {
@@ -93,7 +93,9 @@ fn no_ray_leaks_from_a_long_thin_tube() {
     let (tube, rays) = meshes::thin_tube(&mut Rng::with_seed(6), 20_000);
     let expected: Vec<_> = rays.into_iter().map(|ray| (ray, Some(1.0))).collect();
     // The wall is from 0.995 to 1 away, and its corners are known to 0.001.
-    assert_distances(&tube.build(), &expected, 0.02);
+    for quality in [Quality::Fast, Quality::Balanced] {
+        assert_distances(&tube.build_with(quality), &expected, 0.02);
+    }
 }
 
 #[test]

@@ -12,7 +12,13 @@ pub struct MeshView<'a> {
 }
 
 impl<'a> MeshView<'a> {
-    /// The tree over its primitives.
+    /// Its record, as it is stored.
+    #[inline]
+    pub fn record(&self) -> &'a MeshRecord {
+        self.record
+    }
+
+    /// The tree over its primitives (its BLAS).
     #[inline]
     pub fn tree(&self) -> Tree<'a> {
         self.blob.tree(&self.record.tree)
@@ -60,11 +66,12 @@ impl<'a> MeshView<'a> {
     }
 
     /// Whether new positions can be given to its vertices, or else why not.
-    pub(crate) fn check_refit(&self) -> Result<(), Error> {
+    pub fn check_refit(&self) -> Result<(), Error> {
         self.blob.sections.check_refit(self.index)
     }
 
-    pub(crate) fn is_flattened(&self) -> bool {
+    /// Whether it is the copy that a build makes for a transform that [flattens](Transform::flattens).
+    pub fn is_flattened(&self) -> bool {
         self.blob.sections.is_flattened(self.index)
     }
 

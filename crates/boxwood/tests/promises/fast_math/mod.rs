@@ -7,11 +7,11 @@ mod clang;
 use crate::support::meshes;
 use crate::support::probes::{self, Probe};
 use crate::support::{in_cube, scenes};
-use crate::translators::layout_of;
 use boxwood::build::Merge;
 use boxwood::format::gpu::Packed;
-use boxwood::{Blob, Hit, Kernel, Quality, Ray};
+use boxwood::{Blob, Hit, Kernel, Quality, Ray, RayQuery};
 use boxwood_shaders::Shader;
+use boxwood_shaders::batch::Query;
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use clang::{Fma, Program};
 use fastrand::Rng;
@@ -38,10 +38,11 @@ impl Compiled {
         buffers: &[(&str, &[u8])],
         count: usize,
     ) -> Vec<u8> {
-        let packed = Packed::new(blob, layout_of(self.kernel), Default::default()).unwrap();
+        let packed = Packed::new(blob, self.kernel.layout(), Default::default()).unwrap();
         // One size of stack, so that scenes share programs.
-        let shape = [&packed.shape()[..2], &[64], &packed.shape()[3..]].concat();
-        let shader = Shader::new(self.kernel, &shape).unwrap().with_group(1);
+        let mut shape = packed.shape();
+        shape.stack_size = 64;
+        let shader = Shader::new(self.kernel, shape).unwrap().with_group(1);
         let (names, bytes): (Vec<_>, Vec<_>) = buffers.iter().copied().unzip();
         let compile = || {
             let wgsl = shader.batch() + include_str!("../own_shader.wgsl");
@@ -53,9 +54,10 @@ impl Compiled {
 
     /// How many rays do not hit within `tolerance` of 1.
     fn wrong_hits(&mut self, blob: &Blob<'_>, rays: &[Ray], tolerance: f32) -> usize {
-        let (query, hits) = ([0, u32::MAX], vec![Hit::MISS; rays.len()]);
+        let query = [Query::from(RayQuery::CLOSEST)];
+        let hits = vec![Hit::MISS; rays.len()];
         let buffers = [
-            ("bxw_batch", cast_slice(&query)),
+            ("bxw_query", cast_slice(&query)),
             ("bxw_rays", cast_slice(rays)),
             ("bxw_hits", cast_slice(&hits)),
         ];

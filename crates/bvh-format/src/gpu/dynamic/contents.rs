@@ -1,10 +1,11 @@
 //! The meshes of a dynamic scene, before they are laid out.
 
-use super::super::Quad;
-use super::super::leaves::{self, Form};
-use super::super::wide::{self, LEAF, NOTHING, Wide, WideNode};
+use super::super::contract::Vec4;
+use super::super::contract::wide::{LEAF, NO_CHILD, ROTATION_BITS, TrianglePair, WideNode};
+use super::super::layouts::wide::{self, Wide};
+use super::super::layouts::wide_leaves::{self, LeafFormat};
 use super::Error;
-use super::steps::Schedule;
+use super::schedule::BuildSchedule;
 use crate::records::{PartRecord, PlacementRecord, Span};
 use crate::{Blob, MeshView};
 use alloc::sync::Arc;
@@ -18,27 +19,27 @@ pub struct MeshId(pub(super) u32);
 /// All the meshes that a dynamic scene will ever have, and the objects that it starts with.
 #[derive(Clone)]
 pub struct Contents {
-    pub(super) meshes: Vec<Arc<Template>>,
-    /// By the number of the first part.
+    pub(super) meshes: Vec<Arc<MeshTemplate>>,
+    /// Each placement, with the instance number of its first part.
     pub(super) objects: Vec<(u32, PlacementRecord)>,
     pub(super) max_depth: u32,
     /// What [`Self::set_size`] gave, or 0.
     pub(super) size: f32,
-    /// That of the blobs whose objects were placed.
+    /// The world origin that all blobs given to [`Self::add_scene`] must share.
     origin: Option<[f64; 3]>,
 }
 
 /// One mesh in the wide layout, with every index counted from its own start.
 #[derive(Default)]
-pub(super) struct Template {
-    /// Level by level.
+pub(super) struct MeshTemplate {
+    /// In breadth-first order, so that a refit can take a level at a time.
     pub(super) nodes: Vec<WideNode>,
     /// Each level's first node, and its count.
-    pub(super) levels: Vec<Quad>,
-    pub(super) entries: Vec<Quad>,
-    pub(super) pairs: Vec<[[f32; 4]; 3]>,
-    /// Each entry's vertices, if they may move.
-    pub(super) corners: Vec<Quad>,
+    pub(super) levels: Vec<Vec4>,
+    pub(super) entries: Vec<Vec4>,
+    pub(super) pairs: Vec<TrianglePair>,
+    /// Each entry's four vertex indices, if the mesh can be refitted.
+    pub(super) corners: Vec<Vec4>,
     pub(super) items: Vec<u32>,
     pub(super) parts: Vec<PartRecord>,
     pub(super) vertex_count: u32,
@@ -48,9 +49,10 @@ pub(super) struct Template {
     pub(super) is_opaque: bool,
     pub(super) is_flattened: bool,
     pub(super) pivot: [f32; 3],
-    pub(super) no_refit: Option<crate::Error>,
+    /// Why the mesh cannot be refitted, if it cannot.
+    pub(super) refit_error: Option<crate::Error>,
     /// For a reserved mesh, whose arrays are empty: how it is built.
-    pub(super) schedule: Option<Schedule>,
+    pub(super) schedule: Option<BuildSchedule>,
 }
 
 impl Default for Contents {
@@ -115,13 +117,13 @@ impl Contents {
     /// Makes room for a mesh that will be built on the GPU. Until then, rays miss it.
     pub fn reserve(&mut self, vertex_count: u32, triangle_count: u32) -> Result<MeshId, Error> {
         let schedule =
-            Schedule::new(triangle_count.saturating_add(1) & !1, self.max_depth, "triangles")?;
+            BuildSchedule::new(triangle_count.saturating_add(1) & !1, self.max_depth, "triangles")?;
         let part = PartRecord {
             primitives: Span { first: 0, count: triangle_count },
             ..Default::default()
         };
         let (parts, schedule) = (vec![part], Some(schedule));
-        Ok(self.push(Arc::new(Template {
+        Ok(self.push(Arc::new(MeshTemplate {
             parts,
             vertex_count,
             triangle_count,
@@ -130,13 +132,13 @@ impl Contents {
         })))
     }
 
-    /// Makes `bxw_spawn_origin_at` lift every point by at least 2^-17 of `size`. That is for points
+    /// Makes `bxw_spawn_origin_at` reader every point by at least 2^-17 of `size`. That is for points
     /// with more than a rounding error, as when they come from a depth buffer.
     pub fn set_size(&mut self, size: f32) {
         self.size = size.abs().min(f32::MAX);
     }
 
-    fn push(&mut self, template: Arc<Template>) -> MeshId {
+    fn push(&mut self, template: Arc<MeshTemplate>) -> MeshId {
         self.meshes.push(template);
         MeshId(self.meshes.len() as u32 - 1)
     }
@@ -147,11 +149,12 @@ impl Contents {
         if !blob.has_geometry() {
             return Err(crate::Error::NoGeometry.into());
         }
-        let (mut wide, first) = (wide::convert(blob, Form::Moving), self.meshes.len() as u32);
+        let (mut wide, first) =
+            (wide::convert(blob, LeafFormat::Refittable), self.meshes.len() as u32);
         wide.leaves.pairs.resize(wide.leaves.entries.len(), Default::default());
         let mut from = [0, 0];
         for (mesh, &to) in blob.meshes().zip(&wide.ends) {
-            self.push(Arc::new(Template::cut(
+            self.push(Arc::new(MeshTemplate::extract(
                 &wide,
                 mesh,
                 core::mem::replace(&mut from, to),
@@ -162,18 +165,18 @@ impl Contents {
     }
 }
 
-impl Template {
+impl MeshTemplate {
     /// Takes one mesh out of a converted blob, given its root and its first entry, and where its entries end.
-    fn cut(wide: &Wide, mesh: MeshView<'_>, [root, first]: [usize; 2], end: usize) -> Self {
+    fn extract(wide: &Wide, mesh: MeshView<'_>, [root, first]: [usize; 2], end: usize) -> Self {
         let (mut nodes, mut levels) = (vec![wide.nodes[root]], Vec::new());
         let mut level = 0..1;
         while !level.is_empty() {
             for at in level.clone() {
-                nodes[at].children = { nodes[at].children }.map(|word| match word {
-                    NOTHING => NOTHING,
-                    LEAF.. => word - 2 * first as u32,
+                nodes[at].children = { nodes[at].children }.map(|link| match link {
+                    NO_CHILD => NO_CHILD,
+                    LEAF.. => link - 2 * first as u32,
                     _ => {
-                        nodes.push(wide.nodes[word as usize]);
+                        nodes.push(wide.nodes[link as usize]);
                         nodes.len() as u32 - 1
                     }
                 });
@@ -182,12 +185,12 @@ impl Template {
             level = level.end..nodes.len();
         }
 
-        let (record, no_refit) = (mesh.record, mesh.check_refit().err());
+        let (record, refit_error) = (mesh.record(), mesh.check_refit().err());
         let mut entries = wide.leaves.entries[first..end].to_vec();
         if !mesh.is_custom() {
-            move_parts(&mut entries, record.parts.first.wrapping_neg());
+            offset_parts(&mut entries, record.parts.first.wrapping_neg());
         }
-        let moving = entries.iter().filter(|_| no_refit.is_none());
+        let moving = entries.iter().filter(|_| refit_error.is_none());
         let items = wide.leaves.items[record.triangles.range()].iter();
         let mut parts = mesh.parts().to_vec();
         let is_opaque = parts.iter().all(|part| part.flags & PartRecord::OPAQUE != 0);
@@ -195,7 +198,7 @@ impl Template {
             parts.iter_mut().for_each(|part| part.flags &= !PartRecord::OPAQUE);
         }
         Self {
-            corners: moving.map(|&entry| leaves::vertices(mesh.triangles(), entry)).collect(),
+            corners: moving.map(|&entry| wide_leaves::vertices(mesh.triangles(), entry)).collect(),
             pairs: wide.leaves.pairs[first..end].to_vec(),
             items: items.map(|item| item.saturating_sub(2 * first as u32)).collect(),
             parts,
@@ -209,15 +212,16 @@ impl Template {
             nodes,
             levels,
             entries,
-            no_refit,
+            refit_error,
         }
     }
 }
 
 /// Adds `by` to the part of each triangle of these pairs.
-pub(super) fn move_parts(entries: &mut [Quad], by: u32) {
+pub(super) fn offset_parts(entries: &mut [Vec4], by: u32) {
     for [_, first, _, second] in entries {
-        (*first, *second) = (first.wrapping_add(by << 2), second.wrapping_add(by << 2));
+        (*first, *second) =
+            (first.wrapping_add(by << ROTATION_BITS), second.wrapping_add(by << ROTATION_BITS));
     }
 }
 

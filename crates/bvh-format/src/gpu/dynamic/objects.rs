@@ -1,6 +1,6 @@
 //! The objects of a dynamic scene.
 
-use super::contents::Template;
+use super::contents::MeshTemplate;
 use super::{Error, MeshId};
 use crate::Transform;
 use crate::records::{InstanceRecord, PartRecord, PlacementRecord};
@@ -16,15 +16,15 @@ use alloc::vec::Vec;
 #[derive(Clone, Debug)]
 pub struct Objects {
     placed: BTreeMap<u32, PlacementRecord>,
-    /// For each object that was merged into another, the number of that first one.
-    followers: BTreeMap<u32, u32>,
-    room: u32,
-    meshes: Vec<MeshFacts>,
+    /// For each object that a bake merged into another's mesh, the number of that mesh's first object.
+    merged_into: BTreeMap<u32, u32>,
+    capacity: u32,
+    meshes: Vec<PlaceableMesh>,
 }
 
-/// What placing a mesh needs to know of it.
+/// What [`Objects`] must know about a mesh to place it.
 #[derive(Clone, Debug)]
-struct MeshFacts {
+struct PlaceableMesh {
     first_part: u32,
     /// Each part's `instance`.
     instances: Vec<u32>,
@@ -38,14 +38,14 @@ struct MeshFacts {
 impl Objects {
     pub(super) fn new(
         first: Vec<(u32, PlacementRecord)>,
-        templates: &[Arc<Template>],
+        templates: &[Arc<MeshTemplate>],
         spare: u32,
     ) -> Result<Self, Error> {
         let mut next_part = 0;
         let meshes = templates.iter().map(|template| {
             let first_part = next_part;
             next_part += template.parts.len() as u32;
-            MeshFacts {
+            PlaceableMesh {
                 first_part,
                 instances: template.parts.iter().map(|part| part.instance).collect(),
                 pivot: template.pivot,
@@ -57,15 +57,16 @@ impl Objects {
                 is_flattened: template.is_flattened,
             }
         });
-        let (placed, followers) = Default::default();
-        let mut objects = Self { placed, followers, room: u32::MAX, meshes: meshes.collect() };
+        let (placed, merged_into) = Default::default();
+        let mut objects =
+            Self { placed, merged_into, capacity: u32::MAX, meshes: meshes.collect() };
         for (number, record) in first {
             if objects.placed.contains_key(&number) {
                 return Err(Error::RepeatedInstance(number));
             }
             objects.insert(number, record)?;
         }
-        objects.room = (objects.count() as u32).saturating_add(spare);
+        objects.capacity = (objects.count() as u32).saturating_add(spare);
         Ok(objects)
     }
 
@@ -85,9 +86,9 @@ impl Objects {
     /// Takes an object away. The others keep their numbers.
     pub fn remove(&mut self, instance: u32) -> Result<(), Error> {
         let record =
-            self.placed.remove(&instance).ok_or_else(|| absent(&self.followers, instance))?;
+            self.placed.remove(&instance).ok_or_else(|| absent(&self.merged_into, instance))?;
         for offset in self.meshes[record.mesh as usize].instances.iter().skip(1) {
-            self.followers.remove(&record.instance.wrapping_add(*offset));
+            self.merged_into.remove(&record.instance.wrapping_add(*offset));
         }
         Ok(())
     }
@@ -135,20 +136,20 @@ impl Objects {
             number.filter(|&number| number < u32::MAX).ok_or(Error::InstanceOverflow(instance))
         };
         number(first)?;
-        let followers = facts.instances.iter().skip(1).map(|&offset| number(offset.into()));
-        let followers = followers.collect::<Result<Vec<_>, _>>()?;
+        let others = facts.instances.iter().skip(1).map(|&offset| number(offset.into()));
+        let others = others.collect::<Result<Vec<_>, _>>()?;
 
         let is_taken = |&&number: &&u32| {
-            self.followers.get(&number).is_some_and(|&first| first != instance)
+            self.merged_into.get(&number).is_some_and(|&first| first != instance)
                 || number != instance && self.placed.contains_key(&number)
         };
-        if let Some(&number) = [instance].iter().chain(&followers).find(is_taken) {
+        if let Some(&number) = [instance].iter().chain(&others).find(is_taken) {
             return Err(Error::RepeatedInstance(number));
         }
         let replaced = self.placed.get(&instance);
         let freed = replaced.map_or(0, |old| self.meshes[old.mesh as usize].instances.len().max(1));
-        if self.count() - freed + 1 + followers.len() > self.room as usize {
-            return Err(Error::Full(self.room));
+        if self.count() - freed + 1 + others.len() > self.capacity as usize {
+            return Err(Error::Full(self.capacity));
         }
 
         let flags = record.flags | facts.flags;
@@ -156,31 +157,31 @@ impl Objects {
             self.remove(instance)?;
         }
         self.placed.insert(instance, PlacementRecord { flags, ..record });
-        self.followers.extend(followers.into_iter().map(|number| (number, instance)));
+        self.merged_into.extend(others.into_iter().map(|number| (number, instance)));
         Ok(())
     }
 
     fn count(&self) -> usize {
-        self.placed.len() + self.followers.len()
+        self.placed.len() + self.merged_into.len()
     }
 
-    fn find(&mut self, instance: u32) -> Result<(&mut PlacementRecord, &MeshFacts), Error> {
+    fn find(&mut self, instance: u32) -> Result<(&mut PlacementRecord, &PlaceableMesh), Error> {
         match self.placed.get_mut(&instance) {
             Some(record) => {
                 let facts = &self.meshes[record.mesh as usize];
                 Ok((record, facts))
             }
-            None => Err(absent(&self.followers, instance)),
+            None => Err(absent(&self.merged_into, instance)),
         }
     }
 
-    pub(super) fn room(&self) -> u32 {
-        self.room
+    pub(super) fn capacity(&self) -> u32 {
+        self.capacity
     }
 
-    /// The placements, and a whole table of instances.
+    /// The placement records, and the instance records padded to the capacity.
     pub(super) fn tables(&self) -> (Vec<PlacementRecord>, Vec<InstanceRecord>) {
-        let mut instances = Vec::with_capacity(self.room as usize + 3);
+        let mut instances = Vec::with_capacity(self.capacity as usize + 3);
         let mut placements = Vec::with_capacity(self.placed.len());
         for (placement, record) in (0..).zip(self.placed.values()) {
             let is_singular = record.to_mesh[0] == [0.0; 4];
@@ -197,22 +198,22 @@ impl Objects {
             }));
         }
         instances.sort_by_key(|instance| instance.number);
-        // The spare records sort last, and four records make whole quads.
+        // The spare records sort last, and four records make whole vec4s.
         let spare = InstanceRecord { number: u32::MAX, placement: 0, part: 0 };
-        instances.resize(self.room.max(1).next_multiple_of(4) as usize, spare);
+        instances.resize(self.capacity.max(1).next_multiple_of(4) as usize, spare);
         (placements, instances)
     }
 }
 
-/// Why no object is kept under this number.
-fn absent(followers: &BTreeMap<u32, u32>, instance: u32) -> Error {
-    match followers.get(&instance) {
+/// The error for a number under which no placement is kept.
+fn absent(merged_into: &BTreeMap<u32, u32>, instance: u32) -> Error {
+    match merged_into.get(&instance) {
         Some(&first) => Error::Merged { instance, first },
         None => crate::Error::NoInstance(instance).into(),
     }
 }
 
-impl MeshFacts {
+impl PlaceableMesh {
     /// From the stored mesh to the world, for an object with this transform.
     fn to_world(&self, instance: u32, transform: Transform) -> Result<Transform, Error> {
         if transform.flattens() {

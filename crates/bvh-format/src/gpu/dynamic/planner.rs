@@ -1,22 +1,27 @@
 //! Plans each update of a dynamic scene.
 
-use super::super::heap::Binding;
-use super::super::{Layout, Limits, Packed, Quad, Uniform, VERSION, vertex_rounding};
-use super::layout::{Arrays, MOST_LEVELS, Mesh, check_size};
-use super::steps::{Job, MAX_GROUPS, Plan, Schedule, Step, level_size};
+use super::super::arena::BufferPlan;
+use super::super::contract::dynamic::{Job, Pass, Step};
+use super::super::contract::{SceneUniform, vec4s_of};
+use super::super::{Layout, Limits, Packed, Shape, Storage};
+use super::arrays::{Arrays, MAX_LEVELS, Mesh, check_size};
+use super::plan::{Plan, level_size};
+use super::schedule::{BuildSchedule, MAX_GROUPS};
 use super::{Change, Contents, Error, MeshId, Objects};
-use crate::records::PlacementRecord;
+use crate::records::{InstanceRecord, PlacementRecord};
 use alloc::vec::Vec;
 use bytemuck::Zeroable;
 
-/// A dynamic scene as the CPU knows it.
+/// The CPU's side of a dynamic scene: its objects, and where each mesh is in the buffers.
 #[derive(Clone, Debug)]
 pub struct Planner {
     objects: Objects,
     meshes: Vec<Mesh>,
-    /// Where the tables are.
+    /// The addresses of the scene's tables, which every step starts from.
     pub(super) tables: Step,
+    /// The address of the instance records.
     instances: u32,
+    /// The job that builds the TLAS.
     top: Job,
     max_depth: u32,
     scratch: [u64; 2],
@@ -32,7 +37,7 @@ impl Planner {
     ) -> Result<(Self, Packed<'static>), Error> {
         let Contents { meshes: templates, objects, max_depth, size, .. } = contents;
         let objects = Objects::new(objects, &templates, spare_objects)?;
-        let top = Schedule::new(objects.room(), max_depth, "objects")?;
+        let top = BuildSchedule::new(objects.capacity(), max_depth, "objects")?;
         let schedules = templates.iter().filter_map(|template| template.schedule).chain([top]);
         let scratch = schedules
             .map(|each| each.scratch())
@@ -43,41 +48,48 @@ impl Planner {
         let meshes: Vec<_> = templates.iter().map(|template| arrays.push(template)).collect();
         let top_job = Job {
             root: arrays.reserve_nodes(&top),
-            levels: arrays.data.reserve(MOST_LEVELS),
+            levels: arrays.data.reserve(MAX_LEVELS),
             ..Job::default()
         };
-        let (Arrays { nodes, mut data, entries, pairs, items, records, parts }, room) =
-            (arrays, top.size);
-        let uniform = Uniform {
+        let (Arrays { nodes, mut data, entries, pairs, items, records, parts }, capacity) =
+            (arrays, top.leaf_count);
+        let uniform = SceneUniform {
             top_nodes: top_job.root,
-            vertex_rounding: vertex_rounding(&parts),
-            meshes: data.own(records),
-            parts: data.own(parts),
+            vertex_rounding: SceneUniform::vertex_rounding_of(&parts),
+            meshes: data.push_vec(records),
+            parts: data.push_vec(parts),
             entries: data.append(entries),
             pairs: data.append(pairs),
             order: data.append(items),
-            placements: data.reserve(
-                u64::from(room) * (size_of::<PlacementRecord>() / size_of::<Quad>()) as u64,
-            ),
-            instances: data.reserve(u64::from(room.div_ceil(4)) * 3),
-            instance_count: room,
+            placements: data
+                .reserve(u64::from(capacity) * u64::from(vec4s_of::<PlacementRecord>())),
+            instances: data
+                .reserve(u64::from(capacity.div_ceil(4) * vec4s_of::<[InstanceRecord; 4]>())),
+            instance_count: capacity,
             size,
-            top_node_count: 2 * room - 1,
-            ..Uniform::zeroed()
+            top_node_count: 2 * capacity - 1,
+            ..SceneUniform::zeroed()
         };
-        Binding::choose(nodes.bytes, data.bytes, Limits { storage_buffers: 2, ..limits })?;
+        BufferPlan::choose(nodes.bytes, data.bytes, Limits { storage_buffers: 2, ..limits })?;
 
-        let stack = (top.levels + meshes.iter().map(|mesh| mesh.levels).max().unwrap_or(0))
-            .next_multiple_of(4);
-        let custom = templates.iter().any(|template| template.is_custom).into();
-        let shape = [VERSION, Layout::Wide as u32, stack, 2, 1, custom, 0, 0];
-        let Uniform { meshes: records, placements, entries, pairs, instances, order, .. } = uniform;
+        let mesh_levels = meshes.iter().map(|mesh| mesh.levels).max().unwrap_or(0);
+        let shape = Shape {
+            layout: Layout::Wide,
+            storage: Storage::TwoBuffers,
+            stack_size: (top.levels + mesh_levels).next_multiple_of(4),
+            is_instanced: true,
+            is_indexed: false,
+            has_custom: templates.iter().any(|template| template.is_custom),
+            has_unhittable: false,
+        };
+        let SceneUniform { meshes: records, placements, entries, pairs, instances, order, .. } =
+            uniform;
         let tables = Step { meshes: records, placements, entries, pairs, ..Step::default() };
         let place_items =
             |mesh: Mesh| Mesh { job: Job { items: order + mesh.job.items, ..mesh.job }, ..mesh };
         let meshes = meshes.into_iter().map(place_items).collect();
         let planner = Self { objects, meshes, tables, instances, top: top_job, max_depth, scratch };
-        Ok((planner, Packed { uniform, nodes, data, binding: Binding::Apart, shape }))
+        Ok((planner, Packed { uniform, nodes, data, plan: BufferPlan::TwoBuffers, shape }))
     }
 
     /// The objects.
@@ -106,10 +118,10 @@ impl Planner {
         for change in changes {
             let (Change::Refit(id, vertices) | Change::Build(id, vertices, _)) = change;
             let mesh = self.mesh(*id)?;
-            let job = mesh.reading(vertices, bytes_of(&vertices.buffer))?;
+            let job = mesh.job_for(vertices, bytes_of(&vertices.buffer))?;
             changed.push(*id);
             let Change::Build(_, _, indices) = change else {
-                mesh.no_refit.clone().map_or(Ok(()), Err)?;
+                mesh.refit_error.clone().map_or(Ok(()), Err)?;
                 refits.push((job, mesh.levels, &vertices.buffer));
                 continue;
             };
@@ -120,12 +132,12 @@ impl Planner {
                     (indices.offset / indices.format as u64, 8 * indices.format as u32);
                 let at =
                     plan.input(&[Job { index_offset: index_offset as u32, index_bits, ..job }]);
-                let step = Step { job: at, size: schedule.size, ..self.tables };
-                plan.for_each("read_triangles", step, job.triangle_count.div_ceil(4)).indices =
+                let step = Step { job: at, leaf_count: schedule.leaf_count, ..self.tables };
+                plan.for_each(Pass::PairTriangles, step, job.triangle_count.div_ceil(4)).indices =
                     Some(indices.buffer.clone());
-                plan.looping("fit_pairs", step, schedule.size, 1).vertices =
+                plan.strided(Pass::RefitPairs, step, schedule.leaf_count, 1).vertices =
                     Some(vertices.buffer.clone());
-                plan.for_each("box_pairs", step, schedule.size);
+                plan.for_each(Pass::BoundPairs, step, schedule.leaf_count);
                 plan.build(step, schedule);
             }
         }
@@ -137,7 +149,8 @@ impl Planner {
         self.plan_top_level(&mut plan).map(|()| plan)
     }
 
-    /// Takes each mesh's job, its levels, and the buffer of its vertices.
+    /// Refits several meshes in shared dispatches. `batch` has each one's job, its number of
+    /// levels, and its vertex buffer.
     fn plan_refits<B: Clone + PartialEq>(&self, plan: &mut Plan<B>, batch: &[(Job, u32, &B)]) {
         let jobs: Vec<_> = batch.iter().map(|refit| refit.0).collect();
         let largest = |batch: &[(Job, u32, &B)]| {
@@ -146,15 +159,15 @@ impl Planner {
         let all = Step { job: plan.input(&jobs), ..self.tables };
         let mut step = all;
         for run in batch.chunk_by(|a, b| a.2 == b.2) {
-            plan.looping("fit_pairs", step, largest(run), run.len() as u32).vertices =
+            plan.strided(Pass::RefitPairs, step, largest(run), run.len() as u32).vertices =
                 Some(run[0].2.clone());
-            step.job += (run.len() * size_of::<Job>() / size_of::<Quad>()) as u32;
+            step.job += run.len() as u32 * vec4s_of::<Job>();
         }
         let (levels, leaves) =
             (batch.iter().map(|refit| refit.1).max().unwrap_or(0), largest(batch));
         for level in (0..levels).rev() {
-            plan.looping(
-                "fit_nodes",
+            plan.strided(
+                Pass::RefitNodes,
                 Step { level, ..all },
                 level_size(level, leaves),
                 batch.len() as u32,
@@ -162,15 +175,21 @@ impl Planner {
         }
     }
 
+    /// Uploads the objects, and builds the TLAS over them.
     fn plan_top_level<B: Clone>(&self, plan: &mut Plan<B>) -> Result<(), Error> {
         let (placements, instances) = self.objects.tables();
         plan.bytes.reserve(size_of_val(&placements[..]) + size_of_val(&instances[..]) + (1 << 14));
         plan.copy(&placements, self.tables.placements);
         plan.copy(&instances, self.instances);
         let count = placements.len() as u32;
-        let schedule = Schedule::new(count, self.max_depth, "objects")?;
-        let step = Step { job: plan.input(&[self.top]), size: schedule.size, count, ..self.tables };
-        plan.for_each("box_objects", step, schedule.size);
+        let schedule = BuildSchedule::new(count, self.max_depth, "objects")?;
+        let step = Step {
+            job: plan.input(&[self.top]),
+            leaf_count: schedule.leaf_count,
+            count,
+            ..self.tables
+        };
+        plan.for_each(Pass::BoundObjects, step, schedule.leaf_count);
         plan.build(step, schedule);
         Ok(())
     }

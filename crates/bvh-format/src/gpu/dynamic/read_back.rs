@@ -1,8 +1,9 @@
-//! Makes a blob of a tree that the GPU built.
+//! Makes a blob of a BLAS that the GPU built, by expanding its wide nodes into binary ones.
 
-use super::super::Quad;
-use super::super::wide::{LEAF, NOTHING, WideNode};
-use super::steps::Job;
+use super::super::contract::Vec4;
+use super::super::contract::dynamic::Job;
+use super::super::contract::wide::{LEAF, NO_CHILD, WideNode};
+use super::super::layouts::wide_leaves::rotation_of;
 use super::{Error, MeshId, Planner, Vertices};
 use crate::records::*;
 use crate::{Aabb, Blob, Node, Transform, is_hittable};
@@ -15,7 +16,7 @@ use core::ops::Range;
 #[derive(Clone, Debug)]
 pub struct ReadBack {
     job: Job,
-    cap: u32,
+    max_depth: u32,
     ranges: [Range<u64>; 4],
 }
 
@@ -29,28 +30,28 @@ impl Planner {
     ) -> Result<ReadBack, Error> {
         let mesh = self.mesh(mesh)?;
         let (schedule, job) =
-            (mesh.schedule.ok_or(Error::NotReserved)?, mesh.reading(vertices, buffer_size)?);
+            (mesh.schedule.ok_or(Error::NotReserved)?, mesh.job_for(vertices, buffer_size)?);
         let span = |first: u32, count: u64, size: usize| {
             u64::from(first) * size as u64..(u64::from(first) + count) * size as u64
         };
-        let quads = |first| span(first, job.entry_count.into(), size_of::<Quad>());
-        let nodes = span(job.root, schedule.most_nodes(), size_of::<WideNode>());
+        let vec4s = |first| span(first, job.entry_count.into(), size_of::<Vec4>());
+        let nodes = span(job.root, schedule.max_nodes(), size_of::<WideNode>());
         let ranges = [
             nodes,
-            quads(self.tables.entries + job.first_entry),
-            quads(job.corners),
+            vec4s(self.tables.entries + job.first_entry),
+            vec4s(job.corners),
             vertices.offset..vertices.end(),
         ];
-        Ok(ReadBack { job, cap: schedule.cap, ranges })
+        Ok(ReadBack { job, max_depth: schedule.max_depth, ranges })
     }
 }
 
 /// A subtree on its way from wide nodes to binary ones.
-struct Branch {
+struct Subtree {
     bounds: Aabb,
     /// The least depth of a binary tree over it.
     height: u32,
-    children: Vec<Branch>,
+    children: Vec<Subtree>,
     /// A leaf's triangles.
     triangles: [Option<u32>; 2],
 }
@@ -75,21 +76,21 @@ impl ReadBack {
         let vertices = fetched[3].chunks(4 * vertex_stride as usize);
         let mut positions: Vec<[f32; 3]> =
             vertices.map(|vertex| pod_read_unaligned(&vertex[..12])).collect();
-        let entries: Vec<Quad> = pod_collect_to_vec(fetched[1]);
+        let entries: Vec<Vec4> = pod_collect_to_vec(fetched[1]);
         let triangles = triangles(&entries, &pod_collect_to_vec(fetched[2]), &self.job);
         positions.resize(positions.len().max(usize::from(triangle_count > 0)), [0.0; 3]);
 
         let nodes = &pod_collect_to_vec::<_, WideNode>(fetched[0]);
-        let lift = Lift {
+        let reader = WideTreeReader {
             job: &self.job,
             nodes,
             entries: &entries,
             positions: &positions,
             triangles: &triangles,
         };
-        let mut tree = Binary::default();
-        if let Some(root) = lift.branch(self.job.root, 0) {
-            tree.push(&[&root], 0, self.cap.max(root.height));
+        let mut tree = BinaryTree::default();
+        if let Some(root) = reader.subtree(self.job.root, 0) {
+            tree.push(&[&root], 0, self.max_depth.max(root.height));
         }
         let finite = triangles.iter().map(|each| each.map(|vertex| positions[vertex as usize]));
         let finite =
@@ -99,14 +100,14 @@ impl ReadBack {
     }
 }
 
-/// The mesh's triangles, with their corners turned back.
-fn triangles(entries: &[Quad], corners: &[Quad], job: &Job) -> Vec<[u32; 3]> {
+/// The mesh's triangles, with their corners rotated back.
+fn triangles(entries: &[Vec4], corners: &[Vec4], job: &Job) -> Vec<[u32; 3]> {
     let mut triangles = vec![[0; 3]; job.triangle_count as usize];
     for (&[first, first_tag, second, second_tag], &[a, b, c, d]) in entries.iter().zip(corners) {
         for (number, tag, mut corners) in
             [(second, second_tag, [a, c, d]), (first, first_tag, [a, b, c])]
         {
-            corners.rotate_right(tag as usize % 4 % 3);
+            corners.rotate_right(rotation_of(tag) as usize % 3);
             if let Some(triangle) = triangles.get_mut(number as usize) {
                 *triangle = if corners.iter().all(|&vertex| vertex < job.vertex_count) {
                     corners
@@ -119,21 +120,23 @@ fn triangles(entries: &[Quad], corners: &[Quad], job: &Job) -> Vec<[u32; 3]> {
     triangles
 }
 
-struct Lift<'a> {
+/// The fetched arrays of one mesh, which may hold anything.
+struct WideTreeReader<'a> {
     job: &'a Job,
     nodes: &'a [WideNode],
-    entries: &'a [Quad],
+    entries: &'a [Vec4],
     positions: &'a [[f32; 3]],
     triangles: &'a [[u32; 3]],
 }
 
-impl Lift<'_> {
-    /// What can be hit below a word, with exact boxes. A child must come after its parent.
-    fn branch(&self, word: u32, depth: u32) -> Option<Branch> {
-        if word >= LEAF {
-            let entry = ((word - LEAF) / 2)
+impl WideTreeReader<'_> {
+    /// The hittable triangles below a link, with exact boxes. A link that leads backwards is
+    /// ignored, so a damaged tree cannot loop.
+    fn subtree(&self, link: u32, depth: u32) -> Option<Subtree> {
+        if link >= LEAF {
+            let entry = ((link - LEAF) / 2)
                 .checked_sub(self.job.first_entry)
-                .filter(|_| word != NOTHING)?;
+                .filter(|_| link != NO_CHILD)?;
             let [first, _, second, _] = *self.entries.get(entry as usize)?;
             let corners = |number: u32| {
                 Some(self.triangles.get(number as usize)?.map(|at| self.positions[at as usize]))
@@ -142,7 +145,7 @@ impl Lift<'_> {
                 .map(|number| number.filter(|&number| corners(number).is_some_and(is_hittable)));
             let bounds =
                 Aabb::around(triangles.into_iter().flatten().filter_map(corners).flatten());
-            return bounds.is_valid().then_some(Branch {
+            return bounds.is_valid().then_some(Subtree {
                 bounds,
                 height: 0,
                 children: Vec::new(),
@@ -150,37 +153,37 @@ impl Lift<'_> {
             });
         }
         let node =
-            self.nodes.get(word.checked_sub(self.job.root)? as usize).filter(|_| depth < 64)?;
-        let later = node.children.into_iter().filter(|&child| child > word);
-        let children: Vec<_> = later.filter_map(|child| self.branch(child, depth + 1)).collect();
-        let (bounds, height) = measure(children.iter());
-        (!children.is_empty()).then_some(Branch { bounds, height, children, triangles: [None; 2] })
+            self.nodes.get(link.checked_sub(self.job.root)? as usize).filter(|_| depth < 64)?;
+        let later = node.children.into_iter().filter(|&child| child > link);
+        let children: Vec<_> = later.filter_map(|child| self.subtree(child, depth + 1)).collect();
+        let (bounds, height) = bounds_and_height(children.iter());
+        (!children.is_empty()).then_some(Subtree { bounds, height, children, triangles: [None; 2] })
     }
 }
 
-/// The box around some branches, and the least depth of a binary tree over them.
-fn measure<'b>(branches: impl Iterator<Item = &'b Branch>) -> (Aabb, u32) {
-    let add = |(bounds, room): (Aabb, u128), branch: &Branch| {
-        (bounds.union(&branch.bounds), room + (1 << branch.height.min(120)))
+/// The box around some subtrees, and the least depth of a binary tree over them.
+fn bounds_and_height<'b>(subtrees: impl Iterator<Item = &'b Subtree>) -> (Aabb, u32) {
+    let add = |(bounds, capacity): (Aabb, u128), subtree: &Subtree| {
+        (bounds.union(&subtree.bounds), capacity + (1 << subtree.height.min(120)))
     };
-    let (bounds, room) = branches.fold((Aabb::EMPTY, 0), add);
-    (bounds, room.next_power_of_two().ilog2())
+    let (bounds, capacity) = subtrees.fold((Aabb::EMPTY, 0), add);
+    (bounds, capacity.next_power_of_two().ilog2())
 }
 
 #[derive(Default)]
-struct Binary {
+struct BinaryTree {
     nodes: Vec<Node>,
     order: Vec<u32>,
     record: TreeRecord,
 }
 
-impl Binary {
-    /// Adds a subtree over up to four branches, divided as is cheapest within the cap.
-    fn push(&mut self, branches: &[&Branch], depth: u32, cap: u32) {
-        let Aabb { min, max } = measure(branches.iter().copied()).0;
-        if let [only] = branches {
+impl BinaryTree {
+    /// Adds a subtree over up to four subtrees, divided as is cheapest within `max_depth`.
+    fn push(&mut self, subtrees: &[&Subtree], depth: u32, max_depth: u32) {
+        let Aabb { min, max } = bounds_and_height(subtrees.iter().copied()).0;
+        if let [only] = subtrees {
             if !only.children.is_empty() {
-                return self.push(&Vec::from_iter(&only.children), depth, cap);
+                return self.push(&Vec::from_iter(&only.children), depth, max_depth);
             }
             let index = self.order.len() as u32;
             self.order.extend(only.triangles.iter().flatten());
@@ -190,11 +193,12 @@ impl Binary {
             return self.nodes.push(Node { min, index, max, count });
         }
         let side = |mask: u32| {
-            (0..branches.len()).filter(move |at| mask >> at & 1 == 1).map(|at| branches[at])
+            (0..subtrees.len()).filter(move |at| mask >> at & 1 == 1).map(|at| subtrees[at])
         };
         let cost = |&mask: &u32| {
-            let sides = [mask, !mask].map(|mask| (measure(side(mask)), side(mask).count() as f64));
-            let overruns = sides.iter().any(|((_, height), _)| depth + 1 + height > cap);
+            let sides = [mask, !mask]
+                .map(|mask| (bounds_and_height(side(mask)), side(mask).count() as f64));
+            let overruns = sides.iter().any(|((_, height), _)| depth + 1 + height > max_depth);
             (
                 overruns,
                 sides
@@ -204,12 +208,12 @@ impl Binary {
                     .to_bits(),
             )
         };
-        let mask = (1..1 << (branches.len() - 1)).min_by_key(cost).unwrap_or(1);
+        let mask = (1..1 << (subtrees.len() - 1)).min_by_key(cost).unwrap_or(1);
         let at = self.nodes.len();
         self.nodes.push(Node { min, index: 0, max, count: 0 });
-        self.push(&Vec::from_iter(side(mask)), depth + 1, cap);
+        self.push(&Vec::from_iter(side(mask)), depth + 1, max_depth);
         self.nodes[at].index = self.nodes.len() as u32;
-        self.push(&Vec::from_iter(side(!mask)), depth + 1, cap);
+        self.push(&Vec::from_iter(side(!mask)), depth + 1, max_depth);
     }
 
     fn into_blob(
@@ -239,17 +243,18 @@ impl Binary {
             unhittable: triangles.len().saturating_sub(self.order.len()) as u32,
             ..MeshRecord::default()
         };
-        Blob::new(Sections {
-            scene: SceneRecord { top, bounds, ..SceneRecord::default() },
-            nodes: self.nodes.into(),
-            order: self.order.into(),
-            positions: positions.into(),
-            triangles: triangles.into(),
-            meshes: vec![mesh].into(),
-            parts: vec![PartRecord { primitives: mesh.triangles, ..PartRecord::default() }].into(),
-            placements: vec![PlacementRecord::new(0, 0, Transform::IDENTITY)].into(),
-            instances: vec![InstanceRecord::default()].into(),
-            ..Sections::default()
-        })
+        let part = PartRecord { primitives: mesh.triangles, ..PartRecord::default() };
+        let mut sections = Sections::default();
+        sections.scene.top = top;
+        sections.scene.bounds = bounds;
+        sections.nodes = self.nodes.into();
+        sections.order = self.order.into();
+        sections.positions = positions.into();
+        sections.triangles = triangles.into();
+        sections.meshes = vec![mesh].into();
+        sections.parts = vec![part].into();
+        sections.placements = vec![PlacementRecord::new(0, 0, Transform::IDENTITY)].into();
+        sections.instances = vec![InstanceRecord::default()].into();
+        Blob::new(sections)
     }
 }

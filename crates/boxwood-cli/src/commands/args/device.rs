@@ -1,0 +1,97 @@
+//! The flags that choose between the GPU and the CPU.
+
+use crate::terminal::text::counted;
+use crate::terminal::{console, panics};
+use anyhow::Result;
+use boxwood::{AutoTracer, Blob, Kernel, Processor, TraceOptions};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+#[derive(clap::Args)]
+pub(crate) struct DeviceArgs {
+    /// Where to trace
+    #[arg(long, value_enum, default_value_t = Place::Auto)]
+    device: Place,
+    /// How the GPU traverses the BVH [default: wide]
+    #[arg(long, value_name = "NAME", value_parser = kernel_parser())]
+    kernel: Option<Kernel>,
+    /// Have the GPU sort rays by origin and direction first; `bench` tells if that pays
+    #[arg(long)]
+    group_rays: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Place {
+    /// A hardware GPU, or else the CPU
+    Auto,
+    /// Any wgpu adapter, a software one too
+    Gpu,
+    /// Every core of the processor
+    Cpu,
+}
+
+pub(crate) fn kernel_parser() -> impl TypedValueParser<Value = Kernel> {
+    let names = Kernel::ALL.iter().map(|kernel| kernel.name());
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Kernel>())
+}
+
+impl DeviceArgs {
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.device == Place::Cpu
+            && let Some(flag) = self.gpu_flag()
+        {
+            return Err(console::usage_error(&format!(
+                "{flag} is for a GPU, and not for --device cpu"
+            )));
+        }
+        Ok(())
+    }
+
+    /// A flag that was given, and that only a GPU heeds.
+    fn gpu_flag(&self) -> Option<&'static str> {
+        self.kernel.map(|_| "--kernel").or(self.group_rays.then_some("--group-rays"))
+    }
+
+    /// Readies `blob` on the chosen device, and says which that is.
+    pub(crate) fn tracer<'a>(&self, blob: Blob<'a>) -> Result<AutoTracer<'a>> {
+        let mut options = TraceOptions::from(match self.device {
+            Place::Auto => Processor::Auto,
+            Place::Gpu => Processor::Gpu,
+            Place::Cpu => Processor::Cpu,
+        });
+        options.gpu.kernel = self.kernel.unwrap_or_default();
+        options.gpu.group_rays = self.group_rays;
+        let tracer = AutoTracer::with_options(blob, options)?;
+        if let Some(reason) = tracer.fallback_reason() {
+            console::note(reason);
+            if let Some(flag) = self.gpu_flag() {
+                console::warning(format!(
+                    "{flag} has no effect on the CPU; --device gpu insists on a GPU"
+                ));
+            }
+        }
+        tracer.gpu().inspect(|gpu| panics::hide_after_device_loss(gpu));
+        console::note(format!("tracing on {}", self.describe(&tracer)));
+        Ok(tracer)
+    }
+
+    /// Where `tracer` runs, in words.
+    pub(crate) fn describe(&self, tracer: &AutoTracer<'_>) -> String {
+        let Some(gpu) = tracer.gpu() else {
+            return format!("the CPU, {}", counted(rayon::current_num_threads() as u64, "thread"));
+        };
+        let mut choice = boxwood::gpu::Choice::default();
+        choice.kernel = self.kernel.unwrap_or_default();
+        choice.group_rays = self.group_rays;
+        format!("the GPU, {}, {choice} kernel", gpu.name)
+    }
+}
+
+/// Adds to a GPU's failure the flag that avoids it.
+pub(crate) fn advise_cpu(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast_ref() {
+        Some(boxwood::Error::Device { .. }) => {
+            anyhow::anyhow!("{error:#}; --device cpu needs no GPU")
+        }
+        _ => error,
+    }
+}

@@ -1,0 +1,11 @@
+//! The flags that several commands share.
+
+mod camera;
+mod device;
+mod import;
+
+pub(super) use camera::{CameraArgs, direction};
+#[cfg(feature = "view")]
+pub(super) use device::kernel_parser;
+pub(super) use device::{DeviceArgs, advise_cpu};
+pub(super) use import::ImportArgs;

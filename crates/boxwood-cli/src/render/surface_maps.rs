@@ -1,0 +1,49 @@
+//! The `normals` and `depth` modes. In both a miss is black, and nothing else is.
+
+use super::Painter;
+use super::sample::Sample;
+use super::stage::{Stage, Surface, Survey};
+use crate::terminal::console;
+use anyhow::Result;
+use boxwood::Ray;
+use glam::Vec3;
+
+pub(super) struct Normals;
+
+impl Painter for Normals {
+    fn paint(&self, stage: &Stage<'_>, rays: &[Ray], _: &[Sample]) -> Result<Vec<Vec3>> {
+        map(stage, rays, |surface| surface.normal * 0.5 + 0.5)
+    }
+}
+
+pub(super) struct Depth {
+    near: f32,
+    far: f32,
+}
+
+impl Depth {
+    const DARKEST: f32 = 0.1;
+
+    pub(super) fn new(survey: &Survey) -> Self {
+        // A glimpse of the horizon must not flatten all the rest.
+        let (near, far) = (survey.distance(0.0), survey.distance(0.99));
+        if survey.sees_anything() {
+            console::note(format!("depth runs from white at {near:?} to dark grey at {far:?}"));
+        }
+        Self { near, far }
+    }
+}
+
+impl Painter for Depth {
+    fn paint(&self, stage: &Stage<'_>, rays: &[Ray], _: &[Sample]) -> Result<Vec<Vec3>> {
+        let range = (self.far - self.near).max(f32::MIN_POSITIVE);
+        map(stage, rays, |surface| {
+            let depth = ((surface.hit.t - self.near) / range).clamp(0.0, 1.0);
+            Vec3::splat(1.0 - depth * (1.0 - Self::DARKEST))
+        })
+    }
+}
+
+fn map(stage: &Stage<'_>, rays: &[Ray], color: impl Fn(&Surface) -> Vec3) -> Result<Vec<Vec3>> {
+    Ok(stage.surfaces(rays)?.iter().map(|seen| seen.as_ref().map_or(Vec3::ZERO, &color)).collect())
+}

@@ -1,0 +1,90 @@
+//! Frames with no window.
+
+use super::gpu::Gpu;
+use super::renderer::{Renderer, Shot, check_size};
+use super::{Controls, Figures, Orbit, World};
+use crate::files::output::Output;
+use crate::render::Size;
+use crate::terminal::console;
+use anyhow::Result;
+use glam::{UVec2, Vec2};
+use std::io::Write;
+use wgpu::TextureUsages as Usage;
+
+const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
+/// The scene's own time from one frame to the next, in seconds.
+const STEP: f32 = 1.0 / 60.0;
+
+/// Draws one frame, or `frames` and prints the median one's figures.
+pub(crate) fn headless(
+    (mut world, orbit): (World, Orbit),
+    controls: Controls,
+    Size { width, height }: Size,
+    frames: Option<u32>,
+    pick: Option<Vec2>,
+    output: Option<Output>,
+) -> Result<()> {
+    if (frames.is_some() || pick.is_some()) && output.as_ref().is_some_and(Output::is_stdout) {
+        return Err(console::usage_error("--frames and --pick print where --screenshot would go"));
+    }
+    let size = UVec2::new(width, height);
+    let picked = pick.map(|at| world.pick(&orbit.ray(at, size.as_vec2()))).transpose()?;
+    if let Some(picked) = &picked {
+        picked.as_ref().map_or_else(
+            || console::print("nothing is there"),
+            |pick| console::table(&pick.rows),
+        )?;
+    }
+    if frames.is_none() && output.is_none() {
+        return Ok(());
+    }
+
+    let gpu = Gpu::new(boxwood::Gpu::open_best()?);
+    let picked = picked.flatten().map(|pick| pick.instance);
+    let (mut all, target) = gpu.guard(|| {
+        check_size(&gpu, size)?;
+        let target = gpu.texture(size, FORMAT, Usage::RENDER_ATTACHMENT | Usage::COPY_SRC);
+        let mut renderer = Renderer::new(&gpu, &mut world, FORMAT)?;
+        let shots = (0..frames.unwrap_or(1)).map(|frame| Shot {
+            orbit,
+            controls,
+            time: frame as f32 * STEP,
+            picked,
+        });
+        let all: Result<Vec<Figures>> =
+            shots.map(|shot| renderer.draw(&gpu, &mut world, &shot, &target)).collect();
+        all.map(|all| (all, target))
+    })?;
+    if frames.is_some() {
+        all.sort_by_key(|figures| figures.frame);
+        let median = all[(all.len() - 1) / 2];
+        console::table(&median.rows())?;
+        console::print(format!("\n{}", median.counters))?;
+    }
+    let Some(mut output) = output else { return Ok(()) };
+    output.write_all(&gpu.guard(|| to_png(&gpu, target.texture()))?)?;
+    output.finish_and_report(&format!("{width}x{height} pixels"))
+}
+
+fn to_png(gpu: &Gpu, texture: &wgpu::Texture) -> Result<Vec<u8>> {
+    let (width, height) = (texture.width(), texture.height());
+    let row = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+    let buffer =
+        &gpu.buffer(&vec![0u8; row as usize * height as usize], wgpu::BufferUsages::MAP_READ);
+    let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row), ..Default::default() };
+    let mut encoder = gpu.device.create_command_encoder(&Default::default());
+    encoder.copy_texture_to_buffer(
+        texture.as_image_copy(),
+        wgpu::TexelCopyBufferInfo { buffer, layout },
+        texture.size(),
+    );
+    let bytes = gpu.submit_and_read(encoder, buffer)?;
+    let pixels = bytes.chunks(row as usize).flat_map(|row| row.chunks(4).take(width as usize));
+
+    let mut file = Vec::new();
+    let mut png = png::Encoder::new(&mut file, width, height);
+    png.set_color(png::ColorType::Rgb);
+    png.write_header()?
+        .write_image_data(&Vec::from_iter(pixels.flat_map(|pixel| &pixel[..3]).copied()))?;
+    Ok(file)
+}

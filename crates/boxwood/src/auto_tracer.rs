@@ -1,0 +1,192 @@
+//! A tracer that takes the GPU if there is one, and otherwise the CPU.
+
+use crate::format::Work;
+use crate::{Blob, CpuTracer, Error, Hit, Ray, RayQuery, recenter};
+use std::sync::Arc;
+#[cfg(feature = "gpu")]
+use {
+    crate::{Gpu, Tracer},
+    pollster::block_on,
+};
+
+/// The most rays that are rounded to `f32` at once, which bounds the memory for that.
+const BATCH: usize = 1 << 20;
+
+/// A [`Ray`] in the world's own coordinates, as `f64`.
+///
+/// Its origin keeps its precision however far the scene is from the world's. Its direction and
+/// range are rounded to `f32`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct WorldRay {
+    /// Where `t` is 0.
+    pub origin: [f64; 3],
+    /// The least `t` that counts.
+    pub t_min: f64,
+    /// The step for each unit of `t`. It may have any length.
+    pub direction: [f64; 3],
+    /// The greatest `t` that counts. It may be infinite.
+    pub t_max: f64,
+}
+
+impl WorldRay {
+    /// A ray from `origin` without end.
+    pub fn new(origin: impl Into<[f64; 3]>, direction: impl Into<[f64; 3]>) -> Self {
+        Self {
+            origin: origin.into(),
+            t_min: 0.0,
+            direction: direction.into(),
+            t_max: f64::INFINITY,
+        }
+    }
+
+    /// The part of this ray's line from `t_min` to `t_max`, both included.
+    #[must_use]
+    pub fn within(self, t_min: f64, t_max: f64) -> Self {
+        Self { t_min, t_max, ..self }
+    }
+
+    /// This ray in a blob's own coordinates.
+    pub fn to_local(&self, blob: &Blob<'_>) -> Ray {
+        blob.world_ray(self.origin, self.direction).within(self.t_min as f32, self.t_max as f32)
+    }
+}
+
+/// Where an [`AutoTracer`] runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Processor {
+    /// A hardware GPU, if there is one and the scene fits it. Otherwise the CPU.
+    #[default]
+    Auto,
+    /// The best wgpu adapter, even a software one. Having none is an error.
+    Gpu,
+    /// The CPU, on every core with the `rayon` feature.
+    Cpu,
+}
+
+/// How an [`AutoTracer`] is set up.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct TraceOptions {
+    /// Where it runs.
+    pub processor: Processor,
+    /// The kernel and the ray sorting, if that is a GPU.
+    #[cfg(feature = "gpu")]
+    pub gpu: crate::gpu::Options,
+}
+
+impl From<Processor> for TraceOptions {
+    fn from(processor: Processor) -> Self {
+        Self {
+            processor,
+            #[cfg(feature = "gpu")]
+            gpu: Default::default(),
+        }
+    }
+}
+
+/// Traces batches of rays on the GPU if there is one, and otherwise on the CPU. Its calls block.
+///
+/// It opens a device of its own. To share yours, use `Tracer`.
+#[derive(Debug)]
+pub struct AutoTracer<'a> {
+    blob: Arc<Blob<'a>>,
+    backend: Backend<'a>,
+    fallback_reason: Option<Error>,
+}
+
+#[derive(Debug)]
+enum Backend<'a> {
+    Cpu(CpuTracer<'a>),
+    #[cfg(feature = "gpu")]
+    Gpu(Gpu, Box<Tracer>),
+}
+
+impl<'a> AutoTracer<'a> {
+    /// Readies a blob of triangles on a hardware GPU, or else on the CPU.
+    pub fn new(blob: Blob<'a>) -> Result<Self, Error> {
+        Self::with_options(blob, Processor::Auto)
+    }
+
+    /// Readies a blob on a [`Processor`], or with any other [`TraceOptions`].
+    pub fn with_options(blob: Blob<'a>, options: impl Into<TraceOptions>) -> Result<Self, Error> {
+        let options = options.into();
+        let blob = Arc::new(recenter(blob)?);
+        // This refuses a blob that neither processor could trace.
+        let cpu = CpuTracer::shared(blob.clone())?;
+        let on_gpu = (options.processor != Processor::Cpu).then(|| Backend::gpu(&blob, &options));
+        let (backend, fallback_reason) = match on_gpu {
+            Some(Ok(backend)) => (backend, None),
+            Some(Err(error)) if options.processor == Processor::Gpu => return Err(error),
+            _ => (Backend::Cpu(cpu.prepared()), on_gpu.and_then(Result::err)),
+        };
+        Ok(Self { blob, backend, fallback_reason })
+    }
+
+    /// The blob, for a hit's surface. A far one has been [recentred](recenter), so its points need
+    /// [`Blob::to_world`].
+    pub fn blob(&self) -> &Blob<'a> {
+        &self.blob
+    }
+
+    /// The device that it traces on, or `None` on the CPU.
+    #[cfg(feature = "gpu")]
+    pub fn gpu(&self) -> Option<&Gpu> {
+        match &self.backend {
+            Backend::Cpu(_) => None,
+            Backend::Gpu(gpu, _) => Some(gpu),
+        }
+    }
+
+    /// Why [`Processor::Auto`] took the CPU, if it did.
+    pub fn fallback_reason(&self) -> Option<&Error> {
+        self.fallback_reason.as_ref()
+    }
+
+    /// A hit for each ray, or [`Hit::MISS`].
+    pub fn trace(&self, rays: &[WorldRay], query: RayQuery) -> Result<Vec<Hit>, Error> {
+        let mut hits = Vec::with_capacity(rays.len());
+        for batch in rays.chunks(BATCH) {
+            let local: Vec<_> = batch.iter().map(|ray| ray.to_local(&self.blob)).collect();
+            hits.extend(self.trace_local(&local, query)?);
+        }
+        Ok(hits)
+    }
+
+    /// As [`Self::trace`], for rays in the coordinates of [`Self::blob`], such as those that start at
+    /// its [`spawn_origin`](Blob::spawn_origin).
+    pub fn trace_local(&self, rays: &[Ray], query: RayQuery) -> Result<Vec<Hit>, Error> {
+        match &self.backend {
+            Backend::Cpu(tracer) => Ok(tracer.trace(rays, query)),
+            #[cfg(feature = "gpu")]
+            Backend::Gpu(gpu, tracer) => gpu.run(|| block_on(tracer.trace(rays, query))),
+        }
+    }
+
+    /// What each ray costs. The rays are as for [`Self::trace_local`].
+    pub fn work(&self, rays: &[Ray], query: RayQuery) -> Result<Vec<Work>, Error> {
+        match &self.backend {
+            Backend::Cpu(tracer) => Ok(tracer.work(rays, query)),
+            #[cfg(feature = "gpu")]
+            Backend::Gpu(gpu, tracer) => gpu.run(|| block_on(tracer.work(rays, query))),
+        }
+    }
+}
+
+impl Backend<'_> {
+    #[cfg(feature = "gpu")]
+    fn gpu(blob: &Blob<'_>, options: &TraceOptions) -> Result<Self, Error> {
+        let gpu = match options.processor {
+            Processor::Gpu => Gpu::open_best()?,
+            _ => Gpu::open_hardware()?,
+        };
+        let upload = || Tracer::with_options(&gpu.device, &gpu.queue, blob, options.gpu.clone());
+        let tracer = gpu.run(upload)?;
+        Ok(Self::Gpu(gpu, Box::new(tracer)))
+    }
+
+    #[cfg(not(feature = "gpu"))]
+    fn gpu(_: &Blob<'_>, _: &TraceOptions) -> Result<Self, Error> {
+        Err(Error::NoAdapter)
+    }
+}

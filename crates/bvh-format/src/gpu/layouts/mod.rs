@@ -1,0 +1,5 @@
+//! The node layouts that are derived from a blob's binary BVH at upload.
+
+pub(super) mod escape;
+pub(super) mod wide;
+pub(super) mod wide_leaves;

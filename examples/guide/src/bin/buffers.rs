@@ -1,0 +1,3 @@
+//! The guide's `src/bin/buffers.rs`.
+
+include!(concat!(env!("OUT_DIR"), "/buffers.rs"));
