@@ -47,12 +47,14 @@ pub fn draw(json: &str, note: &str) -> Result<String> {
         for (index, ratio) in
             ratios.iter().enumerate().filter_map(|(at, ratio)| Some((at, (*ratio)?)))
         {
-            let (x, width) = (middle + pitch * 0.27 * (index as f64 - 1.0), pitch * 0.25);
+            let x = middle + pitch * 0.27 * (index as f64 - 1.0);
+            let width = pitch * 0.25;
             svg += &bar([x - width / 2.0, y(ratio)], [width, BOTTOM - y(ratio)], RAYS[index].1);
             svg += &text([x, y(ratio) - 4.0], 11, "middle", &format!("{ratio:.1}"));
         }
     }
-    let (level, right) = (y(1.0), WIDTH - 10.0);
+    let level = y(1.0);
+    let right = WIDTH - 10.0;
     writeln!(
         svg,
         r##"<path d="M{LEFT} {level:.1}H{right}" stroke="#222" stroke-dasharray="4 3"/>"##
@@ -80,8 +82,8 @@ mod tests {
 
     #[test]
     fn bars_are_labelled_with_ratios_and_names_stay_text() {
-        let (mut table, mut report) =
-            (Table::new("trace", "Mrays/s").on("A & B"), Report::default());
+        let mut table = Table::new("trace", "Mrays/s").on("A & B");
+        let mut report = Report::default();
         table.add("<hall>", "bounce", "boxwood", 500.0);
         table.add("<hall>", "bounce", "driver", 200.0);
         report.add(table);

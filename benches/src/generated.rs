@@ -11,7 +11,8 @@ pub fn scenes(small: bool) -> Vec<Scene> {
     let detail = if small { 20 } else { 400 };
     let scene = |name: &str, meshes, objects, eye| {
         let mut source = boxwood::Scene::default();
-        (source.meshes, source.objects) = (meshes, objects);
+        source.meshes = meshes;
+        source.objects = objects;
         Scene { name: name.into(), source, camera: Camera { eye, target: Vec3::ZERO, fov: 50.0 } }
     };
     let floor = sheet(1, |u, v| vec3(u - 0.5, 0.0, v - 0.5) * 60.0);
@@ -24,7 +25,8 @@ pub fn scenes(small: bool) -> Vec<Scene> {
 
 /// A surface of `cells` by `cells` quads over the unit square.
 fn sheet(cells: u32, surface: impl Fn(f32, f32) -> Vec3) -> Mesh {
-    let (row, step) = (cells + 1, 1.0 / cells as f32);
+    let row = cells + 1;
+    let step = 1.0 / cells as f32;
     let positions =
         (0..row * row).map(|at| surface((at % row) as f32 * step, (at / row) as f32 * step).into());
     let corners = (0..cells * cells).map(|cell| cell + cell / cells);
@@ -57,7 +59,8 @@ fn straw(count: u32) -> Mesh {
 fn scree(count: u32) -> Vec<Object> {
     let rng = &mut Rng::with_seed(2);
     let stones = (0..count).map(|_| {
-        let (size, turn) = (0.1 + rng.f32().powi(6), Quat::from_scaled_axis(in_cube(rng) * PI));
+        let size = 0.1 + rng.f32().powi(6);
+        let turn = Quat::from_scaled_axis(in_cube(rng) * PI);
         let place = in_cube(rng).with_y(0.0) * 15.0;
         let mut stone = Object::new(1);
         stone.transform = Affine3A::from_scale_rotation_translation(Vec3::splat(size), turn, place)

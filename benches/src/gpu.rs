@@ -92,7 +92,8 @@ impl Gpu {
         mut record: impl FnMut(usize, &mut wgpu::CommandEncoder) -> Result<()>,
     ) -> Result<Vec<f64>> {
         // An idle GPU slows its clock several times over, and takes a while to raise it.
-        let (start, warm_up) = (Instant::now(), WARM_UP_A_ROUND * rounds as u32);
+        let start = Instant::now();
+        let warm_up = WARM_UP_A_ROUND * rounds as u32;
         while start.elapsed() < warm_up {
             self.run(|encoder| (0..count).try_for_each(|index| record(index, encoder)))?;
         }
@@ -102,7 +103,8 @@ impl Gpu {
         }
 
         // Nothing is waited for until the end, so that it stays busy.
-        let (ty, stamp_count) = (wgpu::QueryType::Timestamp, 2 * (count * rounds) as u32);
+        let ty = wgpu::QueryType::Timestamp;
+        let stamp_count = 2 * (count * rounds) as u32;
         let stamps = wgpu::QuerySetDescriptor { label: None, ty, count: stamp_count };
         let stamps = self.device.create_query_set(&stamps);
         for round in 0..rounds {

@@ -88,7 +88,8 @@ fn primary(camera: Camera, [width, height]: [u32; 2]) -> Vec<Ray> {
     let right = forward.cross(Vec3::Y).normalize_or(Vec3::X);
     let pixel = 2.0 * (camera.fov.to_radians() / 2.0).tan() / height as f32;
     let ray = |index: u32| {
-        let (tile, within) = (index / 64, index % 64);
+        let tile = index / 64;
+        let within = index % 64;
         let x = (tile % (width / 8) * 8 + within % 8) as f32 + 0.5 - width as f32 / 2.0;
         let y = (tile / (width / 8) * 8 + within / 8) as f32 + 0.5 - height as f32 / 2.0;
         Ray::new(camera.eye, (forward + (right * x + forward.cross(right) * y) * pixel).normalize())
@@ -97,7 +98,8 @@ fn primary(camera: Camera, [width, height]: [u32; 2]) -> Vec<Ray> {
 }
 
 fn cosine_weighted(normal: Vec3, rng: &mut Rng) -> Vec3 {
-    let ((a, b), (sin, cos), area) =
-        (normal.any_orthonormal_pair(), (TAU * rng.f32()).sin_cos(), rng.f32());
+    let (a, b) = normal.any_orthonormal_pair();
+    let (sin, cos) = (TAU * rng.f32()).sin_cos();
+    let area = rng.f32();
     (a * cos + b * sin) * area.sqrt() + normal * (1.0 - area).sqrt()
 }

@@ -35,7 +35,8 @@ impl Table {
 
     /// One suite's figures from the text of [`Report::to_json`], and the device that they name.
     pub fn from_json(text: &str, suite: &'static str) -> Result<(Self, String)> {
-        let (mut table, mut device) = (Self::new(suite, ""), "an unnamed device".into());
+        let mut table = Self::new(suite, "");
+        let mut device = "an unnamed device".into();
         for row in
             serde_json::from_str::<Vec<Value>>(text)?.iter().filter(|row| row["suite"] == suite)
         {
@@ -49,7 +50,9 @@ impl Table {
 
     /// Adds a figure.
     pub fn add(&mut self, scene: &str, workload: &str, contender: &str, value: f64) {
-        let (scene, workload, contender) = (scene.into(), workload.into(), contender.into());
+        let scene = scene.into();
+        let workload = workload.into();
+        let contender = contender.into();
         self.rows.push(Row { scene, workload, contender, value });
     }
 

@@ -9,7 +9,8 @@ const CHECKED_ELSEWHERE: [&str; 3] = ["sh", "c", "python"];
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=..");
     println!("cargo::rerun-if-changed=../../README.md");
-    let (out, checks) = (env::var("OUT_DIR")?, fs::read_to_string("src/lib.rs")?);
+    let out = env::var("OUT_DIR")?;
+    let checks = fs::read_to_string("src/lib.rs")?;
     let mut pages = vec![PathBuf::from("../../README.md")];
     for entry in fs::read_dir("..")? {
         pages.extend(Some(entry?.path()).filter(|path| path.extension() == Some("md".as_ref())));

@@ -12,7 +12,8 @@ pub fn builder(bytes: &[u8]) {
 
     let mut settings =
         Settings::from([Quality::Fast, Quality::Balanced, Quality::Best][usize::from(*preset) % 3]);
-    (settings.max_leaf, settings.max_depth) = ((*leaf).max(1).into(), (depth % 65).into());
+    settings.max_leaf = (*leaf).max(1).into();
+    settings.max_depth = (depth % 65).into();
     settings.merge = [Merge::Unrepeated, Merge::All][usize::from(options & 1)];
     settings.deformable = options & 2 != 0;
     if options & 4 != 0 {

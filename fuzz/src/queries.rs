@@ -41,7 +41,8 @@ pub(crate) fn ask_all(blob: &Blob<'_>) {
         exists(hit.instance, hit.triangle);
         _ = (blob.position(&hit), blob.normal(&hit), blob.spawn_origin(&hit, [1.0; 3]));
     };
-    let (prepared, rays) = (plain.clone().prepared(), rays(blob));
+    let prepared = plain.clone().prepared();
+    let rays = rays(blob);
     for ray in &rays {
         for cpu in [&plain, &prepared] {
             let queries = [RayQuery::CLOSEST, RayQuery::ANY.with_culling(Face::Back).with_mask(1)];

@@ -19,7 +19,8 @@ pub struct Shape {
 impl Shape {
     /// Measures any binary tree. `open` gives a node's box, and its children or a leaf's count.
     fn of<N: Copy>(root: N, open: &impl Fn(N) -> (Aabb, Result<[N; 2], u32>)) -> Self {
-        let (mut shape, mut pending) = (Self { cost: 0.0, depth: 0 }, vec![(root, 0)]);
+        let mut shape = Self { cost: 0.0, depth: 0 };
+        let mut pending = vec![(root, 0)];
         while let Some((node, depth)) = pending.pop() {
             let (bounds, below) = open(node);
             // A split can leave a piece with nothing in it.

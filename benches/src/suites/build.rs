@@ -89,7 +89,8 @@ struct Input<'a> {
 impl Input<'_> {
     /// The seconds that a build takes, and the tree's shape if that can be seen.
     fn build(&self, contender: &str, quality: Quality) -> Result<(f64, Option<Shape>)> {
-        let (flat, triangles) = (self.flat, &self.triangles);
+        let flat = self.flat;
+        let triangles = &self.triangles;
         match (contender, self.embree) {
             ("embree", Some(embree)) => {
                 Ok((seconds(|| embree.scene(&self.mesh, quality, false))?, None))

@@ -66,12 +66,14 @@ fn one_thread(
         ("boxwood-balanced", CpuTracer::new(balanced)?.prepared()),
         ("boxwood-unprepared", CpuTracer::new(best)?),
     ];
-    let (mesh, mut embrees) = (embree::Mesh::new(balanced), Vec::new());
+    let mesh = embree::Mesh::new(balanced);
+    let mut embrees = Vec::new();
     for (name, robust) in [("embree", false), ("embree-robust", true)] {
         let built = embree.map(|embree| embree.scene(&mesh, Quality::Balanced, robust));
         embrees.extend(built.transpose()?.map(|built| (name, built)));
     }
-    let (parry, diagonal) = (Parry::new(balanced)?, rays::diagonal(balanced)?);
+    let parry = Parry::new(balanced)?;
+    let diagonal = rays::diagonal(balanced)?;
     let candidates = obvhs::Tracer::candidates(&obvhs::triangles(balanced));
 
     for Workload { name, rays, query } in workloads.iter().filter(|each| run.wants(each.name)) {

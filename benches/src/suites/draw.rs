@@ -76,12 +76,14 @@ struct Frames {
 
 impl Frames {
     fn new(count: u32) -> Result<Self> {
-        let (mut rng, mut retained) = (Rng::with_seed(1), RetainedList::new());
+        let mut rng = Rng::with_seed(1);
+        let mut retained = RetainedList::new();
         let draws: Vec<_> = (0..count).map(|object| realistic(&mut rng, object, count)).collect();
         let view = retained.add_view(LAYOUTS);
         let handles =
             draws.iter().map(|draw| retained.insert(view, *draw)).collect::<Result<_, _>>()?;
-        let (list, retained) = (DrawList::new(LAYOUTS), (retained, view, handles));
+        let list = DrawList::new(LAYOUTS);
+        let retained = (retained, view, handles);
         Ok(Self { rng, draws, list, retained, sorted_keys: Vec::new(), pairs: Vec::new() })
     }
 
@@ -162,7 +164,8 @@ fn key(draw: &Draw) -> Result<u64, boxwood::draw::Error> {
 fn realistic(rng: &mut Rng, object: u32, count: u32) -> Draw {
     let materials = count.isqrt() * 9 / 8;
     let mut skewed = |limit: u32| (rng.f32().powi(2) * limit as f32) as u32;
-    let (material, mesh) = (skewed(materials), skewed(4 * materials));
+    let material = skewed(materials);
+    let mesh = skewed(4 * materials);
     let draw = Draw::new(material % (materials.isqrt() + 3), material, mesh, object);
     draw.in_pass(object.is_multiple_of(10).into()).at_depth(0.5 + 500.0 * rng.f32())
 }

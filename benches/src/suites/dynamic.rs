@@ -20,7 +20,8 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     let mut times = Table::new("dynamic", "ms").on(&gpu.name);
     let mut speeds = Table::new("dynamic-trace", "Mrays/s").on(&gpu.name);
     for scene in &run.scenes {
-        let (flat, mut settings) = (scene.flattened(Quality::Balanced)?, Settings::default());
+        let flat = scene.flattened(Quality::Balanced)?;
+        let mut settings = Settings::default();
         settings.deformable = true;
         let deformable = Builder::new(settings).build(geometry(&flat)?)?;
         if run.wants("cpu") {
@@ -48,7 +49,8 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
 
 /// A refit is timed up to a validated blob, as a build is.
 fn on_cpu(run: &Run, scene: &Scene, blob: &Blob<'_>, table: &mut Table) -> Result<()> {
-    let (mut refitter, positions) = (Refitter::new(blob.clone())?, &blob.sections().positions);
+    let mut refitter = Refitter::new(blob.clone())?;
+    let positions = &blob.sections().positions;
     for (suffix, threads) in [("", rayon::current_num_threads()), ("-1t", 1)] {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
         let mut time = |index| match index {
@@ -75,7 +77,8 @@ fn on_gpu(
     let positions = gpu.upload(&sections.positions, Usage::STORAGE | Usage::COPY_SRC);
     let triangles = gpu.upload(&sections.triangles, Usage::STORAGE);
     let vertices = Vertices::packed(&positions, sections.positions.len() as u32);
-    let (mut baked, mut reserved) = (Contents::new(), Contents::new());
+    let mut baked = Contents::new();
+    let mut reserved = Contents::new();
     let ids =
         [baked.add_mesh(blob)?, reserved.reserve(vertices.count, sections.triangles.len() as u32)?];
     let changes = [
@@ -120,10 +123,12 @@ fn on_gpu(
 
 /// Gives every object a new transform. `move` is the GPU's time, and `move-record` the CPU's.
 fn move_objects(run: &Run, gpu: &Gpu, scene: &Scene, table: &mut Table) -> Result<()> {
-    let (mut settings, mut contents) = (Settings::default(), Contents::new());
+    let mut settings = Settings::default();
+    let mut contents = Contents::new();
     settings.merge = Merge::None;
     contents.add_scene(&boxwood::bake(&scene.source, settings)?, 0)?;
-    let (mut dynamic, mut lift) = (DynamicScene::new(&gpu.device, &gpu.queue, contents, 0)?, 0.0);
+    let mut dynamic = DynamicScene::new(&gpu.device, &gpu.queue, contents, 0)?;
+    let mut lift = 0.0;
     let mut frame = |encoder: &mut wgpu::CommandEncoder| {
         lift += 1e-4;
         for (number, object) in (0..).zip(&scene.source.objects) {

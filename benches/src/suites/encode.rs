@@ -53,7 +53,8 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
         });
         let mut list = DrawList::new([Layout::OPAQUE, Layout::TRANSPARENT]);
         frames[0].draws.iter().try_for_each(|draw| list.push(*draw))?;
-        let (sorted, mut recorder) = (list.sort(), Recorder::default());
+        let sorted = list.sort();
+        let mut recorder = Recorder::default();
         let medians = interleaved(CONTENDERS.len(), run.rounds(101), |index| {
             let frame = &frames[index];
             seconds(|| {
@@ -102,15 +103,14 @@ impl Frame {
         let mut firsts = Vec::new();
         for (buffer, meshes) in (0..).zip(source.meshes.chunks(if shared { usize::MAX } else { 1 }))
         {
-            let (mut positions, mut triangles) = (Vec::new(), Vec::new());
+            let mut positions = Vec::new();
+            let mut triangles = Vec::new();
             for mesh in meshes {
                 firsts.push(frame.meshes.len() as u32);
                 for group in &mesh.groups {
                     let index = |triangle| 3 * (triangles.len() + triangle) as u32;
-                    let (indices, base) = (
-                        index(group.triangles.start)..index(group.triangles.end),
-                        positions.len() as i32,
-                    );
+                    let indices = index(group.triangles.start)..index(group.triangles.end);
+                    let base = positions.len() as i32;
                     frame.meshes.push(Mesh::indexed(&[buffer], buffer, indices.clone(), base));
                     frame.ranges.push((buffer as usize, indices, base));
                 }
@@ -145,7 +145,8 @@ impl Frame {
 
     /// The usual loop, in scene order. wgpu itself drops a repeated pipeline or material.
     fn record_unsorted(&self, pass: &mut wgpu::RenderPass<'_>) {
-        let (tables, mut bound) = (&self.tables, None);
+        let tables = &self.tables;
+        let mut bound = None;
         pass.set_bind_group(0, &tables.frame, &[]);
         for draw in &self.draws {
             let (buffer, indices, base) = self.ranges[draw.mesh as usize].clone();
@@ -194,8 +195,8 @@ fn tables(gpu: &Gpu, source: &boxwood::Scene, instanced: bool) -> WgpuTables {
             entries: &[wgpu::BindGroupEntry { binding: 0, resource }],
         })
     };
-    let (uniform, objects) =
-        (layout(Binding::Uniform, false), layout(Binding::Storage { read_only: true }, !instanced));
+    let uniform = layout(Binding::Uniform, false);
+    let objects = layout(Binding::Storage { read_only: true }, !instanced);
     let mut tables = WgpuTables::default();
     tables.frame = Some(group(&uniform, 1));
     tables.materials = (0..=source.materials.len()).map(|_| group(&uniform, 1)).collect();

@@ -44,7 +44,8 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     let mut times = Table::new("import", "ms");
     for scene in &run.scenes {
         let flat = scene.flattened(Quality::Fast)?;
-        let (positions, triangles) = (&flat.sections().positions, &flat.sections().triangles);
+        let positions = &flat.sections().positions;
+        let triangles = &flat.sections().triangles;
         let wanted = gather(positions, triangles.as_flattened().iter().copied());
         for Format { extension, write, loaders } in FORMATS {
             let path = folder.path().join("scene").with_extension(extension);
@@ -141,7 +142,8 @@ fn serde_ply(path: &Path) -> Result<Loaded> {
 
 fn ply_rs_bw(path: &Path) -> Result<Loaded> {
     let mut file = Reader::new(BufReader::new(File::open(path)?));
-    let (of_vertices, of_faces) = (Parser::<Vertex>::new(), Parser::<Corners>::new());
+    let of_vertices = Parser::<Vertex>::new();
+    let of_faces = Parser::<Corners>::new();
     let header = of_vertices.read_header(&mut file)?;
     let element = |name: &str| header.elements.get(name).context("an element is missing");
     let vertices = of_vertices.read_payload_for_element(&mut file, element("vertex")?, &header)?;

@@ -11,7 +11,8 @@ use boxwood::{Blob, Builder, Quality, Tracer};
 pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     let gpu = Gpu::new().inspect_err(|error| println!("upload: missing ({error})")).ok();
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    let (mut times, mut sizes) = (Table::new("load", "ms"), Table::new("size", "bytes/triangle"));
+    let mut times = Table::new("load", "ms");
+    let mut sizes = Table::new("size", "bytes/triangle");
     for scene in &run.scenes {
         let bytes = scene.flattened(Quality::Balanced)?.to_bytes();
         let blob = Blob::open(&bytes)?;

@@ -121,7 +121,9 @@ fn contenders(
     }
 
     let mut textbook = Settings::default();
-    (textbook.method, textbook.bins, textbook.axes) = (Method::Sah, 12, Axes::Longest);
+    textbook.method = Method::Sah;
+    textbook.bins = 12;
+    textbook.axes = Axes::Longest;
     textbook.traversal_cost = 0.125;
     all.push(("textbook", ours(&scene.flattened(textbook)?, Kernel::Ordered)?));
     Ok(all)
@@ -137,7 +139,8 @@ pub(super) fn measure(
 ) -> Result<Vec<f64>> {
     let expected = CpuTracer::new(blob)?.prepared().trace(rays, *query);
     let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-    let (rays, hits) = (gpu.upload(rays, usage), gpu.buffer(size_of_val(&expected[..]), usage));
+    let rays = gpu.upload(rays, usage);
+    let hits = gpu.buffer(size_of_val(&expected[..]), usage);
     for (name, contender) in contenders {
         gpu.run(|encoder| {
             encoder.clear_buffer(&hits, 0, None);

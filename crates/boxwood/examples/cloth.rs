@@ -14,13 +14,16 @@ const SIDE: u32 = 64;
 const RINGS: u32 = 9;
 
 fn main() -> Result {
-    let (gpu, mut contents) = (Gpu::new()?, Contents::new());
+    let gpu = Gpu::new()?;
+    let mut contents = Contents::new();
     let mut add = |shape: shapes::Shape| -> Result<_> {
         let blob =
             Builder::default().build(Geometry::indexed(&shape.positions, &shape.triangles)?)?;
         Ok(contents.add_mesh(&blob)?)
     };
-    let (floor, pole, ring) = (add(shapes::square())?, add(shapes::tube())?, add(shapes::ring())?);
+    let floor = add(shapes::square())?;
+    let pole = add(shapes::tube())?;
+    let ring = add(shapes::ring())?;
 
     // The flag's positions exist only on the GPU, so its tree is built there.
     let corners = (0..SIDE * (SIDE - 1)).filter(|at| at % SIDE < SIDE - 1);

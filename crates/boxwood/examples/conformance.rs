@@ -64,7 +64,8 @@ fn add(path: &Path, bytes: &[u8]) -> Result {
 }
 
 fn valid_blobs() -> Result<Vec<(&'static str, Blob<'static>)>> {
-    let (tube, block) = (shapes::tube(), shapes::block());
+    let tube = shapes::tube();
+    let block = shapes::block();
     let [first, second] =
         [&tube, &block].map(|shape| Geometry::indexed(&shape.positions, &shape.triangles));
     let meshes = [first?, second?];
@@ -75,8 +76,10 @@ fn valid_blobs() -> Result<Vec<(&'static str, Blob<'static>)>> {
         Object::new(at % 2, shapes::place([x, 0.3 * x, x.sin()], scales[at], 0.7 * x))
     };
     let mut objects: Vec<_> = (0..scales.len()).map(place).collect();
-    let (mut merged, mut deformable) = (Settings::from(Quality::Best), Settings::default());
-    (merged.merge, deformable.deformable) = (Merge::All, true);
+    let mut merged = Settings::from(Quality::Best);
+    let mut deformable = Settings::default();
+    merged.merge = Merge::All;
+    deformable.deformable = true;
     let split = Builder::new(merged).build_scene(&meshes, &objects)?;
     objects[2].mask = 0;
     let placed = Builder::default().build_scene(&meshes, &objects)?;
@@ -133,7 +136,8 @@ fn room() -> Result<(Blob<'static>, Vec<u8>)> {
         .map(|at| Object::precise(usize::from(at == 0), side(at).to_cols_array_2d()))
         .collect();
 
-    let (mut rng, mut bytes) = (fastrand::Rng::with_seed(1), Vec::new());
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut bytes = Vec::new();
     for at in 0..600 {
         let along = rng.f64();
         let on_side =
@@ -160,16 +164,20 @@ fn bad_offsets(far: &[u8]) -> [Invalid; 2] {
 /// Steps, under a tree whose right children are leaves of these sizes, as is its last left child.
 fn chain(leaves: &[u32]) -> Result<Blob<'static>> {
     let step = |at: u32| {
-        let (x, y) = (at as f32, (at % 7) as f32 / 8.0);
+        let x = at as f32;
+        let y = (at % 7) as f32 / 8.0;
         [[x, y, 0.0], [x, y, 9.0], [x + 1.0, y, 0.0]]
     };
     let corners: Vec<_> = (0..leaves.iter().sum()).flat_map(step).collect();
     let blob = Builder::default().build(Geometry::unindexed(&corners)?)?;
     let mut sections = blob.into_owned().into_sections();
-    let (depth, max_leaf) = (leaves.len() as u32 - 1, leaves.iter().copied().fold(0, u32::max));
+    let depth = leaves.len() as u32 - 1;
+    let max_leaf = leaves.iter().copied().fold(0, u32::max);
     sections.nodes = chain_nodes(sections.nodes[0], leaves).into();
     let tree = &mut sections.meshes.to_mut()[0].tree;
-    (tree.nodes.count, tree.depth, tree.max_leaf) = (2 * depth + 1, depth, max_leaf);
+    tree.nodes.count = 2 * depth + 1;
+    tree.depth = depth;
+    tree.max_leaf = max_leaf;
     sections.scene.top.nodes.first = 2 * depth + 1;
     Ok(Blob::new(sections)?)
 }
@@ -190,10 +198,12 @@ fn past_limits() -> Result<[Invalid; 2]> {
         let count = leaves.iter().sum::<u32>() as usize;
         // A valid blob with as many nodes and slots, to write over.
         let mut settings = Settings::default();
-        (settings.method, settings.max_leaf) = (Method::Median, (count / leaves.len()) as u32);
+        settings.method = Method::Median;
+        settings.max_leaf = (count / leaves.len()) as u32;
         let corners = [[0.0; 3], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]].repeat(count);
         let blob = Builder::new(settings).build(Geometry::unindexed(&corners)?)?;
-        let (bytes, nodes) = (blob.to_bytes(), chain_nodes(blob.sections().nodes[0], leaves));
+        let bytes = blob.to_bytes();
+        let nodes = chain_nodes(blob.sections().nodes[0], leaves);
         let measures = [leaves.len() as u32 - 1, leaves[0]];
         let bytes = changed(&bytes, start(&bytes, "NODE"), cast_slice(&nodes));
         Ok(changed(&bytes, start(&bytes, "MESH") + 16, bytes_of(&measures)))
@@ -206,12 +216,14 @@ fn past_limits() -> Result<[Invalid; 2]> {
 
 /// Rays with their closest hits: at random, straight down, and with something wrong.
 fn hits(tracer: &CpuTracer<'_>) -> Vec<u8> {
-    let (rng, whole) = (&mut fastrand::Rng::with_seed(1), Aabb::new([0.0; 3], [1.0; 3]));
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let whole = Aabb::new([0.0; 3], [1.0; 3]);
     let Aabb { min, max } = tracer.blob().bounds().unwrap_or(whole);
     let mut point = || Vec3::from([0, 1, 2].map(|k| min[k] + rng.f32() * (max[k] - min[k])));
     let mut rays = Vec::new();
     for index in 0..96 {
-        let (target, origin) = (point(), point() + Vec3::Y * 5.0);
+        let target = point();
+        let origin = point() + Vec3::Y * 5.0;
         let ray = Ray::new(origin, target - origin);
         rays.push(match index % 16 {
             0 => Ray::new(origin, [0.0, -1e9, -0.0]),
@@ -258,7 +270,8 @@ fn invalid_blobs(base: &[u8], unknown: &[u8]) -> Vec<Invalid> {
     let start = |tag| start(base, tag);
     let set = |at, value: u32| changed(base, at, &value.to_le_bytes());
     let top_root = start("NODE") + 32 * word(start("SCEN")) as usize;
-    let (nan, node) = (f32::NAN.to_bits(), entry(base, "NODE"));
+    let nan = f32::NAN.to_bits();
+    let node = entry(base, "NODE");
     let mut all = vec![
         ("text", "not-a-blob", b"v 0 0 0\n".to_vec()),
         ("nothing", "truncated", Vec::new()),

@@ -59,8 +59,8 @@ fn leaf_texture(gpu: &Gpu) -> Group {
         let [r, g, b] = if y.abs() < 0.05 || rib < 0.12 { [160, 195, 90] } else { [85, 155, 45] };
         [r, g, b, if inside { 255 } else { 0 }]
     });
-    let (format, usage) =
-        (wgpu::TextureFormat::Rgba8UnormSrgb, wgpu::TextureUsages::TEXTURE_BINDING);
+    let format = wgpu::TextureFormat::Rgba8UnormSrgb;
+    let usage = wgpu::TextureUsages::TEXTURE_BINDING;
     let texture = gpu.device.create_texture_with_data(
         &gpu.queue,
         &common::texture([SIDE; 2], format, usage),

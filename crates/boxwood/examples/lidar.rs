@@ -85,7 +85,8 @@ fn street() -> Result<Blob<'static>> {
 
 /// A blob of shapes, each with a position and a scale.
 fn asset(parts: &[(Shape, [f32; 3], [f32; 3])]) -> Result<Blob<'static>> {
-    let (mut meshes, mut objects) = (Vec::new(), Vec::new());
+    let mut meshes = Vec::new();
+    let mut objects = Vec::new();
     for (shape, position, scale) in parts {
         objects.push(Object::new(meshes.len(), place(*position, *scale, 0.0)));
         meshes.push(Geometry::indexed(&shape.positions, &shape.triangles)?);
@@ -95,7 +96,8 @@ fn asset(parts: &[(Shape, [f32; 3], [f32; 3])]) -> Result<Blob<'static>> {
 
 fn seen_from_above(point: Vec3) -> Option<usize> {
     let view = 14.0 * (Quat::from_rotation_x(0.7) * Quat::from_rotation_y(0.3) * point);
-    let (x, y) = (0.5 * WIDTH as f32 + view.x, 0.6 * HEIGHT as f32 - view.y);
+    let x = 0.5 * WIDTH as f32 + view.x;
+    let y = 0.6 * HEIGHT as f32 - view.y;
     let inside = (0.0..WIDTH as f32).contains(&x) && (0.0..HEIGHT as f32).contains(&y);
     inside.then(|| y as usize * WIDTH as usize + x as usize)
 }

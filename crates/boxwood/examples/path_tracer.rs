@@ -29,7 +29,8 @@ fn main() -> Result {
     let source = tracer.shader().with_group(1).library() + include_str!("path_tracer.wgsl");
     let scene_group = (tracer.bind_group_layout().clone(), tracer.bind_group().clone());
 
-    let (min, max) = (Vec3::from(bounds.min), Vec3::from(bounds.max));
+    let min = Vec3::from(bounds.min);
+    let max = Vec3::from(bounds.max);
     let target = min.midpoint(max);
     let canvas = Canvas::new(&gpu, target + min.distance(max) * vec3(0.6, 0.4, 1.1), target);
     canvas.compute(&source, &[&scene_group, &upload_surfaces(&gpu, &scene)], SAMPLES);
@@ -54,11 +55,13 @@ impl Record {
 fn upload_surfaces(gpu: &Gpu, scene: &Scene) -> Group {
     let grey = Material::new([0.6, 0.6, 0.6, 1.0]);
     let materials = scene.materials.iter().chain([&grey]).map(|material| {
-        let ([r, g, b, _], [x, y, z]) = (material.base_color, material.emissive);
+        let [r, g, b, _] = material.base_color;
+        let [x, y, z] = material.emissive;
         [r, g, b, material.metallic, x, y, z, material.roughness]
     });
 
-    let (mut triangles, mut first_triangles) = (Vec::new(), Vec::new());
+    let mut triangles = Vec::new();
+    let mut first_triangles = Vec::new();
     for mesh in &scene.meshes {
         first_triangles.push(triangles.len());
         let mut normals = mesh.corner_normals();
@@ -81,7 +84,8 @@ fn upload_surfaces(gpu: &Gpu, scene: &Scene) -> Group {
 fn still_life() -> Scene {
     let matt = |r, g, b| Material::new([r, g, b, 1.0]);
     let metal = |mut material: Material, roughness| {
-        (material.metallic, material.roughness) = (1.0, roughness);
+        material.metallic = 1.0;
+        material.roughness = roughness;
         material
     };
     let mut lamp = matt(0.0, 0.0, 0.0);

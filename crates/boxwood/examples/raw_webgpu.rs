@@ -24,7 +24,8 @@ fn main() -> Result {
     let source = shader.with_group(1).library() + include_str!("raw_webgpu.wgsl");
 
     let gpu = Gpu::new()?;
-    let (min, max) = (Vec3::from(bounds.min), Vec3::from(bounds.max));
+    let min = Vec3::from(bounds.min);
+    let max = Vec3::from(bounds.max);
     let target = min.midpoint(max);
     let canvas = Canvas::new(&gpu, target + min.distance(max) * vec3(0.0, 0.7, 0.85), target);
     canvas.compute(&source, &[&upload(&gpu, &packed)], 8);

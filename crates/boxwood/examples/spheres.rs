@@ -35,7 +35,8 @@ fn main() -> Result {
 
 /// A centre and a radius, on a spiral that turns by the golden angle.
 fn seed_of_a_sunflower(index: u16) -> [f32; 4] {
-    let (distance, angle) = (1.7 + 0.3 * f32::from(index).sqrt(), 2.399_963 * f32::from(index));
+    let distance = 1.7 + 0.3 * f32::from(index).sqrt();
+    let angle = 2.399_963 * f32::from(index);
     match index {
         0 => [0.0, 1.6, 0.0, 1.6],
         _ => [distance * angle.cos(), 0.25, distance * angle.sin(), 0.25],

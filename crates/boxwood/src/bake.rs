@@ -40,7 +40,8 @@ fn geometry(mesh: &Mesh) -> Result<Geometry<'_>, Error> {
 }
 
 fn object(imported: &mesh_import::Object) -> Object {
-    let (mesh, transform) = (imported.mesh, Transform(imported.transform));
+    let mesh = imported.mesh;
+    let transform = Transform(imported.transform);
     let Some(precise) = imported.precise_transform else { return Object::new(mesh, transform) };
     let mut object = Object::precise(mesh, precise);
     // If the caller has changed it since the import, the precise one no longer counts.

@@ -111,7 +111,9 @@ fn collapsed(scene: &Scene, blob: &Blob<'_>) -> Option<Warning> {
     if blob.unhittable_count() == 0 {
         return None;
     }
-    let (sections, mut by_part, mut count) = (blob.sections(), HashMap::new(), 0);
+    let sections = blob.sections();
+    let mut by_part = HashMap::new();
+    let mut count = 0;
     for (object, record) in scene.objects.iter().zip(sections.instances.iter()) {
         let transform = Transform(object.transform);
         if transform.hides() || transform.flattens() {
@@ -136,8 +138,8 @@ fn collapsed(scene: &Scene, blob: &Blob<'_>) -> Option<Warning> {
 fn has_area(mesh: &Mesh, triangle: usize) -> bool {
     let Some(corners) = mesh.triangles.get(triangle) else { return false };
     let [a, b, c] = corners.map(|vertex| position(mesh, vertex));
-    let (reach, size) =
-        (a.abs().max(b.abs()).max(c.abs()).max_element(), a.distance(b) + a.distance(c));
+    let reach = a.abs().max(b.abs()).max(c.abs()).max_element();
+    let size = a.distance(b) + a.distance(c);
     (b - a).cross(c - a).length() > 16.0 * f64::EPSILON * reach * size
 }
 
@@ -159,7 +161,8 @@ fn hidden(scene: &Scene) -> Option<Warning> {
 
 fn out_of_range(bounds: Aabb) -> Option<Warning> {
     let [min, max] = [bounds.min, bounds.max].map(|corner| Vec3::from(corner).as_dvec3());
-    let (reach, size) = (min.abs().max(max.abs()).max_element(), (max - min).max_element());
+    let reach = min.abs().max(max.abs()).max_element();
+    let size = (max - min).max_element();
     if reach > LARGEST_COORDINATE {
         Some(Warning::TooLarge { reach })
     } else {

@@ -84,12 +84,14 @@ impl Tracer {
         let query_buffer =
             uniform(&self.device, &self.queue, bytemuck::bytes_of(&Query::from(query)));
 
-        let (Self { device, pipelines, .. }, grouped) = (self, self.options.group_rays);
+        let Self { device, pipelines, .. } = self;
+        let grouped = self.options.group_rays;
         let variant =
             Variant { shader, any_hit: query.any_hit, cull: query.cull.is_some(), grouped };
         let pipeline = pipelines.get(device, &self.scene, variant);
 
-        let (lanes, step) = (u64::from(shader.lanes()), self.rays_per_dispatch());
+        let lanes = u64::from(shader.lanes());
+        let step = self.rays_per_dispatch();
         for first in (0..count).step_by(step as usize) {
             let count = step.min(count - first);
             let [rays, hits] =

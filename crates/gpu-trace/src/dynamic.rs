@@ -38,7 +38,8 @@ impl DynamicScene {
         contents: Contents,
         spare_objects: u32,
     ) -> Result<Self, Error> {
-        let (limits, options) = (device.limits(), Options::default());
+        let limits = device.limits();
+        let options = Options::default();
         require(&[
             (
                 "max_storage_buffers_per_shader_stage",
@@ -174,7 +175,8 @@ impl DynamicScene {
         let readable = vertices.buffer.usage().contains(Usage::COPY_SRC);
         check_buffer(readable, "vertex", "lacks the COPY_SRC usage")?;
         let wanted = self.planner.read_back(mesh, &vertices, vertices.buffer.size())?;
-        let (own, mut fetched) = (&self.tracer.scene.buffers, [const { Vec::new() }; 4]);
+        let own = &self.tracer.scene.buffers;
+        let mut fetched = [const { Vec::new() }; 4];
         let sources = [&own[1], &own[2], &own[2], vertices.buffer].into_iter().zip(wanted.ranges());
         for (bytes, (source, range)) in fetched.iter_mut().zip(sources) {
             *bytes = self.tracer.fetch(source, range).await?;

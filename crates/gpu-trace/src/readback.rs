@@ -57,7 +57,8 @@ impl Tracer {
         if bytes.is_empty() {
             return Ok(Vec::new());
         }
-        let (size, (sender, mapped)) = (bytes.end - bytes.start, oneshot::channel());
+        let size = bytes.end - bytes.start;
+        let (sender, mapped) = oneshot::channel();
         let submit = || {
             let copy =
                 buffer(&self.device, "boxwood readback", size, Usage::MAP_READ | Usage::COPY_DST);
@@ -109,7 +110,8 @@ impl Tracer {
                 let buffer = buffer.unwrap_or_else(|| {
                     make("boxwood readback", T::BYTES, Usage::MAP_READ | Usage::COPY_DST)
                 });
-                let (count, (sender, mapped)) = (rays.len() as u64, oneshot::channel());
+                let count = rays.len() as u64;
+                let (sender, mapped) = oneshot::channel();
                 self.queue.write_buffer(&ray_buffer, 0, bytemuck::cast_slice(rays));
                 let mut encoder = self.device.create_command_encoder(&Default::default());
                 self.record_batch::<T>(

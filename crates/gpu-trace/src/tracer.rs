@@ -56,8 +56,8 @@ impl Tracer {
 
     /// A tracer for the same upload, with [`Options::group_rays`] on or off: say, on for bounces only.
     pub fn with_group_rays(&self, group_rays: bool) -> Result<Self, Error> {
-        let (options, device) =
-            (Options { group_rays, ..self.options.clone() }, self.device.limits());
+        let options = Options { group_rays, ..self.options.clone() };
+        let device = self.device.limits();
         let room = scene::limits(&device, &options)?.storage_buffers;
         let actual = u64::from(device.max_storage_buffers_per_shader_stage);
         let needed = actual - u64::from(room) + self.scene.buffers.len() as u64 - 1;
@@ -72,7 +72,8 @@ impl Tracer {
         let (module, error) = {
             let scope = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
             let module = hooked.pipelines.module(&self.device, self.scene.shader);
-            let (shader, grouped) = (self.scene.shader, self.options.group_rays);
+            let shader = self.scene.shader;
+            let grouped = self.options.group_rays;
             let variant = Variant { shader, any_hit: false, cull: false, grouped };
             hooked.pipelines.get(&self.device, &self.scene, variant);
             (module, scope.pop())

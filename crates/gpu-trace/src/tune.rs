@@ -52,7 +52,8 @@ impl Tracer {
             [make(RAY, Usage::STORAGE | Usage::COPY_DST), make(Hit::BYTES, Usage::STORAGE)];
         self.queue.write_buffer(&buffers[0], 0, bytemuck::cast_slice(&rays[..count as usize]));
 
-        let (mut speeds, mut uploaded) = (Vec::new(), None);
+        let mut speeds = Vec::new();
+        let mut uploaded = None;
         for choice @ Choice { kernel, group_rays } in Choice::all() {
             uploaded.take_if(|(held, _)| *held != kernel);
             let options = Options { kernel, group_rays: false, ..self.options.clone() };
@@ -88,15 +89,18 @@ impl Tracer {
         // Slices of the buffers start at multiples of 64 rays.
         let mut batch =
             (self.rays_per_submission() as u64 / 64 * 64).clamp(64, count.next_multiple_of(64));
-        let (start, mut fastest) = (Instant::now(), f64::INFINITY);
+        let start = Instant::now();
+        let mut fastest = f64::INFINITY;
         while fastest.is_infinite() || start.elapsed() < BUSY_FOR {
             // A submission is a part of the rays, or several passes over them all.
             let passes = (batch / count.next_multiple_of(64)).max(1);
-            let (mut total, mut longest) = (Duration::ZERO, Duration::ZERO);
+            let mut total = Duration::ZERO;
+            let mut longest = Duration::ZERO;
             for first in (0..count).step_by(batch as usize) {
                 let time =
                     self.time(buffers, first..count.min(first + batch), query, passes).await?;
-                (total, longest) = (total + time, longest.max(time));
+                total = total + time;
+                longest = longest.max(time);
             }
             fastest = fastest.min(total.as_secs_f64() / passes as f64);
             if longest < LONG_ENOUGH && passes < MAX_PASSES {

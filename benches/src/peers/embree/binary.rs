@@ -120,13 +120,15 @@ unsafe extern "C" fn split(
     // SAFETY: the user pointer is the mesh, which outlives the build.
     let corners = unsafe { &*mesh.cast::<Mesh<'_>>() }.corners(primitive.number).map(Vec3::from);
     let [before, after] = [1.0, -1.0].map(|side| {
-        let (mut min, mut max) = (Vec3::INFINITY, Vec3::NEG_INFINITY);
+        let mut min = Vec3::INFINITY;
+        let mut max = Vec3::NEG_INFINITY;
         for (from, to) in [(0, 1), (1, 2), (2, 0)].map(|(from, to)| (corners[from], corners[to])) {
             let [near, far] = [from, to].map(|corner| side * (corner[axis as usize] - plane));
             let crossing = (near.signum() != far.signum() && near != far)
                 .then(|| from.lerp(to, near / (near - far)));
             for point in [(near <= 0.0).then_some(from), crossing].into_iter().flatten() {
-                (min, max) = (min.min(point), max.max(point));
+                min = min.min(point);
+                max = max.max(point);
             }
         }
         Bounds(

@@ -63,11 +63,12 @@ impl Embree {
     ) -> Result<Scene<'a>> {
         const INDICES: (u32, u32) = (0, 0x5003);
         const VERTICES: (u32, u32) = (1, 0x9003);
-        let (api, Mesh { positions, triangles }) = (self.api, mesh);
+        let api = self.api;
+        let Mesh { positions, triangles } = mesh;
         // SAFETY: the handles are live, and the scene borrows the arrays that it shares.
         let scene = unsafe {
-            let (scene, geometry) =
-                ((api.new_scene)(self.device), (api.new_geometry)(self.device, 0));
+            let scene = (api.new_scene)(self.device);
+            let geometry = (api.new_geometry)(self.device, 0);
             (api.share_buffer)(
                 geometry,
                 INDICES.0,

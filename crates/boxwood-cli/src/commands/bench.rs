@@ -102,6 +102,7 @@ fn counters(work: &[Work]) -> String {
     let mean = |count: fn(&Work) -> u32| {
         work.iter().map(|ray| f64::from(count(ray))).sum::<f64>() / work.len() as f64
     };
-    let (boxes, triangles) = (mean(|ray| ray.boxes), mean(|ray| ray.triangles));
+    let boxes = mean(|ray| ray.boxes);
+    let triangles = mean(|ray| ray.triangles);
     format!("{boxes:8.1}{triangles:11.1}{:9.0}%", 100.0 * Work::lane_use(work))
 }

@@ -148,7 +148,8 @@ impl Report<'_> {
     }
 
     fn resolution(&self) -> String {
-        let (finest, as_stored) = (self.centred.resolution(), self.blob.resolution());
+        let finest = self.centred.resolution();
+        let as_stored = self.blob.resolution();
         match finest < as_stored {
             true => format!("{finest:.1e} for 64-bit rays, {as_stored:.1e} for 32-bit ones"),
             false => format!("{finest:.1e}"),

@@ -41,7 +41,9 @@ impl Trace {
         let tracer = self.device.tracer(input::traceable_blob(&self.blob)?)?;
         let query = if self.any_hit { RayQuery::ANY } else { RayQuery::CLOSEST };
 
-        let (start, ray_count, row) = (Instant::now(), rays.ray_count(), rays.row());
+        let start = Instant::now();
+        let ray_count = rays.ray_count();
+        let row = rays.row();
         let writer = HitWriter::new(&mut output, rays.shape())?;
         let tally = stream(rays.counting_from(tracer.blob().origin()), &tracer, query, writer)?;
         if let Some(problem) = tally.problem() {
@@ -110,7 +112,8 @@ fn stream(
     query: RayQuery,
     mut writer: HitWriter<&mut Output>,
 ) -> Result<Tally> {
-    let (progress, total) = (Progress::new("tracing"), reader.ray_count());
+    let progress = Progress::new("tracing");
+    let total = reader.ray_count();
     // A stage that fails drops its ends of the channels, and that stops the others.
     thread::scope(|scope| {
         let (send_rays, ray_batches) = sync_channel(0);

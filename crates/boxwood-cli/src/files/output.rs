@@ -30,7 +30,8 @@ impl Output {
 
     /// Fails if this is one of the files that `mesh` links to.
     pub(crate) fn spare_links(&self, mesh: &Path, links: &[PathBuf]) -> Result<()> {
-        let (output, mesh) = (cannot_write(&self.path), mesh.display());
+        let output = cannot_write(&self.path);
+        let mesh = mesh.display();
         ensure!(!self.is_among(links), "{output}: it is also an input, since {mesh} links to it");
         Ok(())
     }

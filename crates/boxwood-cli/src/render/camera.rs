@@ -35,7 +35,8 @@ impl Camera {
     /// Fills in what `view` leaves open, so as to see all of `bounds`.
     pub(crate) fn new(view: &View, size: Size, bounds: Option<Aabb>) -> Self {
         let Aabb { min, max } = bounds.unwrap_or(Aabb::new([-1.0; 3], [1.0; 3]));
-        let (min, max) = (Vec3::from(min).as_dvec3(), Vec3::from(max).as_dvec3());
+        let min = Vec3::from(min).as_dvec3();
+        let max = Vec3::from(max).as_dvec3();
         let target = view.target.unwrap_or(min.midpoint(max));
 
         let upright = DQuat::from_rotation_arc(DVec3::Y, view.up);
@@ -79,7 +80,8 @@ impl Camera {
 
     /// A direction in the sky, by degrees: from behind the camera towards its right, and upwards.
     pub(super) fn bearing(&self, azimuth: f64, elevation: f64) -> Vec3 {
-        let (right, azimuth) = (self.axes.x_axis, azimuth.to_radians());
+        let right = self.axes.x_axis;
+        let azimuth = azimuth.to_radians();
         let level = right.cross(self.up) * azimuth.cos() + right * azimuth.sin();
         let (rise, run) = elevation.to_radians().sin_cos();
         (level * run + self.up * rise).as_vec3()

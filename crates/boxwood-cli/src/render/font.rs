@@ -37,7 +37,8 @@ const SHEETS: [(&str, [&str; 7]); 2] = [
 pub(super) fn inks(text: &str, dot: IVec2) -> bool {
     let look_up = || {
         let x = usize::try_from(dot.x + (text.len() as i32 * ADVANCE - 1) / 2).ok()?;
-        let (letter, column) = (text.chars().nth(x / ADVANCE as usize)?, x % ADVANCE as usize);
+        let letter = text.chars().nth(x / ADVANCE as usize)?;
+        let column = x % ADVANCE as usize;
         let (glyph, rows) =
             SHEETS.iter().find_map(|(letters, rows)| Some((letters.find(letter)?, rows)))?;
         rows.get(usize::try_from(dot.y).ok()?)?.chars().nth(glyph * ADVANCE as usize + column)

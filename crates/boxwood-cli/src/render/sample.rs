@@ -38,7 +38,8 @@ impl Sample {
 
     /// A point of Vogel's spiral. Neighbouring pixels shift it apart, so their errors cancel.
     fn in_disc(&self) -> Vec2 {
-        let (pixel, index) = (self.pixel.as_dvec2(), f64::from(self.index));
+        let pixel = self.pixel.as_dvec2();
+        let index = f64::from(self.index);
         let area = (index + pixel.dot(R2).fract()) / f64::from(self.count);
         let turn = (index * GOLDEN + gradient_noise(pixel)).fract();
         Vec2::from_angle(TAU * turn as f32) * (area as f32).sqrt()

@@ -147,12 +147,14 @@ fn sunshine(
 /// The first bearing that lights the view well, or else the one that gets furthest in.
 fn place_sun(stage: &Stage<'_>, survey: &Survey, camera: &Camera) -> Result<Vec3> {
     let enough = WELL_LIT * survey.surfaces.iter().flatten().count() as f32;
-    let (mut best, mut most_light) = (Vec3::ZERO, -1.0);
+    let mut best = Vec3::ZERO;
+    let mut most_light = -1.0;
     for (azimuth, elevation) in SUN_BEARINGS {
         let sun = camera.bearing(azimuth, elevation);
         let light: f32 = sunshine(stage, sun, &survey.surfaces, &survey.samples)?.iter().sum();
         if light > most_light {
-            (best, most_light) = (sun, light);
+            best = sun;
+            most_light = light;
         }
         if light >= enough {
             break;

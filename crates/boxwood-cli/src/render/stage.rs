@@ -43,7 +43,8 @@ impl<'a> Stage<'a> {
     /// The first surface along each ray.
     pub(super) fn surfaces(&self, rays: &[impl Cast]) -> Result<Vec<Option<Surface>>> {
         let surface = |(ray, hit): (&_, Hit)| {
-            let (direction, normal) = (Cast::ray(ray)?.direction, self.blob.normal(&hit)?);
+            let direction = Cast::ray(ray)?.direction;
+            let normal = self.blob.normal(&hit)?;
             let normal = Vec3::from(normal) * -Vec3::from(normal).dot(direction.into()).signum();
             Some(Surface { hit, normal, origin: self.blob.spawn_origin(&hit, normal)? })
         };

@@ -26,7 +26,8 @@ impl Depth {
 
     pub(super) fn new(survey: &Survey) -> Self {
         // A glimpse of the horizon must not flatten all the rest.
-        let (near, far) = (survey.distance(0.0), survey.distance(0.99));
+        let near = survey.distance(0.0);
+        let far = survey.distance(0.99);
         if survey.sees_anything() {
             console::note(format!("depth runs from white at {near:?} to dark grey at {far:?}"));
         }

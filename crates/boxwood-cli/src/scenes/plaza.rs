@@ -16,7 +16,8 @@ const RADIUS: f32 = 32.0;
 const AFLOAT: usize = 12;
 
 pub(crate) fn scene() -> Scene {
-    let (mut scene, shapes) = (Scene::default(), shapes());
+    let mut scene = Scene::default();
+    let shapes = shapes();
     scene.materials = (0..MATERIALS).map(material).collect();
     let mut add = |name: String, shape: &Shape, material: usize, transform: Affine3A| {
         let key = format!("{name} {material}");
@@ -25,13 +26,14 @@ pub(crate) fn scene() -> Scene {
                 shape.positions.iter().map(|at| at.to_array()).collect(),
                 shape.triangles.clone(),
             );
-            (mesh.name, mesh.groups) =
-                (key, vec![Group::new(0..shape.triangles.len(), Some(material))]);
+            mesh.name = key;
+            mesh.groups = vec![Group::new(0..shape.triangles.len(), Some(material))];
             scene.meshes.push(mesh);
             scene.meshes.len() - 1
         });
         let mut object = Object::new(mesh);
-        (object.name, object.transform) = (name, transform.to_cols_array_2d());
+        object.name = name;
+        object.transform = transform.to_cols_array_2d();
         scene.objects.push(object);
     };
     let floor = Shape::turned(&[[RADIUS + 2.0, -0.6], [RADIUS + 2.0, 0.0], [0.0, 0.0]]);
@@ -60,7 +62,8 @@ fn spiral(index: usize) -> Vec2 {
 }
 
 fn place(index: usize, time: f32) -> Affine3A {
-    let (Vec2 { x, y: z }, phase) = (spiral(index), index as f32);
+    let Vec2 { x, y: z } = spiral(index);
+    let phase = index as f32;
     if index.is_multiple_of(AFLOAT) {
         let turn =
             Quat::from_scaled_axis(Vec3::new(phase.sin(), 1.0, phase.cos()) * (phase + time) * 0.7);

@@ -16,7 +16,8 @@ impl Shape {
         let positions = grid(columns + 1, rows + 1)
             .map(|(x, y)| point(x as f32 / columns as f32, y as f32 / rows as f32));
         let triangles = grid(columns, rows).flat_map(|(x, y)| {
-            let (low, high) = (y * (columns + 1) + x, (y + 1) * (columns + 1) + x);
+            let low = y * (columns + 1) + x;
+            let high = (y + 1) * (columns + 1) + x;
             [[low, low + 1, high + 1], [low, high + 1, high]]
         });
         Self { positions: positions.collect(), triangles: triangles.collect() }
@@ -25,7 +26,8 @@ impl Shape {
     /// A surface round the y axis. `outline(turn, v)` gives a radius and a height.
     pub(crate) fn round(columns: u32, rows: u32, outline: impl Fn(f32, f32) -> Vec2) -> Self {
         Self::sheet(columns, rows, |turn, v| {
-            let (Vec2 { x: radius, y }, (sin, cos)) = (outline(turn, v), (TAU * turn).sin_cos());
+            let Vec2 { x: radius, y } = outline(turn, v);
+            let (sin, cos) = (TAU * turn).sin_cos();
             Vec3::new(radius * sin, y, radius * cos)
         })
     }
@@ -43,7 +45,8 @@ impl Shape {
 
     /// A box with rounded edges that stands on the origin, divided finely enough to be bent.
     pub(crate) fn block(size: Vec3, rounding: f32) -> Self {
-        let (half, [x, y, z]) = (size / 2.0, Vec3::AXES);
+        let half = size / 2.0;
+        let [x, y, z] = Vec3::AXES;
         let inner = half - rounding;
         let mut block = Self::default();
         for (right, up) in [(x, y), (y, x), (y, z), (z, y), (z, x), (x, z)] {

@@ -79,7 +79,8 @@ impl Draws {
                 topology: Default::default(),
                 depth: Some((true, CompareFunction::Greater)),
             };
-            let (targets, depth) = (&gpu::blended(format), Some((false, CompareFunction::Greater)));
+            let targets = &gpu::blended(format);
+            let depth = Some((false, CompareFunction::Greater));
             let glass =
                 PipelineRecipe { entries: [vertex, "glass"], targets, depth, ..opaque.clone() };
             tables.pipelines.extend([opaque, glass].map(|recipe| gpu.render_pipeline(recipe)));
@@ -105,8 +106,8 @@ impl Draws {
             for &(mut draw, middle) in &self.parts[object.mesh] {
                 let middle =
                     Affine3A::from_cols_array_2d(&object.transform).transform_point3(middle);
-                (draw.object, draw.pipeline) =
-                    (number, draw.pipeline + 2 * u32::from(controls.instancing));
+                draw.object = number;
+                draw.pipeline = draw.pipeline + 2 * u32::from(controls.instancing);
                 list.push(draw.at_depth(middle.distance(eye).min(f32::MAX)))?;
             }
         }
@@ -135,10 +136,13 @@ impl Draws {
 
 /// Puts all meshes in one vertex buffer and one index buffer, so that no draw rebinds either.
 fn upload_meshes(gpu: &Gpu, scene: &Scene, tables: &mut WgpuTables) -> (Vec<Mesh>, Vec<Vec<Part>>) {
-    let (mut vertices, mut indices, mut ranges, mut parts) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut vertices = Vec::new();
+    let mut indices = Vec::new();
+    let mut ranges = Vec::new();
+    let mut parts = Vec::new();
     for mesh in &scene.meshes {
-        let (base, first) = (vertices.len() as i32, indices.len());
+        let base = vertices.len() as i32;
+        let first = indices.len();
         // With no normals, or with normals by corner, the shader uses each triangle's own.
         let normals = mesh.normals.as_ref().filter(|normals| normals.indices.is_none());
         let normal =

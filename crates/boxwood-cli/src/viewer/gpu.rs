@@ -66,7 +66,8 @@ impl Gpu {
 
     /// A buffer that can be written again. It is never empty, which WebGPU could not bind.
     pub(super) fn buffer(&self, items: &[impl Pod], usage: BufferUsages) -> Buffer {
-        let (size, usage) = (size_of_val(items).max(64) as u64, usage | BufferUsages::COPY_DST);
+        let size = size_of_val(items).max(64) as u64;
+        let usage = usage | BufferUsages::COPY_DST;
         let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size,

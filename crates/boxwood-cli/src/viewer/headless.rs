@@ -67,7 +67,8 @@ pub(crate) fn headless(
 }
 
 fn to_png(gpu: &Gpu, texture: &wgpu::Texture) -> Result<Vec<u8>> {
-    let (width, height) = (texture.width(), texture.height());
+    let width = texture.width();
+    let height = texture.height();
     let row = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
     let buffer =
         &gpu.buffer(&vec![0u8; row as usize * height as usize], wgpu::BufferUsages::MAP_READ);

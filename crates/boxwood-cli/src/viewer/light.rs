@@ -142,7 +142,8 @@ impl Light {
 
 /// For each object, the word where its mesh's bits start. Then for each mesh, a bit for each triangle of glass.
 fn glass_bits(scene: &Scene) -> Vec<u32> {
-    let (mut words, mut starts) = (vec![0; scene.objects.len()], Vec::new());
+    let mut words = vec![0; scene.objects.len()];
+    let mut starts = Vec::new();
     for mesh in &scene.meshes {
         let start = words.len();
         words.resize(start + mesh.triangles.len().div_ceil(32), 0);

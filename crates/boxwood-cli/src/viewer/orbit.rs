@@ -19,8 +19,10 @@ pub(crate) struct Orbit {
 
 impl Orbit {
     pub(crate) fn of(camera: &Camera) -> Self {
-        let (offset, up) = (camera.eye - camera.target, camera.up.as_vec3());
-        let (back, distance) = (offset.as_vec3().normalize_or(Vec3::Z), offset.length() as f32);
+        let offset = camera.eye - camera.target;
+        let up = camera.up.as_vec3();
+        let back = offset.as_vec3().normalize_or(Vec3::Z);
+        let distance = offset.length() as f32;
         let half_height = camera.half_frame.y as f32;
         let mut orbit = Self { target: camera.target.as_vec3(), back, distance, up, half_height };
         orbit.turn(Vec2::ZERO);
@@ -56,7 +58,8 @@ impl Orbit {
 
     /// From the world to clip space, with depth reversed and no far plane.
     pub(super) fn matrix(&self, size: Vec2) -> Mat4 {
-        let (fov, near) = (2.0 * self.half_height.atan(), 1e-6 * self.distance);
+        let fov = 2.0 * self.half_height.atan();
+        let near = 1e-6 * self.distance;
         directx::perspective_infinite_reverse(fov, size.x / size.y, near)
             * view::look_to_mat4(self.eye(), -self.back, self.up)
     }

@@ -34,7 +34,8 @@ pub(super) fn show(
         });
         ui.checkbox(&mut controls.heat, "heat: from black to white at 200 boxes a ray");
         ui.horizontal(|ui| {
-            let (mut shown, mut depth) = (controls.boxes.is_some(), controls.boxes.unwrap_or(6));
+            let mut shown = controls.boxes.is_some();
+            let mut depth = controls.boxes.unwrap_or(6);
             ui.checkbox(&mut shown, "boxes at depth");
             ui.add_enabled(shown, egui::Slider::new(&mut depth, 0..=DEEPEST));
             controls.boxes = shown.then_some(depth);

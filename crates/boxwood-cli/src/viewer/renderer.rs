@@ -61,14 +61,12 @@ impl Renderer {
         let layout =
             gpu.layout(ShaderStages::VERTEX_FRAGMENT | ShaderStages::COMPUTE, &[UNIFORM, READ]);
         let group = gpu.group(&layout, [frame.as_entire_binding(), transforms.as_entire_binding()]);
-        let (module, light) = (
-            &gpu.module(&[
-                include_str!("frame.wgsl"),
-                include_str!("raster.wgsl"),
-                include_str!("written_depth.wgsl"),
-            ]),
-            Light::new(gpu, world)?,
-        );
+        let module = &gpu.module(&[
+            include_str!("frame.wgsl"),
+            include_str!("raster.wgsl"),
+            include_str!("written_depth.wgsl"),
+        ]);
+        let light = Light::new(gpu, world)?;
 
         let backdrop = PipelineRecipe {
             module,
@@ -123,7 +121,8 @@ impl Renderer {
         shot: &Shot,
         target: &wgpu::TextureView,
     ) -> Result<Figures> {
-        let (start, controls) = (Instant::now(), shot.controls);
+        let start = Instant::now();
+        let controls = shot.controls;
         let size = UVec2::new(target.texture().width(), target.texture().height());
         let moved = world.animate(shot.time)?;
         let visible = match controls.culling {
@@ -170,7 +169,8 @@ impl Renderer {
         }
         drop(pass);
         encoder.copy_buffer_to_buffer(&self.light.ray_count, 0, &self.ray_count, 0, 4);
-        let (counters, record) = (self.draws.finish(&gpu.queue, controls), start.elapsed() - cull);
+        let counters = self.draws.finish(&gpu.queue, controls);
+        let record = start.elapsed() - cull;
 
         let rays =
             bytemuck::pod_read_unaligned(&gpu.submit_and_read(encoder, &self.ray_count)?[..4]);

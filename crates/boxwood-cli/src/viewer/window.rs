@@ -6,7 +6,6 @@ use super::renderer::{Renderer, Shot, check_size};
 use super::world::Pick;
 use super::{Controls, Figures, Orbit, World, panel};
 use crate::render::Size;
-use crate::terminal::console;
 use anyhow::{Context, Result, anyhow, bail};
 use egui::PointerButton;
 use glam::{UVec2, Vec2};
@@ -68,7 +67,8 @@ struct Screen {
 impl App {
     fn stop_on_error(&mut self, events: &ActiveEventLoop, result: Result<()>) {
         if result.is_err() {
-            (self.result, self.screen) = (result, None);
+            self.result = result;
+            self.screen = None;
             events.exit();
         }
     }
@@ -183,7 +183,8 @@ impl Screen {
         size: Vec2,
         target: &wgpu::TextureView,
     ) -> Result<()> {
-        let (context, mut click) = (self.input.egui_ctx().clone(), None);
+        let context = self.input.egui_ctx().clone();
+        let mut click = None;
         let State { world, shot, pick, figures, clock } = state;
         let output = context.run(self.input.take_egui_input(&self.window), |context| {
             click = click.or(steer(context, &mut shot.orbit));

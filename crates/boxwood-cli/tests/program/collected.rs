@@ -17,8 +17,8 @@ fn run_on(folder: &Folder, words: &str, path: &Path) {
 #[test]
 #[ignore = "needs BOXWOOD_DATA"]
 fn every_scene_bakes_verifies_and_renders() {
-    let (folder, cameras) =
-        (Folder::new(), fs::read_to_string(data("scenes/cameras.tsv")).unwrap());
+    let folder = Folder::new();
+    let cameras = fs::read_to_string(data("scenes/cameras.tsv")).unwrap();
     assert!(cameras.lines().count() > 1);
     for row in cameras.replace(' ', ",").lines().skip(1) {
         let [file, eye, target, fov, triangles] = row.split('\t').collect::<Vec<_>>()[..] else {

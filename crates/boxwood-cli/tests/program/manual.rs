@@ -21,7 +21,8 @@ fn commands(root: &Path) -> Vec<String> {
 
 #[test]
 fn every_command_in_the_manual_works() {
-    let (root, folder) = (Path::new("../.."), Folder::new());
+    let root = Path::new("../..");
+    let folder = Folder::new();
     folder.write_gltf(vec![serde_json::json!({})]).write("sponza.glb", folder.read("scene.gltf"));
     folder.write("scan.ply", SCAN).write("survey.ply", SCAN).write("rays.npy", ray_file(&[]));
     let xtask = fs::read_to_string(root.join("xtask/src/main.rs")).unwrap();

@@ -104,7 +104,8 @@ mod unix {
     #[test]
     fn a_replaced_file_keeps_its_permissions_whether_baked_or_saved() {
         let folder = Folder::with_square();
-        let (path, bytes) = (folder.path("square.bxw"), folder.read("square.bxw"));
+        let path = folder.path("square.bxw");
+        let bytes = folder.read("square.bxw");
         let mode = || path.metadata().unwrap().permissions().mode() & 0o777;
         for wanted in [0o600, 0o664, 0o444] {
             fs::set_permissions(&path, fs::Permissions::from_mode(wanted)).unwrap();

@@ -24,7 +24,8 @@ fn without_its_geometry_a_far_mesh_is_told_of_the_flag() {
 #[test]
 fn inspect_gives_the_resolution_for_each_kind_of_ray() {
     let folder = baked();
-    let (report, fine) = (folder.inspect("plain.bxw"), f64::from(f32::EPSILON));
+    let report = folder.inspect("plain.bxw");
+    let fine = f64::from(f32::EPSILON);
     assert_eq!(report["origin"], json!([0.0, 0.0, 0.0]));
     assert_eq!([&report["resolution"], &report["local_resolution"]], [fine, 0.5]);
     assert_eq!(report["bounds"], folder.inspect("far.bxw")["bounds"]);

@@ -77,7 +77,8 @@ fn rays_are_read_in_both_widths_byte_orders_and_array_orders() {
 
 #[test]
 fn hits_keep_their_order_across_batches() {
-    let (folder, count) = (Folder::with_square(), (1 << 20) + 5);
+    let folder = Folder::with_square();
+    let count = (1 << 20) + 5;
     for fortran in [false, true] {
         folder.write("rays.npy", encode(&rays(count), "<f4", fortran)).run(ON_CPU).succeeds();
         assert_hits_are_right(&folder, count);
@@ -145,7 +146,8 @@ fn no_rays_give_no_hits() {
 
 #[test]
 fn a_broken_ray_file_is_explained_and_leaves_no_output() {
-    let (folder, whole) = (Folder::with_square(), ray_file(&rays(4)));
+    let folder = Folder::with_square();
+    let whole = ray_file(&rays(4));
     for (bytes, message) in [
         (&whole[..200], "byte 200: the file is cut short; with 4 rays it would end at byte 256"),
         (&whole[..40], "byte 40: the header is cut short"),
@@ -177,7 +179,8 @@ fn rays_can_come_from_a_pipe_and_its_early_end_is_noticed() {
     use crate::common::Run;
     use std::{io::Write, process::Stdio};
 
-    let (folder, whole) = (Folder::with_square(), ray_file(&rays(4)));
+    let folder = Folder::with_square();
+    let whole = ray_file(&rays(4));
     let feed = |bytes: &[u8]| {
         let mut command = folder.command(&ON_CPU.replace("rays.npy", "/dev/stdin"));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

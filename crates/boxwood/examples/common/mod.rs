@@ -164,7 +164,8 @@ impl<'a> Canvas<'a> {
 
     /// Runs a fragment shader over the pixels, with `groups` from index 1.
     pub(crate) fn draw(&self, source: &str, groups: &[&Group]) {
-        let (Gpu { device, queue }, format) = (self.gpu, wgpu::TextureFormat::Rgba32Float);
+        let Gpu { device, queue } = self.gpu;
+        let format = wgpu::TextureFormat::Rgba32Float;
         let (module, layout) = &self.compile(source, groups);
         let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,

@@ -61,7 +61,8 @@ fn grid(columns: u32, rows: u32, surface: impl Fn(f32, f32) -> (Vec3, Vec3)) -> 
     let mut shape = Shape { positions: vec![], normals: vec![], triangles: vec![] };
     for (row, column) in (0..=rows).flat_map(|row| (0..=columns).map(move |column| (row, column))) {
         let (position, normal) = surface(column as f32 / columns as f32, row as f32 / rows as f32);
-        let (here, above) = (row * (columns + 1) + column, (row + 1) * (columns + 1) + column);
+        let here = row * (columns + 1) + column;
+        let above = (row + 1) * (columns + 1) + column;
         shape.positions.push(position.into());
         shape.normals.push(normal.into());
         if row < rows && column < columns {

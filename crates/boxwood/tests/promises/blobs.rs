@@ -11,7 +11,8 @@ use fastrand::Rng;
 /// A small scene that uses every section.
 fn sample() -> Blob<'static> {
     let rng = &mut Rng::with_seed(1);
-    let (a, b) = (meshes::ball(rng, 3, 0.1), meshes::soup(rng, 6));
+    let a = meshes::ball(rng, 3, 0.1);
+    let b = meshes::soup(rng, 6);
     let objects = [0, 1, 0].into_iter().zip(0u8..);
     let objects: Vec<_> = objects
         .map(|(mesh, x)| Object::new(mesh, Transform::translation([x.into(), 0.0, 0.0])))
@@ -164,21 +165,24 @@ fn a_tree_deeper_than_64_is_refused() {
         let inner = (0..depth).map(|level| node(2 * depth - level, 0));
         sections.nodes = inner.chain((0..=depth).map(|slot| node(slot, 1))).collect();
         let tree = &mut sections.meshes.to_mut()[0].tree;
-        (tree.nodes.count, tree.depth, tree.max_leaf) = (2 * depth + 1, depth, 1);
+        tree.nodes.count = 2 * depth + 1;
+        tree.depth = depth;
+        tree.max_leaf = 1;
         sections.scene.top.nodes.first = 2 * depth + 1;
         Blob::new(sections).map(|blob| (mesh, blob))
     };
     assert!(chain(65).unwrap_err().to_string().contains("its depth is 64, but must be below 64"));
     // All its boxes are the same, so rays fill every level of a stack.
     let (mesh, blob) = chain(64).unwrap();
-    let (triangles, rays) =
-        (crate::support::oracle::triangles(&mesh), mesh.rays(&mut Rng::with_seed(3), 500));
+    let triangles = crate::support::oracle::triangles(&mesh);
+    let rays = mesh.rays(&mut Rng::with_seed(3), 500);
     assert!(crate::support::oracle::assert_agree("chain", &blob, &triangles, &rays) > 100);
 }
 
 #[test]
 fn whatever_opens_can_be_used_without_a_panic() {
-    let (original, rng) = (sample().to_bytes(), &mut Rng::with_seed(4));
+    let original = sample().to_bytes();
+    let rng = &mut Rng::with_seed(4);
     let rays: Vec<_> =
         (0..16).map(|_| Ray::new([0.5, 0.0, 0.0], crate::support::in_cube(rng))).collect();
     let mut opened = 0;
@@ -238,7 +242,8 @@ fn verify_allows_another_writer_its_own_rounding() {
 #[test]
 fn a_blob_without_geometry_takes_back_only_its_own() {
     let mesh = meshes::ball(&mut Rng::with_seed(5), 20, 0.1);
-    let (whole, bare) = (mesh.build().to_bytes(), mesh.build().without_geometry().to_bytes());
+    let whole = mesh.build().to_bytes();
+    let bare = mesh.build().without_geometry().to_bytes();
     assert!(bare.len() + 12 * mesh.triangles.len() < whole.len());
     let blob = Blob::open(&bare).unwrap();
     assert_eq!(CpuTracer::new(&blob).unwrap_err(), Error::NoGeometry);

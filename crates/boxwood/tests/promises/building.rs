@@ -13,7 +13,8 @@ pub(crate) const PRESETS: [Quality; 3] = [Quality::Fast, Quality::Balanced, Qual
 
 fn limits(quality: Quality, max_depth: u32, max_leaf: u32) -> Settings {
     let mut settings = Settings::from(quality);
-    (settings.max_depth, settings.max_leaf) = (max_depth, max_leaf);
+    settings.max_depth = max_depth;
+    settings.max_leaf = max_leaf;
     settings
 }
 
@@ -23,7 +24,8 @@ fn measure(blob: &Blob<'_>) -> (u32, u32) {
         if nodes[at].is_leaf() {
             return (0, nodes[at].count);
         }
-        let (left, right) = (below(nodes, at + 1), below(nodes, nodes[at].index as usize));
+        let left = below(nodes, at + 1);
+        let right = below(nodes, nodes[at].index as usize);
         (1 + left.0.max(right.0), left.1.max(right.1))
     }
     below(blob.mesh(0).unwrap().tree().nodes(), 0)

@@ -50,7 +50,10 @@ fn every_ray_of_every_case_is_right() {
                         .filter(|&i| !is_right(&hits[i], expected[i], query))
                         .collect();
                     wrong.extend(bad.first().map(|&i| {
-                        let (count, ray, hit, expected) = (bad.len(), rays[i], hits[i], expected[i]);
+                        let count = bad.len();
+                        let ray = rays[i];
+                        let hit = hits[i];
+                        let expected = expected[i];
                         format!("{folder:?}, {quality:?}, {name}: {count} wrong; {ray:?} gave {hit:?}, not {expected:?}")
                     }));
                 }

@@ -15,7 +15,8 @@ fn all_hits_agree_with_brute_force() {
         let rng = &mut Rng::with_seed(seed);
         let scene = Scene::random(rng, 12);
         let merge = [Merge::All, Merge::Unrepeated, Merge::None][seed as usize % 3];
-        let (blob, rays) = (scene.build(crate::random::settings(rng), merge), scene.rays(rng, 200));
+        let blob = scene.build(crate::random::settings(rng), merge);
+        let rays = scene.rays(rng, 200);
         let mut query = RayQuery::CLOSEST;
         query.cull = [None, Some(Face::Back)][seed as usize % 2];
         let oracle = Oracle::new(&scene.triangles(u32::MAX), &rays, query.cull);
@@ -31,7 +32,8 @@ fn all_hits_agree_with_brute_force() {
 #[test]
 fn a_ray_through_an_edge_or_a_vertex_crosses_once() {
     let rng = &mut Rng::with_seed(1);
-    let (ball, lines) = (meshes::ball(rng, 30, 0.02), [-2.0, -1.0, 0.0, 1.0, 2.0]);
+    let ball = meshes::ball(rng, 30, 0.02);
+    let lines = [-2.0, -1.0, 0.0, 1.0, 2.0];
     let outwards =
         meshes::seams(&ball, rng).into_iter().map(|target| Ray::new(Vec3::ZERO, target)).collect();
     let floor = meshes::terrain(&lines, &lines, || rng.i8(-2..3).into());
@@ -63,7 +65,8 @@ fn inside_agrees_with_the_winding_number_of_overlapping_objects() {
         let objects = (0..16).map(|_| Object::new(0, scenes::transform(rng))).collect();
         let scene =
             Scene { meshes: vec![meshes::ball(rng, 8, 0.3).moved(|point| point * 2.0)], objects };
-        let (blob, triangles) = (scene.build(Quality::Best, merge), scene.triangles(u32::MAX));
+        let blob = scene.build(Quality::Best, merge);
+        let triangles = scene.triangles(u32::MAX);
         let points: Vec<_> = (0..500).map(|_| in_cube(rng) * 3.0).collect();
         let is_inside = |point: &Vec3| {
             let mut objects = triangles.chunk_by(|a, b| a.instance == b.instance);

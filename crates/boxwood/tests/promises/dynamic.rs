@@ -38,7 +38,8 @@ pub(crate) fn build_on_gpu(mesh: &Mesh, max_depth: u32) -> (DynamicScene, Blob<'
     let id = contents.reserve(mesh.positions.len() as u32, mesh.triangles.len() as u32).unwrap();
     let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 1).unwrap();
     scene.objects_mut().place(0, id, Transform::IDENTITY).unwrap();
-    let (positions, triangles) = (upload(&mesh.positions), upload(&mesh.triangles));
+    let positions = upload(&mesh.positions);
+    let triangles = upload(&mesh.triangles);
     let vertices = Vertices::packed(&positions, mesh.positions.len() as u32);
     try_update(&mut scene, &[Change::Build(id, vertices, Indices::packed(&triangles))]).unwrap();
     let blob = block_on(scene.read_back(id, vertices)).unwrap();
@@ -61,7 +62,8 @@ fn assert_traces(scene: &DynamicScene, triangles: &[oracle::Triangle], rays: &[R
 fn built_trees_agree_with_brute_force_at_any_size_and_under_the_least_cap() {
     let rng = &mut Rng::with_seed(1);
     let soups = [0, 1, 2, 13, 257, 1025].map(|count| (meshes::soup(rng, count), 30));
-    let (ladder, star) = (meshes::ladder(rng, 1000), meshes::star(rng, 1000));
+    let ladder = meshes::ladder(rng, 1000);
+    let star = meshes::star(rng, 1000);
     let odd = [
         (ladder, 10),
         (star, 12),
@@ -110,7 +112,8 @@ fn a_built_tree_is_nearly_as_good_as_a_balanced_one_and_does_not_leak() {
 fn bad_indices_and_a_million_identical_triangles_hide_nothing() {
     let rng = &mut Rng::with_seed(3);
     let mut mesh = meshes::ball(rng, 12, 0.2);
-    let (rays, mut expected) = (mesh.rays(rng, 400), oracle::triangles(&mesh));
+    let rays = mesh.rays(rng, 400);
+    let mut expected = oracle::triangles(&mesh);
     for (number, bad) in
         (0..mesh.triangles.len()).step_by(5).zip([u32::MAX, 1 << 20].iter().cycle())
     {
@@ -127,7 +130,8 @@ fn bad_indices_and_a_million_identical_triangles_hide_nothing() {
 fn copies_refit_in_a_batch_for_a_hundred_frames() {
     let rng = &mut Rng::with_seed(4);
     let rest = meshes::ball(rng, 14, 0.1);
-    let (start, count) = (folded(&rest), rest.positions.len() as u32);
+    let start = folded(&rest);
+    let count = rest.positions.len() as u32;
     let mut contents = Contents::new();
     let baked = contents.add_mesh(&start.build_with(deformable(Quality::Best))).unwrap();
     let built = contents.reserve(count, rest.triangles.len() as u32).unwrap();
@@ -142,7 +146,8 @@ fn copies_refit_in_a_batch_for_a_hundred_frames() {
         .chain(rest.triangles.iter().flatten().map(|&at| at as u16))
         .chain([0; 3])
         .collect();
-    let (positions, short) = (upload(&start.positions), upload(&short));
+    let positions = upload(&start.positions);
+    let short = upload(&short);
     let indices = Indices::new(&short, 2, IndexFormat::Uint16);
     try_update(&mut dynamic, &[Change::Build(built, Vertices::packed(&positions, count), indices)])
         .unwrap();
@@ -154,7 +159,8 @@ fn copies_refit_in_a_batch_for_a_hundred_frames() {
         // Three copies are interleaved in one buffer, and the last has its own.
         let woven: Vec<_> =
             (0..3 * count as usize).map(|at| scene.meshes[at % 3].positions[at / 3]).collect();
-        let (woven, own) = (upload(&woven), upload(&scene.meshes[3].positions));
+        let woven = upload(&woven);
+        let own = upload(&scene.meshes[3].positions);
         let vertices = |copy: usize| match copy {
             3 => Vertices::packed(&own, count),
             _ => Vertices::strided(&woven, 12 * copy as u64, 36, count),
@@ -201,8 +207,9 @@ fn objects_are_moved_added_removed_and_masked_under_their_numbers() {
                 Object::new(0, Transform::IDENTITY).with_mask(0),
             );
             for at in free.iter().copied().chain(40..scene.objects.len()) {
-                let (objects, (mesh, id), number) =
-                    (dynamic.objects_mut(), ids[rng.usize(..ids.len())], at as u32);
+                let objects = dynamic.objects_mut();
+                let (mesh, id) = ids[rng.usize(..ids.len())];
+                let number = at as u32;
                 let object = &mut scene.objects[at];
                 *object = Object::new(mesh, scenes::transform(rng));
                 objects.place(number, id, Transform::IDENTITY).unwrap();
@@ -242,8 +249,9 @@ fn each_bad_change_is_refused_with_its_cause() {
     );
 
     let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 1).unwrap();
-    let (positions, short, drawn) =
-        (upload(&soup.positions), upload(&[0u32; 29]), buffer(&GPU.0, &[0; 360], Usage::VERTEX));
+    let positions = upload(&soup.positions);
+    let short = upload(&[0u32; 29]);
+    let drawn = buffer(&GPU.0, &[0; 360], Usage::VERTEX);
     let good = Vertices::packed(&positions, 30);
     for (changes, cause) in [
         (vec![Change::Refit(split, good)], "triangles were split"),
@@ -289,7 +297,8 @@ fn a_far_outlier_does_not_spoil_the_tree() {
             block_on(build_on_gpu(mesh, 30).0.tracer().work(&rays, RayQuery::CLOSEST)).unwrap();
         work.iter().map(|ray| ray.boxes).sum()
     };
-    let (alone, far) = (boxes(&mesh), mesh.positions.len() as u32);
+    let alone = boxes(&mesh);
+    let far = mesh.positions.len() as u32;
     mesh.positions.extend(Vec3::AXES.map(|axis| (axis + 1e6).to_array()));
     mesh.triangles.push([far, far + 1, far + 2]);
     assert!(boxes(&mesh) < 2 * alone, "{} and {alone}", boxes(&mesh));
@@ -297,10 +306,8 @@ fn a_far_outlier_does_not_spoil_the_tree() {
 
 #[test]
 fn a_scene_can_be_added_twice_and_its_merged_objects_say_so() {
-    let (blob, mut contents) = (
-        Scene::random(&mut Rng::with_seed(9), 4).build(Quality::Fast, Merge::All),
-        Contents::new(),
-    );
+    let blob = Scene::random(&mut Rng::with_seed(9), 4).build(Quality::Fast, Merge::All);
+    let mut contents = Contents::new();
     let [_, second] = [0, 100].map(|first| contents.add_scene(&blob, first).unwrap());
     let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 0).unwrap();
     assert_eq!(scene.objects().mesh(100), Some(second[blob.instance(0).unwrap().mesh() as usize]));
@@ -318,7 +325,8 @@ fn a_scene_can_be_added_twice_and_its_merged_objects_say_so() {
 #[test]
 fn blobs_with_different_origins_are_not_mixed() {
     let soup = meshes::soup(&mut Rng::with_seed(10), 3);
-    let (far, mut contents) = (soup.build().with_origin([5e6; 3]).unwrap(), Contents::new());
+    let far = soup.build().with_origin([5e6; 3]).unwrap();
+    let mut contents = Contents::new();
     contents.add_scene(&far, 0).unwrap();
     contents.add_scene(&far, 1).unwrap();
     assert!(contents.add_scene(&soup.build(), 2).unwrap_err().to_string().contains("origin"));
@@ -360,8 +368,8 @@ fn an_object_that_was_baked_opaque_can_be_made_to_ask_the_filter() {
         DynamicScene::new(&GPU.0, &GPU.1, contents, 0).unwrap()
     };
 
-    let (mut scene, mut refitter) =
-        (dynamic(&merged(&[opaque])), Refitter::new(merged(&[opaque])).unwrap());
+    let mut scene = dynamic(&merged(&[opaque]));
+    let mut refitter = Refitter::new(merged(&[opaque])).unwrap();
     let never = Hooks::new().with_filter("fn bxw_filter(hit: BxwHit) -> bool { return false; }");
     let tracer = block_on(scene.tracer().with_hooks(never)).unwrap();
     for change in [None, Some(false), Some(true)] {

@@ -131,7 +131,8 @@ fn refits_and_transforms_take_the_coordinates_of_the_import() {
         scene.meshes[0].positions.iter().map(|&[x, y, z]| [x, y, z + 1.0]).collect();
     let baked = boxwood::bake(&scene, deformable(Quality::Balanced)).unwrap();
     for blob in [recenter(baked.clone()).unwrap(), baked] {
-        let (ray, mut lifted) = (down(&blob, 7.0), blob.instance(0).unwrap().transform());
+        let ray = down(&blob, 7.0);
+        let mut lifted = blob.instance(0).unwrap().transform();
         lifted.0[3][2] += 2.0;
         let mut contents = Contents::new();
         let mesh = contents.add_scene(&blob, 0).unwrap()[0];
@@ -184,11 +185,13 @@ fn a_far_blob_has_no_required_section_that_a_near_one_lacks() {
     let required = |to_world: DAffine3| {
         let (scene, _) = scenes::room(&mut Rng::with_seed(5), 3.0, to_world, true, 0);
         let blob = scene.build(Quality::Balanced, Merge::Unrepeated);
-        let (bytes, count) = (blob.to_bytes(), blob.section_bytes().count());
+        let bytes = blob.to_bytes();
+        let count = blob.section_bytes().count();
         let entries = bytes[32..].chunks(24).take(count).filter(|entry| entry[4] & 1 != 0);
         (entries.map(|entry| entry[..4].to_vec()).collect::<Vec<_>>(), blob.sections().pivots.len())
     };
-    let (near, far) = (required(DAffine3::IDENTITY), required(DAffine3::from_translation(SITE)));
+    let near = required(DAffine3::IDENTITY);
+    let far = required(DAffine3::from_translation(SITE));
     assert_eq!(near.0, far.0);
     assert!(near.1 == 0 && far.1 > 0, "only the far one has pivots");
 }

@@ -107,10 +107,12 @@ fn at_run_time_a_transform_that_flattens_is_refused() {
     let mut contents = Contents::new();
     let mesh = contents.add_scene(&blob, 0).unwrap()[0];
     let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 1).unwrap();
-    let (objects, mut refitter) = (scene.objects_mut(), Refitter::new(blob).unwrap());
+    let objects = scene.objects_mut();
+    let mut refitter = Refitter::new(blob).unwrap();
 
     for linear in [squash(0.0), turn(rng) * squash(1e-7), squash(1e-5) * turn(rng)] {
-        let (flat, refusal) = (placed(linear, Vec3::ZERO), Format::Flattens(0));
+        let flat = placed(linear, Vec3::ZERO);
+        let refusal = Format::Flattens(0);
         assert_eq!(refitter.set_transform(0, flat), Err(refusal.clone().into()));
         assert_eq!(objects.set_transform(0, flat), Err(refusal.clone().into()));
         assert_eq!(objects.place(0, mesh, flat), Err(refusal.clone().into()));

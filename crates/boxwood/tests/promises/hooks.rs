@@ -35,7 +35,8 @@ fn a_filter_hides_hits_except_on_opaque_objects() {
     let rng = &mut Rng::with_seed(1);
     let mut scene = Scene::random(rng, 16);
     scene.objects.iter_mut().step_by(3).for_each(|object| object.opaque = true);
-    let (rays, mut triangles) = (scene.rays(rng, 1000), scene.triangles(u32::MAX));
+    let rays = scene.rays(rng, 1000);
+    let mut triangles = scene.triangles(u32::MAX);
     triangles.retain(|triangle| {
         triangle.instance % 3 == 0 || (triangle.instance + triangle.number) % 2 == 0
     });
@@ -58,8 +59,8 @@ fn a_filter_hides_hits_except_on_opaque_objects() {
 
 /// Where a ray enters a sphere, given as its centre and radius.
 fn sphere(ray: &Ray, [x, y, z, radius]: [f32; 4]) -> Option<[f32; 3]> {
-    let (to_centre, direction) =
-        (Vec3::new(x, y, z) - Vec3::from(ray.origin), Vec3::from(ray.direction));
+    let to_centre = Vec3::new(x, y, z) - Vec3::from(ray.origin);
+    let direction = Vec3::from(ray.direction);
     let middle = to_centre.dot(direction) / direction.length_squared();
     let t = middle
         - ((radius * radius - (to_centre - middle * direction).length_squared())
@@ -70,7 +71,8 @@ fn sphere(ray: &Ray, [x, y, z, radius]: [f32; 4]) -> Option<[f32; 3]> {
 
 #[test]
 fn custom_primitives_are_placed_and_mixed_with_triangles() {
-    let (rng, (device, _)) = (&mut Rng::with_seed(2), &*GPU);
+    let rng = &mut Rng::with_seed(2);
+    let (device, _) = &*GPU;
     let spheres: Vec<[f32; 4]> =
         (0..60).map(|_| in_cube(rng).extend(0.05 + 0.2 * rng.f32()).into()).collect();
     let boxes: Vec<_> = spheres

@@ -52,7 +52,8 @@ fn masks_and_culling_follow_the_object_through_mirroring() {
             .into_iter()
             .flat_map(|merge| [(merge, RayQuery::CLOSEST), (merge, RayQuery::ANY)])
         {
-            (query.mask, query.cull) = (mask, cull);
+            query.mask = mask;
+            query.cull = cull;
             for (name, hits) in trace_all(&scene.build(Quality::Balanced, merge), &rays, query) {
                 oracle.check(&format!("{merge:?}, {name}"), &hits, query);
             }
@@ -112,7 +113,8 @@ fn a_scene_without_geometry_takes_back_only_its_own_meshes() {
 #[test]
 fn assets_are_assembled_under_the_callers_numbers() {
     let rng = &mut Rng::with_seed(23);
-    let (house, rock) = (Scene::random(rng, 8), meshes::ball(rng, 6, 0.2));
+    let house = Scene::random(rng, 8);
+    let rock = meshes::ball(rng, 6, 0.2);
     let assets = [house.build(Quality::Best, Merge::Unrepeated), rock.build()];
     let placed = [(4_000_000_000, 1), (100, 0), (7, 1), (108, 0)]
         .map(|(number, asset)| (number, Object::new(asset, scenes::transform(rng))));
@@ -121,8 +123,8 @@ fn assets_are_assembled_under_the_callers_numbers() {
     assert_eq!(blob.meshes().len(), assets[0].meshes().len() + 1);
 
     // The same world, object by object.
-    let (mut world, mut numbers) =
-        (Scene { meshes: house.meshes.clone(), objects: Vec::new() }, Vec::new());
+    let mut world = Scene { meshes: house.meshes.clone(), objects: Vec::new() };
+    let mut numbers = Vec::new();
     world.meshes.push(rock.clone());
     let rocks = [Object::new(house.meshes.len(), Transform::IDENTITY)];
     for (first, outer) in placed {

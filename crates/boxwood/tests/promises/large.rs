@@ -17,12 +17,14 @@ fn as_bindings_shrink_a_scene_is_indexed_then_paged_then_refused() {
     let rng = &mut Rng::with_seed(1);
     let mut scene = Scene::random(rng, 6);
     scene.meshes[0] = meshes::ball(rng, 48, 0.2);
-    let (blob, rays) = (scene.build(Quality::Balanced, Merge::None), scene.rays(rng, 300));
+    let blob = scene.build(Quality::Balanced, Merge::None);
+    let rays = scene.rays(rng, 300);
     let oracle = Oracle::new(&scene.triangles(u32::MAX), &rays, None);
 
     for (kernel, layout) in [(Kernel::Wide, Layout::Wide), (Kernel::Ordered, Layout::Binary)] {
-        let (mut buffer_counts, mut sizes, mut shapes) =
-            (BTreeSet::new(), BTreeSet::new(), HashSet::new());
+        let mut buffer_counts = BTreeSet::new();
+        let mut sizes = BTreeSet::new();
+        let mut shapes = HashSet::new();
         let mut limits = Limits::default();
         for kilobytes in (4..400).rev() {
             limits.binding_bytes = kilobytes << 10;

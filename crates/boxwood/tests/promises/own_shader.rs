@@ -46,13 +46,11 @@ pub(crate) fn on_cpu(blob: &Blob<'_>, mut probe: Probe) -> Probe {
         |ray| tracer.closest_hit(&ray).map_or([u32::MAX; 2], |hit| [hit.instance, hit.triangle]);
     probe.hits[0] = name(probe.ray);
     if let Some(hit) = tracer.closest_hit(&probe.ray) {
-        let (out, position, normal) = (
-            Vec3::from_slice(&probe.out),
-            blob.position(&hit).unwrap(),
-            Vec3::from(blob.normal(&hit).unwrap()),
-        );
-        (probe.position, probe.normal) =
-            (Vec3::from(position).extend(0.0).into(), normal.extend(0.0).into());
+        let out = Vec3::from_slice(&probe.out);
+        let position = blob.position(&hit).unwrap();
+        let normal = Vec3::from(blob.normal(&hit).unwrap());
+        probe.position = Vec3::from(position).extend(0.0).into();
+        probe.normal = normal.extend(0.0).into();
         probe.transform =
             blob.instance(hit.instance).unwrap().transform().0.map(|[x, y, z]| [x, y, z, 0.0]);
         let origins = [
@@ -80,8 +78,8 @@ pub(crate) fn on_gpu(tracer: &Tracer, probes: &[Probe], in_fragments: bool) -> V
         source: wgpu::ShaderSource::Wgsl(source.into()),
     });
 
-    let (mut encoder, count) =
-        (device.create_command_encoder(&Default::default()), probes.len() as u32);
+    let mut encoder = device.create_command_encoder(&Default::default());
+    let count = probes.len() as u32;
     if in_fragments {
         let format = wgpu::TextureFormat::R8Unorm;
         let target = device.create_texture(&wgpu::TextureDescriptor {
@@ -172,8 +170,8 @@ fn assert_surfaces(
                 .iter()
                 .find(|triangle| [triangle.instance, triangle.number] == probe.hits[0])
                 .unwrap();
-            let ([a, b, c], vector) =
-                (triangle.corners, |four: &[f32]| Vec3::from_slice(four).as_dvec3());
+            let [a, b, c] = triangle.corners;
+            let vector = |four: &[f32]| Vec3::from_slice(four).as_dvec3();
             let normal =
                 (b - a).cross(c - a).normalize() * if triangle.mirrored { -1.0 } else { 1.0 };
             let off_ray = (vector(&probe.position) - vector(&probe.ray.origin))

@@ -15,7 +15,8 @@ fn weights_follow_the_corners_however_each_triangle_is_turned() {
     let rays = ball.rays(rng, 2000);
     for (traversal_cost, max_leaf) in [(1.0, 8), (300.0, 255)] {
         let mut settings = Settings::from(Quality::Best);
-        (settings.traversal_cost, settings.max_leaf) = (traversal_cost, max_leaf);
+        settings.traversal_cost = traversal_cost;
+        settings.max_leaf = max_leaf;
         assert!(assert_agree("turned", &ball.build_with(settings), &triangles(&ball), &rays) > 500);
     }
 }

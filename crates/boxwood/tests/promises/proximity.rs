@@ -28,7 +28,8 @@ fn scenes() -> impl Iterator<Item = (Rng, Blob<'static>, Vec<Triangle>)> {
 }
 
 fn distance(&Triangle { corners: [a, b, c], .. }: &Triangle, point: DVec3) -> f64 {
-    let (x, y) = (b - a, c - a);
+    let x = b - a;
+    let y = c - a;
     let gram = DMat2::from_cols_array(&[x.dot(x), x.dot(y), x.dot(y), y.dot(y)]);
     let uv = gram.inverse() * DVec2::new(x.dot(point - a), y.dot(point - a));
     let on_face =
@@ -88,7 +89,8 @@ fn closest_points_agree_at_any_scale_and_on_dirty_meshes() {
         {
             let mesh = mesh.moved(|point| point * scale);
             let points: Vec<_> = (0..60).map(|_| in_cube(rng) * 2.0 * scale).collect();
-            let (blob, triangles) = (mesh.build_with(Quality::Best), oracle::triangles(&mesh));
+            let blob = mesh.build_with(Quality::Best);
+            let triangles = oracle::triangles(&mesh);
             assert_closest(
                 CpuTracer::new(&blob).unwrap(),
                 &triangles,
@@ -101,7 +103,8 @@ fn closest_points_agree_at_any_scale_and_on_dirty_meshes() {
 
 #[test]
 fn bad_points_and_regions_and_empty_scenes_find_nothing() {
-    let (empty, ball) = (meshes::Mesh::default(), meshes::ball(&mut Rng::with_seed(1), 6, 0.0));
+    let empty = meshes::Mesh::default();
+    let ball = meshes::ball(&mut Rng::with_seed(1), 6, 0.0);
     for (_, cpu) in cpus(CpuTracer::new(&empty.build()).unwrap()) {
         assert_eq!(cpu.closest_point([0.0; 3]), None);
         assert!(cpu.instances_in(Region::sphere([0.0; 3], f32::INFINITY)).is_empty());
@@ -152,14 +155,15 @@ fn overlaps_agree_for_boxes_spheres_and_frustums() {
     for (mut rng, blob, triangles) in scenes() {
         let cpu = CpuTracer::new(&blob).unwrap().with_mask(MASK);
         for round in 0..12 {
-            let (center, mut reach) =
-                (in_cube(&mut rng) * 2.0, in_cube(&mut rng).abs() * 2.0 + 0.1);
+            let center = in_cube(&mut rng) * 2.0;
+            let mut reach = in_cube(&mut rng).abs() * 2.0 + 0.1;
             let unit = |at: usize| dvec3((at & 1) as f64, (at >> 1 & 1) as f64, (at >> 2) as f64);
             let (region, gap): (Region, Gap) = match round % 3 {
                 0 => {
                     // One box in four has no thickness.
                     reach.y *= round as f32 / 9.0;
-                    let (min, max) = (center - reach, center + reach);
+                    let min = center - reach;
+                    let max = center + reach;
                     let extent = (max - min).as_dvec3().max(DVec3::splat(1e-9));
                     let solid = std::array::from_fn(|at| min.as_dvec3() + unit(at) * extent);
                     (Aabb::new(min, max).into(), Box::new(move |each| separation(each, solid)))
@@ -187,8 +191,8 @@ fn overlaps_agree_for_boxes_spheres_and_frustums() {
             let listed = cpu.triangles_in(region);
             let mut seen = 0;
             for triangle in &triangles {
-                let (is_listed, gap) =
-                    (listed.contains(&(triangle.instance, triangle.number)), gap(triangle));
+                let is_listed = listed.contains(&(triangle.instance, triangle.number));
+                let gap = gap(triangle);
                 let near = if round == 0 { (0.0..1e-5).contains(&gap) } else { gap.abs() < 1e-5 };
                 assert!(is_listed == (gap < 0.0) || near, "{region:?}: {gap}, listed: {is_listed}");
                 seen += usize::from(is_listed);
@@ -228,7 +232,8 @@ impl Visitor for Summit {
 
 #[test]
 fn a_visitor_can_order_prune_and_stop_the_walk() {
-    let (mut seen, mut all) = (0, 0);
+    let mut seen = 0;
+    let mut all = 0;
     for (_, blob, triangles) in scenes() {
         let cpu = CpuTracer::new(&blob).unwrap().with_mask(MASK);
         let [whole, stopped] = [Next::Continue, Next::Stop].map(|then| {
@@ -239,7 +244,8 @@ fn a_visitor_can_order_prune_and_stop_the_walk() {
         let highest =
             triangles.iter().flat_map(|each| each.corners).map(|at| at.y).fold(f64::MIN, f64::max);
         assert!((f64::from(whole.height) - highest).abs() < 1e-5 && stopped.seen == 1);
-        (seen, all) = (seen + whole.seen, all + triangles.len());
+        seen = seen + whole.seen;
+        all = all + triangles.len();
     }
     assert!(4 * seen < all, "{seen} of {all}");
 }

@@ -27,7 +27,8 @@ fn the_range_includes_both_its_ends() {
     let mut expected = Vec::new();
     for step in [1.0, 3.0, 7.0] {
         let ray = Ray::new([0.3, 0.1, 0.0], [0.01, -0.02, step]);
-        let (first, second) = (21.0 / step, 42.0 / step);
+        let first = 21.0 / step;
+        let second = 42.0 / step;
         expected.extend([
             (ray, Some(0.0)),
             (ray.within(-5.0, -0.0), Some(0.0)),
@@ -49,7 +50,8 @@ fn distances_are_in_lengths_of_the_direction() {
     let mut expected = Vec::new();
     for power in -30..=30 {
         let length = 10f32.powi(power);
-        let (ray, t) = (Ray::new([0.0; 3], vec3(0.1, -0.2, 1.0) * length), 5.0 / length);
+        let ray = Ray::new([0.0; 3], vec3(0.1, -0.2, 1.0) * length);
+        let t = 5.0 / length;
         expected.extend([
             (ray, Some(t)),
             (ray.within(0.9 * t, 1.1 * t), Some(t)),
@@ -115,7 +117,8 @@ fn meshes_with_nothing_to_hit_are_missed() {
 #[test]
 fn a_ray_in_the_plane_of_a_triangle_but_beside_it_misses() {
     let rng = &mut Rng::with_seed(1);
-    let (across, along) = (vec3(0.3, 0.7, 0.2), vec3(0.45, -0.35, 0.9));
+    let across = vec3(0.3, 0.7, 0.2);
+    let along = vec3(0.45, -0.35, 0.9);
     let mesh = Mesh::of([[across, across * 1.5 + along * 0.1, across + along]]);
     let ray = |_| (Ray::new(across * 0.9 * rng.f32() - along * 2.0, along), None);
     assert_distances(&mesh.build(), &(0..5000).map(ray).collect::<Vec<_>>(), 0.0);

@@ -63,7 +63,8 @@ fn a_hundred_frames_agree_with_brute_force_though_built_collapsed() {
             refitter.refit(0, &mesh.positions).unwrap();
             if frame % 50 == 0 {
                 let bytes = refitter.blob().unwrap().to_bytes();
-                let (blob, fresh) = (Blob::open(&bytes).unwrap(), mesh.build());
+                let blob = Blob::open(&bytes).unwrap();
+                let fresh = mesh.build();
                 blob.verify().unwrap();
                 assert_eq!(
                     (blob.bounds(), blob.unhittable_count()),
@@ -134,7 +135,8 @@ fn meshes_and_objects_change_together() {
         scene.meshes[0] = pose(&meshes::ball(rng, 5, 0.3), 20 * frame);
         refitter.refit(0, &scene.meshes[0].positions).unwrap();
         for (number, object) in (0..).zip(&mut scene.objects) {
-            (object.transform, object.mask) = (scenes::transform(rng), u32::from(rng.u8(..4) > 0));
+            object.transform = scenes::transform(rng);
+            object.mask = u32::from(rng.u8(..4) > 0);
             refitter.set_transform(number, object.transform).unwrap();
             refitter.set_mask(number, object.mask).unwrap();
         }
@@ -149,8 +151,9 @@ fn meshes_and_objects_change_together() {
 #[test]
 fn a_tree_that_cannot_be_refitted_says_why_and_stays_whole() {
     let rng = &mut Rng::with_seed(5);
-    let (soup, dirty, scene) =
-        (meshes::soup(rng, 50), meshes::dirty_soup(rng, 50), Scene::random(rng, 5));
+    let soup = meshes::soup(rng, 50);
+    let dirty = meshes::dirty_soup(rng, 50);
+    let scene = Scene::random(rng, 5);
     let merged = scene.build(Quality::Balanced, Merge::All);
     for (blob, cause) in [
         (soup.build_with(Quality::Best), "split"),

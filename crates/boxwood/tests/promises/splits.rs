@@ -9,7 +9,8 @@ use glam::Vec3;
 /// Long, thin triangles in all directions, and some that lie in a plane of the axes.
 fn straws(rng: &mut Rng, count: usize) -> Mesh {
     Mesh::of((0..count).map(|index| {
-        let (start, end) = (in_cube(rng), in_cube(rng));
+        let start = in_cube(rng);
+        let end = in_cube(rng);
         let corners = [start, end, end + in_cube(rng) * 0.02];
         corners.map(|corner| if index % 4 == 0 { corner.with_y(0.25) } else { corner })
     }))

@@ -71,7 +71,8 @@ fn every_entry_point_translates_to_msl_hlsl_and_glsl() {
         let whole = parse(&name, &wgsl);
         for entry in &whole.0.entry_points {
             let own @ (module, info) = &specialize(&whole, entry);
-            let (mut direct3d, mut opengl) = (String::new(), String::new());
+            let mut direct3d = String::new();
+            let mut opengl = String::new();
             hlsl::Writer::new(&mut direct3d, &Default::default(), &Default::default())
                 .write(module, info, None)
                 .unwrap();
@@ -85,7 +86,8 @@ fn every_entry_point_translates_to_msl_hlsl_and_glsl() {
                 .unwrap()
                 .write()
                 .unwrap();
-            let (metal, entry) = (to_metal(own), &entry.name);
+            let metal = to_metal(own);
+            let entry = &entry.name;
             assert!(
                 metal.contains(entry) && direct3d.contains(entry) && opengl.contains("void main()"),
                 "{name}, {entry}"

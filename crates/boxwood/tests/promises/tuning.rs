@@ -25,7 +25,8 @@ fn grouping_changes_no_hit_and_keeps_their_order() {
         let vector = if rng.bool() { &mut ray.origin } else { &mut ray.direction };
         vector[rng.usize(..3)] = *odd;
     }
-    let (alike, invalid) = (vec![rays[1]; 3000], vec![Ray::new([f32::NAN; 3], [0.0; 3]); 300]);
+    let alike = vec![rays[1]; 3000];
+    let invalid = vec![Ray::new([f32::NAN; 3], [0.0; 3]); 300];
     for (kernel, plain) in kernels(&mesh.build()) {
         let grouped = plain.with_group_rays(true).unwrap();
         for rays in [&rays[..1], &rays[..1025], &rays, &alike, &invalid, &[]] {
@@ -46,13 +47,15 @@ fn grouped_passes_in_one_encoder_and_past_one_dispatch_keep_apart() {
     });
     let rng = &mut Rng::with_seed(2);
     let mesh = meshes::soup(rng, 300);
-    let (plain, rays) = (Tracer::new(&gpu.0, &gpu.1, &mesh.build()).unwrap(), mesh.rays(rng, 2000));
+    let plain = Tracer::new(&gpu.0, &gpu.1, &mesh.build()).unwrap();
+    let rays = mesh.rays(rng, 2000);
     let grouped = plain.with_group_rays(true).unwrap();
     let source = buffer(&gpu.0, bytemuck::cast_slice(&rays), Usage::STORAGE);
     let hits = buffer(&gpu.0, &[0; 2000 * 20], Usage::STORAGE | Usage::COPY_SRC);
     let mut encoder = gpu.0.create_command_encoder(&Default::default());
     for (first, end) in [(0, 64), (64, 2000)] {
-        let (rays, hits) = (source.slice(first * 32..end * 32), hits.slice(first * 20..));
+        let rays = source.slice(first * 32..end * 32);
+        let hits = hits.slice(first * 20..);
         grouped.record(&mut encoder, rays, hits, RayQuery::CLOSEST).unwrap();
     }
     let hits: Vec<Hit> = bytemuck::pod_collect_to_vec(&read(&gpu, encoder, &hits));
@@ -75,8 +78,8 @@ fn lane_use_is_full_for_equal_rays_and_rises_with_group_rays() {
             Work::lane_use(&block_on(tracer.work(rays, RayQuery::CLOSEST)).unwrap())
         };
         assert_eq!(lane_use(&tracer, &[Ray::new([0.0; 3], [1.0, 0.3, 0.2]); 256]), 1.0, "{kernel}");
-        let (plain, grouped) =
-            (lane_use(&tracer, &mixed), lane_use(&tracer.with_group_rays(true).unwrap(), &mixed));
+        let plain = lane_use(&tracer, &mixed);
+        let grouped = lane_use(&tracer.with_group_rays(true).unwrap(), &mixed);
         assert!(plain < 0.6 && grouped > 1.3 * plain, "{kernel}: {plain} and {grouped}");
     }
 }
@@ -85,7 +88,8 @@ fn lane_use_is_full_for_equal_rays_and_rises_with_group_rays() {
 fn tuning_times_every_choice_and_its_answer_can_be_stored() {
     let rng = &mut Rng::with_seed(4);
     let mesh = meshes::soup(rng, 100);
-    let (blob, rays) = (mesh.build(), mesh.rays(rng, 3000));
+    let blob = mesh.build();
+    let rays = mesh.rays(rng, 3000);
     let (_, tracer) = kernels(&blob).next().unwrap();
     let tuning = block_on(tracer.tune(&blob, &rays, RayQuery::CLOSEST)).unwrap();
     assert!(tuning.speeds.iter().map(|(choice, _)| *choice).eq(Choice::all()));

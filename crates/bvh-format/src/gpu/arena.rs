@@ -52,7 +52,8 @@ impl<'a> Arena<'a> {
     fn writes(&self, start: u64, from: u64, size: u64) -> impl Iterator<Item = (u64, &[u8])> {
         self.arrays.iter().filter_map(move |(offset, words)| {
             let (bytes, at): (&[u8], _) = (cast_slice(words), start + offset);
-            let (first, end) = (at.max(from), (at + bytes.len() as u64).min(from + size));
+            let first = at.max(from);
+            let end = (at + bytes.len() as u64).min(from + size);
             (first < end)
                 .then(|| (first - from, &bytes[(first - at) as usize..(end - at) as usize]))
         })

@@ -34,13 +34,15 @@ impl CameraArgs {
     #[cfg(feature = "view")]
     pub(crate) fn or_from(&mut self, [eye, target]: [DVec3; 2]) {
         if self.eye.is_none() && self.target.is_none() {
-            (self.eye, self.target) = (Some(eye), Some(target));
+            self.eye = Some(eye);
+            self.target = Some(target);
         }
     }
 
     pub(crate) fn camera(&self, blob: &Blob<'_>, size: Size) -> Camera {
         let in_blob = |point: Option<DVec3>| Some(point? - DVec3::from(blob.origin()));
-        let (eye, target) = (in_blob(self.eye), in_blob(self.target));
+        let eye = in_blob(self.eye);
+        let target = in_blob(self.target);
         Camera::new(&View { eye, target, up: self.up, fov: self.fov }, size, blob.bounds())
     }
 }

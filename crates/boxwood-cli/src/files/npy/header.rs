@@ -64,7 +64,8 @@ impl Header {
         let (sides, _) = after("shape")?.strip_prefix('(')?.split_once(')')?;
         // Python 2 ended long numbers in L.
         let sides = sides.split_terminator(',').map(|side| side.trim_end_matches('L').parse().ok());
-        let (descr, shape) = (descr.map(|(name, _)| name.into()), sides.collect::<Option<_>>()?);
+        let descr = descr.map(|(name, _)| name.into());
+        let shape = sides.collect::<Option<_>>()?;
         Some(Self { length, descr, fortran_order, shape })
     }
 }

@@ -42,7 +42,8 @@ impl RayReader {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let open = || {
             let mut file = File::open(path)?;
-            let (metadata, layout) = (file.metadata()?, Layout::read(&mut file)?);
+            let metadata = file.metadata()?;
+            let layout = Layout::read(&mut file)?;
             if metadata.is_file() {
                 layout.check_length(path, metadata.len())?;
             } else if layout.fortran_order {
@@ -110,7 +111,8 @@ impl Iterator for RayReader {
     type Item = Result<Vec<Ray>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (first, count) = (self.next_ray, BATCH.min(self.layout.rays - self.next_ray));
+        let first = self.next_ray;
+        let count = BATCH.min(self.layout.rays - self.next_ray);
         self.next_ray += count;
         (count > 0).then(|| {
             self.read_batch(first, count as usize).with_context(|| self.path.display().to_string())
@@ -167,14 +169,16 @@ impl Layout {
     fn check_length(&self, path: &Path, length: u64) -> Result<()> {
         let extra = length.checked_sub(self.end()).ok_or_else(|| self.cut_short(length))?;
         if extra > 0 {
-            let (path, extra) = (path.display(), counted(extra, "byte"));
+            let path = path.display();
+            let extra = counted(extra, "byte");
             console::warning(format!("{path}: ignoring {extra} after the array"));
         }
         Ok(())
     }
 
     fn cut_short(&self, length: u64) -> anyhow::Error {
-        let (rays, end) = (counted(self.rays, "ray"), self.end());
+        let rays = counted(self.rays, "ray");
+        let end = self.end();
         anyhow!("byte {length}: the file is cut short; with {rays} it would end at byte {end}")
     }
 }

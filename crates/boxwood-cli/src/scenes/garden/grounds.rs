@@ -18,7 +18,8 @@ pub(super) fn lawn() -> Model {
 }
 
 pub(super) fn gravel(side: f32) -> Model {
-    let (mut gravel, ground) = (Model::new("gravel"), square(side, 0.0));
+    let mut gravel = Model::new("gravel");
+    let ground = square(side, 0.0);
     gravel.add(&ground, Paint::Gravel, 0.6).pebble(&ground, 0.035, 500.0);
     gravel
 }
@@ -55,9 +56,12 @@ pub(super) fn pool(radius: f32) -> Model {
     }
     pool.add(&Shape::turned(&[[radius, WATER], [0.0, WATER]]), Paint::Water, 0.5);
     for _ in 0..22 {
-        let (angle, distance) = (TAU * pool.random(), radius * (0.4 + 0.38 * pool.random()));
-        let (x, z) = (distance * angle.sin(), distance * angle.cos());
-        let (size, lightness) = (0.07 + 0.05 * pool.random(), pool.random());
+        let angle = TAU * pool.random();
+        let distance = radius * (0.4 + 0.38 * pool.random());
+        let x = distance * angle.sin();
+        let z = distance * angle.cos();
+        let size = 0.07 + 0.05 * pool.random();
+        let lightness = pool.random();
         let pad = Shape::turned(&[[size, 0.0], [0.0, 0.01]]).moved(x, WATER + 0.01 * lightness, z);
         pool.add(&pad, Paint::Grass, lightness);
         if lightness > 0.7 {

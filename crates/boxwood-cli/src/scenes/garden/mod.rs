@@ -88,10 +88,12 @@ struct Garden(Scene);
 
 impl Garden {
     fn plant(&mut self, model: Model, places: impl IntoIterator<Item = Affine3A>) {
-        let (mesh, index) = (model.mesh(), self.0.meshes.len());
+        let mesh = model.mesh();
+        let index = self.0.meshes.len();
         self.0.objects.extend(places.into_iter().map(|place| {
             let mut object = Object::new(index);
-            (object.name, object.transform) = (mesh.name.clone(), place.to_cols_array_2d());
+            object.name = mesh.name.clone();
+            object.transform = place.to_cols_array_2d();
             object
         }));
         self.0.meshes.push(mesh);

@@ -40,7 +40,8 @@ impl Model {
         thickness: f32,
     ) -> &mut Self {
         for (point, normal) in shape.scatter(thickness / length.powi(2), &mut self.random) {
-            let (lift, facing) = (self.random(), (normal + 0.8 * self.direction()).normalize());
+            let lift = self.random();
+            let facing = (normal + 0.8 * self.direction()).normalize();
             let along =
                 facing.cross(self.direction()).normalize_or(facing.any_orthonormal_vector());
             let centre = point + normal * length * lift * 0.7;
@@ -55,7 +56,8 @@ impl Model {
     pub(super) fn pebble(&mut self, shape: &Shape, width: f32, density: f32) -> &mut Self {
         for (point, _) in shape.scatter(density, &mut self.random) {
             let radius = width * (0.3 + 0.4 * self.random());
-            let (twist, lightness) = (self.random(), self.random());
+            let twist = self.random();
+            let lightness = self.random();
             let mut positions = vec![point + Vec3::Y * radius * 0.5];
             positions.extend((0..4).map(|corner| {
                 let (sin, cos) = ((corner as f32 + twist) * std::f32::consts::FRAC_PI_2).sin_cos();
@@ -73,7 +75,8 @@ impl Model {
     }
 
     pub(super) fn mesh(&self) -> Mesh {
-        let (mut whole, mut groups) = (Shape::default(), Vec::new());
+        let mut whole = Shape::default();
+        let mut groups = Vec::new();
         for (&material, shape) in &self.by_material {
             let first = whole.triangles.len();
             whole.append(shape);
@@ -81,14 +84,16 @@ impl Model {
         }
         let positions = whole.positions.iter().map(Vec3::to_array).collect();
         let mut mesh = Mesh::new(positions, whole.triangles);
-        (mesh.name, mesh.groups) = (self.name.into(), groups);
+        mesh.name = self.name.into();
+        mesh.groups = groups;
         mesh
     }
 }
 
 /// Two triangles, folded along the midrib.
 fn leaf(centre: Vec3, midrib: Vec3, facing: Vec3) -> Shape {
-    let (side, fold) = (facing.cross(midrib) * 0.33, facing * midrib.length() * 0.12);
+    let side = facing.cross(midrib) * 0.33;
+    let fold = facing * midrib.length() * 0.12;
     let corners = [-midrib / 2.0, fold - side, midrib / 2.0, fold + side];
     Shape {
         positions: corners.map(|corner| centre + corner).into(),

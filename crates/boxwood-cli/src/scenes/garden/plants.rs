@@ -54,9 +54,11 @@ pub(super) fn cone() -> Model {
 
 pub(super) fn spiral() -> Model {
     let coil = Shape::sheet(14, 120, |u, v| {
-        let (radius, thickness) = (0.22 * (1.0 - v), 0.03 + 0.17 * (1.0 - v).powf(0.6));
+        let radius = 0.22 * (1.0 - v);
+        let thickness = 0.03 + 0.17 * (1.0 - v).powf(0.6);
         let thickness = thickness * (v * 40.0).min((1.0 - v) * 40.0).min(1.0).sqrt();
-        let (around, (sin, cos)) = (Vec2::from_angle(-2.0 * PI * u), (10.0 * PI * v).sin_cos());
+        let around = Vec2::from_angle(-2.0 * PI * u);
+        let (sin, cos) = (10.0 * PI * v).sin_cos();
         let height = POT_HEIGHT + 0.3 + 1.75 * v * (1.35 - 0.35 * v) - thickness * around.y;
         Vec3::new(sin, 0.0, cos) * (radius - thickness * around.x) + Vec3::Y * height
     });
@@ -89,7 +91,8 @@ pub(super) fn lavender() -> Model {
     bush.clip(&Shape::ball(0.2), Paint::Grass, 0.07);
     for _ in 0..130 {
         let lean = (bush.direction() * 0.62 + Vec3::Y).normalize();
-        let (length, lightness) = (0.34 + 0.16 * bush.random(), bush.random());
+        let length = 0.34 + 0.16 * bush.random();
+        let lightness = bush.random();
         let spike = |radius: f32, from: f32, to: f32| {
             let turn = Quat::from_rotation_arc(Vec3::Y, lean);
             Shape::round(3, 2, |_, v| Vec2::new(radius * (PI * v).sin(), from + (to - from) * v))

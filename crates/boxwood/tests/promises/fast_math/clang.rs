@@ -23,7 +23,8 @@ impl Program {
         let whole = parse(entry, wgsl);
         let found = whole.0.entry_points.iter().find(|each| each.name == entry).unwrap();
         let metal = to_metal(&specialize(&whole, found));
-        let (swizzles, call) = (swizzles(&metal), call(&metal, entry, bindings));
+        let swizzles = swizzles(&metal);
+        let call = call(&metal, entry, bindings);
         // C++ would take an array of one, which is how naga writes a run-time size, at its word.
         let metal =
             metal.replace("#include <", "// <").replace("[1];\nstruct", "[1 << 24];\nstruct");

@@ -68,7 +68,8 @@ impl Mesh {
 /// Unconnected triangles of many sizes in the cube from -1 to 1.
 pub(crate) fn soup(rng: &mut Rng, count: usize) -> Mesh {
     Mesh::of((0..count).map(|_| {
-        let (centre, size) = (in_cube(rng), 0.01 + 0.5 * rng.f32().powi(8));
+        let centre = in_cube(rng);
+        let size = 0.01 + 0.5 * rng.f32().powi(8);
         [(); 3].map(|()| centre + in_cube(rng) * size)
     }))
 }
@@ -94,8 +95,8 @@ pub(crate) fn ball(rng: &mut Rng, rings: u32, bumps: f32) -> Mesh {
     let mut positions = vec![[0.0, 1.0, 0.0], [0.0, -1.0, 0.0]];
     for ring in 1..=rings {
         for step in 0..rings {
-            let (down, round) =
-                (PI * ring as f32 / (rings + 1) as f32, TAU * step as f32 / rings as f32);
+            let down = PI * ring as f32 / (rings + 1) as f32;
+            let round = TAU * step as f32 / rings as f32;
             let unit = Vec3::new(down.sin() * round.cos(), down.cos(), down.sin() * round.sin());
             positions.push((unit * (1.0 + bumps * rng.f32())).into());
         }

@@ -49,7 +49,8 @@ impl Oracle {
     /// Every certain hit of a ray is listed, once and in order, and nothing that cannot be hit.
     #[track_caller]
     pub(crate) fn check_all(&self, context: &str, ray: usize, hits: &[Hit]) {
-        let (candidates, context) = (&self.0[ray], format!("{context}: ray {ray} gave {hits:?}"));
+        let candidates = &self.0[ray];
+        let context = format!("{context}: ray {ray} gave {hits:?}");
         let count = |c: &Candidate| {
             hits.iter().filter(|hit| (hit.instance, hit.triangle) == (c.instance, c.number)).count()
         };
@@ -110,8 +111,8 @@ pub(crate) fn assert_agree(
 }
 
 fn meet(ray: &Ray, triangle: &Triangle, cull: Option<Face>) -> Option<Candidate> {
-    let (origin, direction) =
-        (Vec3::from(ray.origin).as_dvec3(), Vec3::from(ray.direction).as_dvec3());
+    let origin = Vec3::from(ray.origin).as_dvec3();
+    let direction = Vec3::from(ray.direction).as_dvec3();
     let unit = direction.try_normalize()?;
     let corners = triangle.corners.map(|corner| corner - origin);
     // Seen along the ray, which is then the origin.
@@ -137,14 +138,17 @@ fn meet(ray: &Ray, triangle: &Triangle, cull: Option<Face>) -> Option<Candidate>
     let spread = (depths[1] - depths[0]).abs() + (depths[2] - depths[0]).abs();
     let t_error = uv_error * spread + blur / direction.length();
 
-    let (t_min, t_max) = (f64::from(ray.t_min.max(0.0)), f64::from(ray.t_max));
+    let t_min = f64::from(ray.t_min.max(0.0));
+    let t_max = f64::from(ray.t_max);
     let within = |sign: f64| {
         weights.iter().all(|&weight| weight >= sign * uv_error)
             && t >= t_min + sign * t_error
             && t <= t_max - sign * t_error
     };
     let face = if (total < 0.0) != triangle.mirrored { Face::Front } else { Face::Back };
-    let (instance, number, uv) = (triangle.instance, triangle.number, [weights[1], weights[2]]);
+    let instance = triangle.instance;
+    let number = triangle.number;
+    let uv = [weights[1], weights[2]];
     (edge_on || within(-1.0) && cull != Some(face)).then(|| Candidate {
         instance,
         number,

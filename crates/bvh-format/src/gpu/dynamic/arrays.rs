@@ -76,7 +76,8 @@ pub(super) struct Arrays {
 impl Arrays {
     /// Makes room for a tree that the GPU will build, with an empty root. Returns the root.
     pub(super) fn reserve_nodes(&mut self, schedule: &BuildSchedule) -> u32 {
-        let (root, vec4s) = (self.next_node(), u64::from(vec4s_of::<WideNode>()));
+        let root = self.next_node();
+        let vec4s = u64::from(vec4s_of::<WideNode>());
         self.nodes.push_vec(vec![WideNode::EMPTY]);
         self.nodes.reserve((schedule.max_nodes() - 1) * vec4s);
         root
@@ -88,8 +89,10 @@ impl Arrays {
 
     pub(super) fn push(&mut self, template: &MeshTemplate) -> Mesh {
         let MeshTemplate { vertex_count, triangle_count, schedule, .. } = *template;
-        let (root, part) = (self.next_node(), self.parts.len() as u32);
-        let (first_entry, items) = (self.entries.reserve(0), self.items.reserve(0));
+        let root = self.next_node();
+        let part = self.parts.len() as u32;
+        let first_entry = self.entries.reserve(0);
+        let items = self.items.reserve(0);
         let levels = self.data.push_vec(template.levels.clone());
         self.data.reserve(MAX_LEVELS.saturating_sub(template.levels.len() as u64));
         let corners = self.data.push_vec(template.corners.clone());
@@ -100,7 +103,8 @@ impl Arrays {
 
         self.parts.extend_from_slice(&template.parts);
         let mut record = MeshRecord::default();
-        (record.tree.nodes.first, record.triangles.first) = (root, 4 * items);
+        record.tree.nodes.first = root;
+        record.triangles.first = 4 * items;
         record.parts = Span { first: part, count: template.parts.len() as u32 };
         record.flags = if template.is_custom { MeshRecord::CUSTOM } else { 0 };
         self.records.push(record);
@@ -134,7 +138,8 @@ impl Arrays {
 
     /// Adds a baked mesh, with its links and items moved to its place in the scene.
     fn push_baked(&mut self, template: &MeshTemplate, root: u32, first_entry: u32, part: u32) {
-        let (mut nodes, mut entries) = (template.nodes.clone(), template.entries.clone());
+        let mut nodes = template.nodes.clone();
+        let mut entries = template.entries.clone();
         for link in
             nodes.iter_mut().flat_map(|node| &mut node.children).filter(|link| **link != NO_CHILD)
         {

@@ -68,7 +68,8 @@ impl<B> Vertices<B> {
 
     pub(super) fn check(&self, expected: u32, buffer_size: u64) -> Result<(), Error> {
         if self.count != expected {
-            let (expected, actual) = (expected.into(), self.count.into());
+            let expected = expected.into();
+            let actual = self.count.into();
             return Err(crate::Error::VertexCount { expected, actual }.into());
         }
         if !self.offset.is_multiple_of(4) || !self.stride.is_multiple_of(4) || self.stride < 12 {
@@ -107,6 +108,7 @@ impl<B> Indices<B> {
 
 /// Passes read whole words, and count halves of them in 32 bits.
 fn check_length(buffer: &'static str, needed: u64, actual: u64) -> Result<(), Error> {
-    let (needed, actual) = (needed.div_ceil(4).saturating_mul(4), actual.min(1 << 33));
+    let needed = needed.div_ceil(4).saturating_mul(4);
+    let actual = actual.min(1 << 33);
     if needed <= actual { Ok(()) } else { Err(Error::ShortBuffer { buffer, needed, actual }) }
 }

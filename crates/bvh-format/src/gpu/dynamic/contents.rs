@@ -97,12 +97,10 @@ impl Contents {
         let meshes = self.add_meshes(blob)?;
         self.origin = Some(blob.origin());
         for placement in blob.sections().placements.iter() {
-            let (MeshId(mesh), instance) =
-                (meshes[placement.mesh as usize], placement.instance.wrapping_add(first_instance));
-            let (part, record) = (
-                self.meshes[mesh as usize].parts.first(),
-                PlacementRecord { mesh, instance, ..*placement },
-            );
+            let MeshId(mesh) = meshes[placement.mesh as usize];
+            let instance = placement.instance.wrapping_add(first_instance);
+            let part = self.meshes[mesh as usize].parts.first();
+            let record = PlacementRecord { mesh, instance, ..*placement };
             self.objects.extend(part.map(|part| (instance.wrapping_add(part.instance), record)));
         }
         Ok(meshes)
@@ -122,7 +120,8 @@ impl Contents {
             primitives: Span { first: 0, count: triangle_count },
             ..Default::default()
         };
-        let (parts, schedule) = (vec![part], Some(schedule));
+        let parts = vec![part];
+        let schedule = Some(schedule);
         Ok(self.push(Arc::new(MeshTemplate {
             parts,
             vertex_count,
@@ -149,8 +148,8 @@ impl Contents {
         if !blob.has_geometry() {
             return Err(crate::Error::NoGeometry.into());
         }
-        let (mut wide, first) =
-            (wide::convert(blob, LeafFormat::Refittable), self.meshes.len() as u32);
+        let mut wide = wide::convert(blob, LeafFormat::Refittable);
+        let first = self.meshes.len() as u32;
         wide.leaves.pairs.resize(wide.leaves.entries.len(), Default::default());
         let mut from = [0, 0];
         for (mesh, &to) in blob.meshes().zip(&wide.ends) {
@@ -168,7 +167,8 @@ impl Contents {
 impl MeshTemplate {
     /// Takes one mesh out of a converted blob, given its root and its first entry, and where its entries end.
     fn extract(wide: &Wide, mesh: MeshView<'_>, [root, first]: [usize; 2], end: usize) -> Self {
-        let (mut nodes, mut levels) = (vec![wide.nodes[root]], Vec::new());
+        let mut nodes = vec![wide.nodes[root]];
+        let mut levels = Vec::new();
         let mut level = 0..1;
         while !level.is_empty() {
             for at in level.clone() {
@@ -185,7 +185,8 @@ impl MeshTemplate {
             level = level.end..nodes.len();
         }
 
-        let (record, refit_error) = (mesh.record(), mesh.check_refit().err());
+        let record = mesh.record();
+        let refit_error = mesh.check_refit().err();
         let mut entries = wide.leaves.entries[first..end].to_vec();
         if !mesh.is_custom() {
             offset_parts(&mut entries, record.parts.first.wrapping_neg());
@@ -220,14 +221,15 @@ impl MeshTemplate {
 /// Adds `by` to the part of each triangle of these pairs.
 pub(super) fn offset_parts(entries: &mut [Vec4], by: u32) {
     for [_, first, _, second] in entries {
-        (*first, *second) =
-            (first.wrapping_add(by << ROTATION_BITS), second.wrapping_add(by << ROTATION_BITS));
+        *first = first.wrapping_add(by << ROTATION_BITS);
+        *second = second.wrapping_add(by << ROTATION_BITS);
     }
 }
 
 impl core::fmt::Debug for Contents {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        let (meshes, objects) = (self.meshes.len(), self.objects.len());
+        let meshes = self.meshes.len();
+        let objects = self.objects.len();
         f.debug_struct("Contents").field("meshes", &meshes).field("objects", &objects).finish()
     }
 }

@@ -71,7 +71,8 @@ impl<B: Clone> Plan<B> {
         let offset = self.bytes.len().next_multiple_of(STEP_BYTES as usize);
         self.bytes.resize(offset + STEP_BYTES as usize, 0);
         self.bytes[offset..][..size_of::<Step>()].copy_from_slice(bytes_of(&step));
-        let (offset, last) = (offset as u32, self.dispatches.len());
+        let offset = offset as u32;
+        let last = self.dispatches.len();
         self.dispatches.push(Dispatch {
             entry_point: pass.entry_point(),
             offset,
@@ -101,7 +102,8 @@ impl<B: Clone> Plan<B> {
 
     /// Copies `items` into the scene's data, at the address `destination`.
     pub(super) fn copy(&mut self, items: &[impl Pod], destination: u32) {
-        let (job, count) = (self.input(items), (size_of_val(items) / size_of::<Vec4>()) as u32);
+        let job = self.input(items);
+        let count = (size_of_val(items) / size_of::<Vec4>()) as u32;
         self.strided(
             Pass::CopyTable,
             Step { job, count, destination, ..Step::default() },

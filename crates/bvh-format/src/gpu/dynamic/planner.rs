@@ -51,8 +51,8 @@ impl Planner {
             levels: arrays.data.reserve(MAX_LEVELS),
             ..Job::default()
         };
-        let (Arrays { nodes, mut data, entries, pairs, items, records, parts }, capacity) =
-            (arrays, top.leaf_count);
+        let Arrays { nodes, mut data, entries, pairs, items, records, parts } = arrays;
+        let capacity = top.leaf_count;
         let uniform = SceneUniform {
             top_nodes: top_job.root,
             vertex_rounding: SceneUniform::vertex_rounding_of(&parts),
@@ -114,7 +114,9 @@ impl Planner {
         changes: &[Change<B>],
         bytes_of: impl Fn(&B) -> u64,
     ) -> Result<Plan<B>, Error> {
-        let (mut plan, mut refits, mut changed) = (Plan::new(), Vec::new(), Vec::new());
+        let mut plan = Plan::new();
+        let mut refits = Vec::new();
+        let mut changed = Vec::new();
         for change in changes {
             let (Change::Refit(id, vertices) | Change::Build(id, vertices, _)) = change;
             let mesh = self.mesh(*id)?;
@@ -128,8 +130,8 @@ impl Planner {
             let schedule = mesh.schedule.ok_or(Error::NotReserved)?;
             indices.check(job.triangle_count, bytes_of(&indices.buffer))?;
             if job.triangle_count > 0 {
-                let (index_offset, index_bits) =
-                    (indices.offset / indices.format as u64, 8 * indices.format as u32);
+                let index_offset = indices.offset / indices.format as u64;
+                let index_bits = 8 * indices.format as u32;
                 let at =
                     plan.input(&[Job { index_offset: index_offset as u32, index_bits, ..job }]);
                 let step = Step { job: at, leaf_count: schedule.leaf_count, ..self.tables };
@@ -163,8 +165,8 @@ impl Planner {
                 Some(run[0].2.clone());
             step.job += run.len() as u32 * vec4s_of::<Job>();
         }
-        let (levels, leaves) =
-            (batch.iter().map(|refit| refit.1).max().unwrap_or(0), largest(batch));
+        let levels = batch.iter().map(|refit| refit.1).max().unwrap_or(0);
+        let leaves = largest(batch);
         for level in (0..levels).rev() {
             plan.strided(
                 Pass::RefitNodes,

@@ -29,8 +29,8 @@ impl Planner {
         buffer_size: u64,
     ) -> Result<ReadBack, Error> {
         let mesh = self.mesh(mesh)?;
-        let (schedule, job) =
-            (mesh.schedule.ok_or(Error::NotReserved)?, mesh.job_for(vertices, buffer_size)?);
+        let schedule = mesh.schedule.ok_or(Error::NotReserved)?;
+        let job = mesh.job_for(vertices, buffer_size)?;
         let span = |first: u32, count: u64, size: usize| {
             u64::from(first) * size as u64..(u64::from(first) + count) * size as u64
         };
@@ -65,7 +65,8 @@ impl ReadBack {
     /// Makes the blob of those bytes. A triangle with an index out of range is collapsed.
     pub fn into_blob(self, fetched: [&[u8]; 4]) -> Result<Blob<'static>, Error> {
         for (bytes, range) in fetched.iter().zip(&self.ranges) {
-            let (needed, actual) = (range.end - range.start, bytes.len() as u64);
+            let needed = range.end - range.start;
+            let actual = bytes.len() as u64;
             (needed == actual).then_some(()).ok_or(Error::ShortBuffer {
                 buffer: "fetched",
                 needed,
@@ -188,8 +189,8 @@ impl BinaryTree {
             let index = self.order.len() as u32;
             self.order.extend(only.triangles.iter().flatten());
             let count = self.order.len() as u32 - index;
-            (self.record.depth, self.record.max_leaf) =
-                (self.record.depth.max(depth), self.record.max_leaf.max(count));
+            self.record.depth = self.record.depth.max(depth);
+            self.record.max_leaf = self.record.max_leaf.max(count);
             return self.nodes.push(Node { min, index, max, count });
         }
         let side = |mask: u32| {

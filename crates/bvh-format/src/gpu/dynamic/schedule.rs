@@ -20,7 +20,8 @@ pub(super) struct BuildSchedule {
 
 impl BuildSchedule {
     pub(super) fn new(leaf_count: u32, max_depth: u32, what: &'static str) -> Result<Self, Error> {
-        let (leaf_count, limit) = (leaf_count.max(1), u64::from(MAX_GROUPS * LANES));
+        let leaf_count = leaf_count.max(1);
+        let limit = u64::from(MAX_GROUPS * LANES);
         if u64::from(leaf_count) > limit {
             return Err(Error::TooMany { what, count: leaf_count.into(), limit });
         }
@@ -45,8 +46,8 @@ impl BuildSchedule {
 
     /// The bytes of the two scratch buffers.
     pub(super) fn scratch(&self) -> [u64; 2] {
-        let (leaf_count, blocks) =
-            (u64::from(self.leaf_count), u64::from(self.leaf_count.div_ceil(SORT_BLOCK)));
+        let leaf_count = u64::from(self.leaf_count);
+        let blocks = u64::from(self.leaf_count.div_ceil(SORT_BLOCK));
         [64 * leaf_count, 4 * (u64::from(LISTS) + 4 * leaf_count + u64::from(LANES) * blocks)]
     }
 }

@@ -54,14 +54,16 @@ pub(in super::super) fn convert(blob: &Blob<'_>, format: LeafFormat) -> Wide {
     for mesh in blob.meshes() {
         let (root, stack) = Collapse { wide: &mut wide, tree: mesh.tree(), mesh: Some(mesh) }.run();
         let mut record = *mesh.record();
-        (record.tree.nodes.first, wide.stack) = (root, wide.stack.max(stack));
+        record.tree.nodes.first = root;
+        wide.stack = wide.stack.max(stack);
         record.tree.order.count = mesh.tree().radius().to_bits();
         wide.meshes.push(record);
         wide.ends.push([wide.nodes.len(), wide.leaves.entries.len()]);
     }
     if let Some(tree) = blob.top_level() {
         let (root, stack) = Collapse { wide: &mut wide, tree, mesh: None }.run();
-        (wide.top, wide.stack) = (root, wide.stack + stack);
+        wide.top = root;
+        wide.stack = wide.stack + stack;
     }
     wide
 }
@@ -115,7 +117,8 @@ impl Collapse<'_> {
 
     /// Adds the nodes for `from`. Returns the link to them, and the stack size that they need.
     fn push_subtree(&mut self, from: Subtree) -> (u32, u32) {
-        let (at, (children, count)) = (self.push_node(), self.open_largest(from));
+        let at = self.push_node();
+        let (children, count) = self.open_largest(from);
         let mut deepest = 0;
         for (slot, &child) in children[..count].iter().enumerate() {
             let (link, stack) = match child.contents {
@@ -131,7 +134,8 @@ impl Collapse<'_> {
     /// Up to four subtrees that cover `from`, found by opening the largest each time. The largest
     /// comes first, since it is the likeliest to stop a shadow ray.
     fn open_largest(&mut self, from: Subtree) -> ([Subtree; 4], usize) {
-        let (mut children, mut count) = ([from; 4], 1);
+        let mut children = [from; 4];
+        let mut count = 1;
         while count < 4
             && let Some((slot, halves)) =
                 (0..count).find_map(|slot| Some((slot, self.open(children[slot])?)))
@@ -183,7 +187,8 @@ impl Collapse<'_> {
     /// The slots under a binary node, if it is to be a leaf.
     fn leaf_slots(&self, node: usize) -> Option<Range<usize>> {
         let merges = self.mesh.is_some() && self.wide.leaves.format == LeafFormat::Merged;
-        let (binary, most) = (self.tree.nodes(), if merges { LeafFormat::MERGED_SLOTS } else { 1 });
+        let binary = self.tree.nodes();
+        let most = if merges { LeafFormat::MERGED_SLOTS } else { 1 };
         let mut last = node;
         while !binary[last].is_leaf() {
             last = binary[last].index as usize;

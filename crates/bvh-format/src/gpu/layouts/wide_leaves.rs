@@ -49,8 +49,8 @@ pub(in super::super) struct Leaves {
 
 impl Leaves {
     pub(in super::super) fn new(blob: &Blob<'_>, format: LeafFormat) -> Self {
-        let (slots, items) =
-            (blob.sections().order.len(), vec![0; blob.sections().triangles.len()]);
+        let slots = blob.sections().order.len();
+        let items = vec![0; blob.sections().triangles.len()];
         let pairs = Vec::with_capacity(if format.has_pairs() { slots } else { 0 });
         Self { format, entries: Vec::with_capacity(slots), pairs, items, waiting: Vec::new() }
     }
@@ -65,7 +65,8 @@ impl Leaves {
         let first = self.entries.len();
         if self.is_paired(mesh) {
             self.pairs.resize(first, [[0.0; 4]; 3]);
-            let (positions, triangles) = (mesh.positions(), mesh.triangles());
+            let positions = mesh.positions();
+            let triangles = mesh.triangles();
             let moves = self.format == LeafFormat::Refittable && mesh.check_refit().is_ok();
             let key =
                 |vertex: u32| if moves { [vertex; 3] } else { cast(positions[vertex as usize]) };
@@ -101,8 +102,8 @@ impl Leaves {
             Some((index, rotations)) => (self.waiting.remove(index).0, rotations),
             None => (triangle, [0, 0]),
         };
-        let (positions, entry) =
-            (mesh.positions(), [triangle, rotation as u32, other, other_rotation as u32]);
+        let positions = mesh.positions();
+        let entry = [triangle, rotation as u32, other, other_rotation as u32];
         let [a, b, c, d] = vertices(mesh.triangles(), entry);
         let at = |vertex: u32| positions[vertex as usize];
         let [a, b, c, d] = without_non_finite([at(a), at(b), at(c), at(d)]);
