@@ -9,13 +9,14 @@ const SIDE: u32 = 100;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let point = |index: u32| {
-        let (x, z) = ((index % SIDE) as f32, (index / SIDE) as f32);
+        let x = (index % SIDE) as f32;
+        let z = (index / SIDE) as f32;
         [x, 9.0 * (x / 20.0).sin() * (z / 30.0).cos(), z]
     };
     let positions: Vec<_> = (0..SIDE * SIDE).map(point).collect();
     let cells = (0..SIDE * (SIDE - 1)).filter(|corner| corner % SIDE != SIDE - 1);
-    let halves = |at| [[at, at + SIDE, at + 1], [at + 1, at + SIDE, at + SIDE + 1]];
-    let triangles: Vec<_> = cells.flat_map(halves).collect();
+    let cell_triangles = |at| [[at, at + SIDE, at + 1], [at + 1, at + SIDE, at + SIDE + 1]];
+    let triangles: Vec<_> = cells.flat_map(cell_triangles).collect();
     let hills = Geometry::indexed(&positions, &triangles)?;
 
     for quality in [Quality::Fast, Quality::Balanced, Quality::Best] {

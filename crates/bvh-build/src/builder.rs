@@ -1,4 +1,4 @@
-//! The way in.
+//! [`Builder`], the entry point for building a mesh or a scene into a blob.
 
 use crate::progress::Callback;
 use crate::scene::{self, Object};
@@ -7,7 +7,8 @@ use bvh_format::Blob;
 use std::borrow::Borrow;
 use std::ops::ControlFlow;
 
-/// Builds blobs. With the `rayon` feature it runs on the current thread pool.
+/// Builds blobs: validated scenes with their BVHs. With the `rayon` feature it runs on the current
+/// thread pool.
 #[derive(Default)]
 pub struct Builder<'p> {
     settings: Settings,
@@ -27,7 +28,7 @@ impl<'p> Builder<'p> {
         Self { on_progress: Some(Box::new(report)), ..self }
     }
 
-    /// The settings that it builds with.
+    /// The settings that this builder uses.
     pub fn settings(&self) -> &Settings {
         &self.settings
     }
@@ -38,7 +39,8 @@ impl<'p> Builder<'p> {
         scene::build_one(geometry, &self.settings, self.on_progress.as_deref())
     }
 
-    /// Builds placed meshes. An object's index is the `instance` that its hits name.
+    /// Builds a scene of placed meshes: their BLASes, and a TLAS if one is needed. An object's
+    /// index is the `instance` that its hits name.
     pub fn build_scene(
         &self,
         meshes: &[Geometry<'_>],
@@ -48,11 +50,12 @@ impl<'p> Builder<'p> {
         scene::build(meshes, objects, &self.settings, self.on_progress.as_deref())
     }
 
-    /// Makes a scene of finished blobs, copying each one's trees once and building only a top level.
+    /// Makes a scene of finished blobs, copying each one's BLASes once and building only a TLAS.
     ///
     /// Each object places the asset that its `mesh` indexes, and comes with a number of your
     /// choice. A hit names that number plus the asset's own instance, which is 0 in a single mesh.
-    /// The scene has no names. If any asset is recentred, so is the scene, on the first such object.
+    /// The scene has no names. If any asset is recentred, so is the scene, on the first such
+    /// object.
     pub fn assemble<'a>(
         &self,
         assets: &[impl Borrow<Blob<'a>>],

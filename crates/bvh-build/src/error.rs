@@ -37,7 +37,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// The most primitives, vertices or objects in one build. Their nodes still count in `u32`.
+    /// The most primitives, vertices or objects in one build. Node indices then still fit in `u32`.
     pub(crate) const LIMIT: u64 = 1 << 30;
 
     pub(crate) fn check_count(what: &'static str, count: u64) -> Result<(), Self> {

@@ -1,4 +1,4 @@
-//! What a tree is built over.
+//! The input of a BVH build: a mesh's triangles, or the boxes of custom primitives.
 
 use crate::{Error, parallel};
 use bvh_format::Aabb;
@@ -10,7 +10,7 @@ use std::borrow::Cow;
 pub struct Geometry<'a> {
     pub(crate) positions: Cow<'a, [[f32; 3]]>,
     pub(crate) triangles: Cow<'a, [[u32; 3]]>,
-    /// In place of the other two, for custom primitives.
+    /// The boxes of custom primitives. With these, `positions` and `triangles` are empty.
     pub(crate) boxes: Option<&'a [Aabb]>,
     /// The positions before they were rounded.
     pub(crate) precise: Option<&'a [[f64; 3]]>,
@@ -48,10 +48,11 @@ impl<'a> Geometry<'a> {
         Ok(Self { boxes: Some(boxes), ..Self::default() })
     }
 
-    /// Gives the vertices as they were before they were rounded to `f32`. A mesh far from the origin
-    /// is then stored about a pivot, with its detail. Any other is built as without them.
+    /// Gives the vertices as they were before they were rounded to `f32`. A mesh far from the
+    /// origin is then stored relative to a nearby pivot, which keeps its detail. For any other mesh
+    /// they change nothing.
     ///
-    /// A coordinate that is missing, or does not round to the one already given, is passed over.
+    /// A coordinate that is missing, or does not round to the one already given, is ignored.
     #[must_use]
     pub fn with_precise_positions(self, positions: &'a [[f64; 3]]) -> Self {
         Self { precise: Some(positions), ..self }
@@ -62,7 +63,10 @@ impl<'a> Geometry<'a> {
         let precise = self.precise.and_then(|all| all.get(vertex));
         std::array::from_fn(|k| {
             let rounded = self.positions[vertex][k];
-            precise.map(|own| own[k]).filter(|&own| own as f32 == rounded).unwrap_or(rounded.into())
+            precise
+                .map(|exact| exact[k])
+                .filter(|&exact| exact as f32 == rounded)
+                .unwrap_or(rounded.into())
         })
     }
 
@@ -106,7 +110,8 @@ impl<'a> Geometry<'a> {
     }
 
     pub(crate) fn borrowed(&self) -> Geometry<'_> {
-        let (positions, triangles) = (Cow::from(&*self.positions), Cow::from(&*self.triangles));
+        let positions = Cow::from(&*self.positions);
+        let triangles = Cow::from(&*self.triangles);
         Geometry { positions, triangles, boxes: self.boxes, precise: self.precise }
     }
 }

@@ -1,4 +1,4 @@
-//! The forms of parallelism used here, on rayon or in turn.
+//! Parallel helpers, which run on rayon with that feature and serially without it.
 
 /// Runs both closures.
 pub(crate) fn join<A: Send, B: Send>(
@@ -25,7 +25,7 @@ pub(crate) fn map<T: Send, R: Send>(
     jobs.into_iter().map(work).collect()
 }
 
-/// Makes `items` this long, with `value` in each new place.
+/// As `Vec::resize`, but all threads write the new items.
 pub(crate) fn resize<T: Copy + Send>(items: &mut Vec<T>, length: usize, value: T) {
     items.truncate(length);
     items.reserve_exact(length - items.len());

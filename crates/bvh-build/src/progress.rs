@@ -1,4 +1,4 @@
-//! Reports on a running build, and its cancellation.
+//! Progress reports and cancellation for a running build.
 
 use crate::Error;
 use std::ops::ControlFlow;
@@ -11,7 +11,7 @@ pub(crate) type Callback<'a> = dyn Fn(f32) -> ControlFlow<()> + Send + Sync + 'a
 pub(crate) struct Progress<'a> {
     callback: Option<&'a Callback<'a>>,
     total: usize,
-    /// Held during the callback, so that reports never go backwards.
+    /// The lock is held during the callback, so that reports never go backwards.
     done: Mutex<usize>,
     cancelled: AtomicBool,
 }

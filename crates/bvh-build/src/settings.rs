@@ -1,4 +1,4 @@
-//! What shapes a tree.
+//! Build settings, their presets, and the limits on depth and leaf size that follow from them.
 
 use crate::Error;
 use bvh_format::Tree;
@@ -7,12 +7,12 @@ use bvh_format::Tree;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Quality {
-    /// For trees built while the user waits.
+    /// An LBVH, for trees built while the user waits.
     Fast,
-    /// For most uses.
+    /// Binned SAH, for most uses.
     #[default]
     Balanced,
-    /// For trees built once and shipped.
+    /// An SBVH (spatial splits) improved by reinsertion, for trees built once and shipped.
     Best,
 }
 
@@ -20,11 +20,11 @@ pub enum Quality {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Method {
-    /// Where the surface area heuristic is least, among the planes between bins.
+    /// Binned SAH: where the surface area heuristic is least, among the planes between bins.
     Sah,
     /// Into equal halves, along the longest axis of the centroids' box.
     Median,
-    /// Along a Morton curve within small clusters, which are then joined as by `Sah`.
+    /// LBVH: along a Morton curve within small clusters, which are then joined as by `Sah`.
     Morton,
 }
 
@@ -34,17 +34,17 @@ pub enum Method {
 pub enum Axes {
     /// All three.
     All,
-    /// The longest of the centroids' box.
+    /// The longest axis of the centroids' box.
     Longest,
 }
 
-/// Which objects of a scene share one tree. Hits name the same instance and triangle either way.
+/// Which objects of a scene share one BLAS. Hits name the same instance and triangle either way.
 ///
 /// Custom primitives, and objects with a mask, are never merged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Merge {
-    /// Those whose geometry is used once. Repeated geometry is stored once, and placed.
+    /// Objects whose geometry is used once. Repeated geometry is stored once, and instanced.
     Unrepeated,
     /// All: the fastest to trace, and the largest.
     All,
@@ -62,23 +62,23 @@ pub struct Settings {
     pub bins: u32,
     /// Which axes are binned.
     pub axes: Axes,
-    /// The cost of visiting an inner node.
+    /// The SAH cost of visiting an inner node.
     pub traversal_cost: f32,
-    /// The cost of testing a primitive.
+    /// The SAH cost of testing a primitive.
     pub intersection_cost: f32,
     /// The most primitives in a leaf, from 1 to 255.
     pub max_leaf: u32,
     /// The greatest depth of any one tree, up to 64. The root has depth 0.
     pub max_depth: u32,
-    /// How many more slots than triangles a tree may have, as a share of them, from 0 to 4. Above 0,
-    /// [`Method::Sah`] also cuts triangles, and the tree cannot be refitted.
+    /// The extra triangle references that spatial splits may add, as a share of the triangles, from
+    /// 0 to 4. Above 0, [`Method::Sah`] builds an SBVH, which cannot be refitted.
     pub split_budget: f32,
-    /// The rounds, up to 64, in which subtrees are moved to better places.
+    /// The rounds of reinsertion, up to 64. Each moves subtrees to where their SAH cost is lower.
     pub reinsertion_rounds: u32,
-    /// Which objects of a scene share one tree.
+    /// Which objects of a scene share one BLAS.
     pub merge: Merge,
-    /// Whether every mesh must be fit for a [`Refitter`](crate::Refitter). Then no objects are merged,
-    /// no triangles are cut, and those that are collapsed stay in the tree.
+    /// Whether every mesh must be fit for a [`Refitter`](crate::Refitter). Then no objects are
+    /// merged, there are no spatial splits, and triangles without area stay in the tree.
     pub deformable: bool,
 }
 
@@ -94,17 +94,27 @@ impl Settings {
         require(self.max_depth <= Tree::MAX_DEPTH, "max_depth", "at most 64")?;
         require((0.0..=4.0).contains(&self.split_budget), "split_budget", "from 0 to 4")?;
         require(self.reinsertion_rounds <= 64, "reinsertion_rounds", "at most 64")?;
-        let (visit, test) = (self.traversal_cost, self.intersection_cost);
-        require(visit.is_finite() && visit >= 0.0, "traversal_cost", "finite and not negative")?;
-        require(test.is_finite() && test > 0.0, "intersection_cost", "finite and above 0")
+        let Self { traversal_cost, intersection_cost, .. } = *self;
+        require(
+            traversal_cost.is_finite() && traversal_cost >= 0.0,
+            "traversal_cost",
+            "finite and not negative",
+        )?;
+        require(
+            intersection_cost.is_finite() && intersection_cost > 0.0,
+            "intersection_cost",
+            "finite and above 0",
+        )
     }
 
-    /// Whether `count` primitives stay together, given the cost of the best way to divide them.
+    /// Whether the SAH makes `count` primitives a leaf, given the cost of their best split, if any.
     #[inline]
-    pub(crate) fn prefers_leaf(&self, count: usize, divided: Option<f32>) -> bool {
-        let (visit, test) = (self.traversal_cost, self.intersection_cost);
+    pub(crate) fn prefers_leaf(&self, count: usize, split_cost: Option<f32>) -> bool {
+        let Self { traversal_cost, intersection_cost, .. } = *self;
         count <= self.max_leaf as usize
-            && !divided.is_some_and(|cost| visit + cost * test < count as f32 * test)
+            && !split_cost.is_some_and(|cost| {
+                traversal_cost + cost * intersection_cost < count as f32 * intersection_cost
+            })
     }
 
     /// The steps of progress that this many primitives make. Reinsertion is the second half.

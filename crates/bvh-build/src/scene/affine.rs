@@ -1,4 +1,5 @@
-//! Transforms in `f64`, on their way into a blob. No product is fused, so every machine gets the same bits.
+//! Affine transforms in `f64`, which a blob stores as an `f32` transform and a residual: the error
+//! of that rounding. No product is fused with a sum, so every machine gets the same bits.
 
 use bvh_format::Transform;
 use bvh_format::records::Sections;
@@ -12,12 +13,12 @@ impl Affine {
     /// A stored placement's `to_world`, with its residual.
     pub(super) fn of_placement(sections: &Sections<'_>, index: usize) -> Self {
         let residual = sections.residuals.get(index).copied().unwrap_or_default();
-        Self::from(sections.placements[index].to_world).moved(residual.map(f64::from))
+        Self::from(sections.placements[index].to_world).translated(residual.map(f64::from))
     }
 
     pub(super) fn point(&self, point: [f64; 3]) -> [f64; 3] {
-        let turned = self.vector(point);
-        from_fn(|k| turned[k] + self.0[3][k])
+        let linear = self.vector(point);
+        from_fn(|k| linear[k] + self.0[3][k])
     }
 
     fn vector(&self, [x, y, z]: [f64; 3]) -> [f64; 3] {
@@ -30,35 +31,35 @@ impl Affine {
         Self([outer.vector(x), outer.vector(y), outer.vector(z), outer.point(translation)])
     }
 
-    /// The same placement, for points that count from `pivot`.
-    pub(super) fn about(mut self, pivot: [f32; 3]) -> Self {
+    /// The same transform, for points from which `pivot` has been subtracted.
+    pub(super) fn with_pivot(mut self, pivot: [f32; 3]) -> Self {
         self.0[3] = self.point(pivot.map(f64::from));
         self
     }
 
-    /// The same placement, in a world that counts from `origin`.
-    pub(super) fn seen_from(self, origin: [impl Into<f64>; 3]) -> Self {
-        self.moved(origin.map(|value| -value.into()))
+    /// The same transform, with `origin` subtracted from its results.
+    pub(super) fn relative_to(self, origin: [impl Into<f64>; 3]) -> Self {
+        self.translated(origin.map(|value| -value.into()))
     }
 
-    fn moved(mut self, offset: [f64; 3]) -> Self {
+    fn translated(mut self, offset: [f64; 3]) -> Self {
         self.0[3] = from_fn(|k| self.0[3][k] + offset[k]);
         self
     }
 
     pub(super) fn rounded(&self) -> Transform {
-        Transform(self.0.map(narrow))
+        Transform(self.0.map(round_to_f32))
     }
 
-    /// What [`Self::rounded`] takes from each entry.
+    /// The rounding error of each entry of [`Self::rounded`].
     pub(super) fn residual(&self) -> Transform {
         let lost =
             |value: f64| Some(value - f64::from(value as f32)).filter(|lost| lost.is_finite());
-        Transform(self.0.map(|column| narrow(column.map(|value| lost(value).unwrap_or(0.0)))))
+        Transform(self.0.map(|column| round_to_f32(column.map(|value| lost(value).unwrap_or(0.0)))))
     }
 
     /// A rounded transform with its residual added back.
-    pub(super) fn of_sum(rounded: Transform, residual: Transform) -> Self {
+    pub(super) fn with_residual(rounded: Transform, residual: Transform) -> Self {
         let sum = |column: usize, k: usize| {
             f64::from(rounded.0[column][k]) + f64::from(residual.0[column][k])
         };
@@ -72,8 +73,9 @@ impl From<Transform> for Affine {
     }
 }
 
-/// Rounds to `f32`, with one zero and one NaN, since processors differ in the NaNs they make.
-pub(super) fn narrow(vector: [f64; 3]) -> [f32; 3] {
+/// Rounds to `f32`, turning -0 into +0 and every NaN into one bit pattern, since processors differ
+/// in the NaNs they make.
+pub(super) fn round_to_f32(vector: [f64; 3]) -> [f32; 3] {
     vector
         .map(|value| if value.is_nan() { f32::from_bits(0x7fc0_0000) } else { value as f32 + 0.0 })
 }

@@ -1,15 +1,16 @@
-//! Lays meshes end to end in a blob's sections, and builds the top level over their placements.
+//! Writes meshes, their BLASes and their placements end to end into a blob's sections.
 
 use super::affine::Affine;
-use super::merge::{Stored, part_residuals};
-use super::{Object, bounds, pivot};
+use super::merge::{StoredMesh, part_residuals};
+use super::{Object, bounds, pivot, tlas};
 use crate::progress::Progress;
-use crate::tree::{self, Built};
-use crate::{Error, Geometry, Method, Settings, parallel};
+use crate::tree::Bvh;
+use crate::{Error, Settings};
 use bvh_format::records::*;
-use bvh_format::{Aabb, Blob, MeshView, Node, is_hittable};
+use bvh_format::{Blob, MeshView, is_hittable};
 use std::borrow::Cow;
 
+/// A blob under construction, which has no TLAS until [`Self::finish`].
 #[derive(Default)]
 pub(super) struct Assembler<'a> {
     pub(super) sections: Sections<'a>,
@@ -18,7 +19,8 @@ pub(super) struct Assembler<'a> {
 }
 
 impl<'a> Assembler<'a> {
-    /// Takes a finished blob's sections without their top level, given [`left_out_of_each`] mesh.
+    /// Takes a finished blob's sections, and drops their TLAS. `unhittable` comes from
+    /// [`unhittable_per_mesh`].
     pub(super) fn reopen(mut sections: Sections<'a>, unhittable: Vec<Vec<u32>>) -> Self {
         let top = std::mem::take(&mut sections.scene.top);
         if top.nodes.count > 0 {
@@ -28,11 +30,11 @@ impl<'a> Assembler<'a> {
         Self { sections, unhittable }
     }
 
-    /// Stores the next mesh.
+    /// Stores the next mesh with its BLAS.
     pub(super) fn add_mesh(
         &mut self,
-        Stored { geometry, parts, residuals, pivot }: Stored<'a>,
-        mut tree: Built,
+        StoredMesh { geometry, parts, residuals, pivot }: StoredMesh<'a>,
+        mut tree: Bvh,
     ) -> Result<(), Error> {
         let unhittable = std::mem::take(&mut tree.unhittable);
         let custom = geometry.boxes.is_some();
@@ -40,7 +42,7 @@ impl<'a> Assembler<'a> {
             primitives: geometry.len() as u32,
             unhittable: tree.collapsed.unwrap_or(unhittable.len() as u32),
             flags: u32::from(custom) * MeshRecord::CUSTOM
-                + u32::from(tree.split) * MeshRecord::SPLIT
+                + u32::from(tree.spatial_splits) * MeshRecord::SPLIT
                 + u32::from(tree.collapsed.is_some()) * MeshRecord::DEFORMABLE,
             reserved: 0,
             tree: self.add_tree(tree)?,
@@ -60,11 +62,14 @@ impl<'a> Assembler<'a> {
         if !blob.has_geometry() {
             return Err(bvh_format::Error::NoGeometry.into());
         }
-        let (sections, first) = (&mut self.sections, self.unhittable.len() as u32);
+        let sections = &mut self.sections;
+        let first = self.unhittable.len() as u32;
         let residuals = part_residuals(blob.sections());
         sections.part_residuals.to_mut().extend(bytemuck::cast_slice(&residuals));
         for (mesh, record) in blob.meshes().zip(blob.sections().meshes.iter()) {
-            let (tree, positions, triangles) = (mesh.tree(), mesh.positions(), mesh.triangles());
+            let tree = mesh.tree();
+            let positions = mesh.positions();
+            let triangles = mesh.triangles();
             let record = MeshRecord {
                 tree: TreeRecord {
                     nodes: append(&mut sections.nodes, tree.nodes().to_vec().into())?,
@@ -78,7 +83,7 @@ impl<'a> Assembler<'a> {
             };
             sections.meshes.to_mut().push(record);
             sections.pivots.to_mut().push(mesh.pivot());
-            self.unhittable.push(left_out(mesh, &record));
+            self.unhittable.push(unhittable_triangles(mesh, &record));
         }
         Ok(first)
     }
@@ -86,7 +91,8 @@ impl<'a> Assembler<'a> {
     /// Places a stored mesh, with the mask and the opacity of `object`.
     pub(super) fn place(&mut self, mesh: u32, instance: u32, to_world: Affine, object: &Object) {
         let record = PlacementRecord::new(mesh, instance, to_world.rounded());
-        let (mask, flags) = (object.mask, object.placement_flags());
+        let mask = object.mask;
+        let flags = object.placement_flags();
         self.sections.placements.to_mut().push(PlacementRecord { mask, flags, ..record });
         self.sections.residuals.to_mut().push(to_world.residual().0[3]);
     }
@@ -98,7 +104,7 @@ impl<'a> Assembler<'a> {
         residuals.to_mut()[placement] = to_world.residual().0[3];
     }
 
-    /// Refuses more placements than the top level has room for.
+    /// Refuses more placements than a TLAS can hold under the depth cap.
     pub(super) fn check_fit(&self, settings: &Settings) -> Result<(), Error> {
         Settings { max_leaf: 1, ..*settings }.check_fit(self.sections.placements.len(), "object")
     }
@@ -108,6 +114,7 @@ impl<'a> Assembler<'a> {
         if self.sections.is_flat() { 0 } else { settings.work(self.sections.placements.len()) }
     }
 
+    /// Adds the instance table, the scene's bounds and the TLAS, and validates the blob.
     pub(super) fn finish(
         mut self,
         settings: &Settings,
@@ -116,16 +123,17 @@ impl<'a> Assembler<'a> {
         self.sections.instances = self.instances()?.into();
         self.sections.scene.bounds = bounds::of_scene(&self.sections, &self.unhittable);
         let top = if self.sections.is_flat() {
-            Built::default()
+            Bvh::default()
         } else {
-            self.top_level(settings, progress)?
+            tlas::build(&self.sections, settings, progress)?
         };
         self.sections.scene.top = self.add_tree(top)?;
         self.drop_unneeded_offsets();
         Ok(Blob::new(self.sections)?)
     }
 
-    /// Only a far scene has pivots, or a use for its placements' residuals.
+    /// Empties the sections of pivots and residuals that are all zero. Placements' residuals also
+    /// go if the scene is not far from the origin.
     fn drop_unneeded_offsets(&mut self) {
         let is_far = self.sections.root_bounds().and_then(|root| pivot::of_box(&root)).is_some();
         let Sections { pivots, residuals, part_residuals, .. } = &mut self.sections;
@@ -141,12 +149,13 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    fn add_tree(&mut self, tree: Built) -> Result<TreeRecord, Error> {
+    fn add_tree(&mut self, tree: Bvh) -> Result<TreeRecord, Error> {
         let nodes = append(&mut self.sections.nodes, tree.nodes.into())?;
         let order = append(&mut self.sections.order, tree.order.into())?;
         Ok(TreeRecord { nodes, order, depth: tree.depth, max_leaf: tree.max_leaf })
     }
 
+    /// The table from instance numbers to placements and parts, sorted by number.
     fn instances(&self) -> Result<Vec<InstanceRecord>, Error> {
         let Sections { meshes, parts, placements, .. } = &self.sections;
         let count = placements
@@ -167,45 +176,27 @@ impl<'a> Assembler<'a> {
             None => Ok(instances),
         }
     }
-
-    fn top_level(&self, settings: &Settings, progress: &Progress<'_>) -> Result<Built, Error> {
-        let Sections { meshes, nodes, placements, .. } = &self.sections;
-        let tree = |mesh: u32| -> &[Node] { &nodes[meshes[mesh as usize].tree.nodes.range()] };
-        let boxes = parallel::map(placements.chunks(4096), |placements| -> Vec<Aabb> {
-            let boxes = placements
-                .iter()
-                .map(|placed| bounds::of_placement(tree(placed.mesh), &placed.to_world));
-            boxes.collect()
-        });
-        let settings = Settings { method: Method::Sah, max_leaf: 1, ..*settings };
-        tree::build(&Geometry::boxes(&boxes.concat())?, &settings, progress)
-    }
-}
-
-/// The settings with which a blob's top level is built again.
-pub(super) fn top_level_settings(blob: &Blob<'_>) -> Settings {
-    let defaults = Settings::default();
-    Settings { max_depth: blob.max_depth().max(defaults.max_depth), ..defaults }
 }
 
 /// The triangles that each mesh's tree leaves out.
-pub(super) fn left_out_of_each(blob: &Blob<'_>) -> Vec<Vec<u32>> {
+pub(super) fn unhittable_per_mesh(blob: &Blob<'_>) -> Vec<Vec<u32>> {
     let records = blob.meshes().zip(blob.sections().meshes.iter());
-    records.map(|(mesh, record)| left_out(mesh, record)).collect()
+    records.map(|(mesh, record)| unhittable_triangles(mesh, record)).collect()
 }
 
-fn left_out(mesh: MeshView<'_>, record: &MeshRecord) -> Vec<u32> {
-    let (positions, count) =
-        (mesh.positions(), if mesh.is_deformable() { 0 } else { record.unhittable });
+fn unhittable_triangles(mesh: MeshView<'_>, record: &MeshRecord) -> Vec<u32> {
+    let positions = mesh.positions();
+    let count = if mesh.is_deformable() { 0 } else { record.unhittable };
     let triangles = (0..).zip(mesh.triangles());
     let unhittable =
         triangles.filter(|(_, triangle)| !is_hittable(triangle.map(|at| positions[at as usize])));
     unhittable.map(|(number, _)| number).take(count as usize).collect()
 }
 
-/// Adds `items` to `section`, with no copy if they are the first, and returns where they are.
+/// Adds `items` to `section`, with no copy if the section was empty, and returns their range.
 fn append<'a, T: Clone>(section: &mut Cow<'a, [T]>, items: Cow<'a, [T]>) -> Result<Span, Error> {
-    let (first, count) = (section.len() as u64, items.len() as u64);
+    let first = section.len() as u64;
+    let count = items.len() as u64;
     let limit = u64::from(u32::MAX);
     if first + count > limit {
         return Err(Error::TooMany { what: "items in a section", count: first + count, limit });

@@ -1,4 +1,4 @@
-//! Scenes made of finished blobs, whose trees are copied and not built again.
+//! Makes a scene from finished blobs (assets): their BLASes are copied, and only the TLAS is built.
 
 use super::Object;
 use super::affine::Affine;
@@ -16,13 +16,15 @@ pub(crate) fn assemble<'a>(
     on_progress: Option<&Callback<'_>>,
 ) -> Result<Blob<'static>, Error> {
     let mut assembler = Assembler::default();
-    let (mut first_meshes, objects) = (vec![None; assets.len()], Vec::from_iter(objects));
-    let recentred = objects.iter().find_map(|(_, object)| {
-        let own =
-            Some(assets.get(object.mesh)?.borrow().origin()).filter(|&own| own != [0.0; 3])?;
-        Some(object.affine().point(own)).filter(|at| at.iter().all(|value| value.is_finite()))
+    let mut first_meshes = vec![None; assets.len()];
+    let objects = Vec::from_iter(objects);
+    let first_origin = objects.iter().find_map(|(_, object)| {
+        let asset_origin = Some(assets.get(object.mesh)?.borrow().origin())
+            .filter(|&asset_origin| asset_origin != [0.0; 3])?;
+        Some(object.affine().point(asset_origin))
+            .filter(|at| at.iter().all(|value| value.is_finite()))
     });
-    let origin = recentred.unwrap_or_default();
+    let origin = first_origin.unwrap_or_default();
     for (index, (number, object)) in objects.into_iter().enumerate() {
         let missing =
             Error::MeshOutOfRange { object: index, mesh: object.mesh, meshes: assets.len() };
@@ -39,7 +41,7 @@ pub(crate) fn assemble<'a>(
 
         let mut outer = object.affine();
         outer.0[3] = outer.point(asset.origin());
-        let outer = outer.seen_from(origin);
+        let outer = outer.relative_to(origin);
         for (index, inner) in asset.sections().placements.iter().enumerate() {
             let to_world = Affine::of_placement(asset.sections(), index).then(&outer);
             if to_world.rounded().flattens() && !inner.to_world.flattens() {

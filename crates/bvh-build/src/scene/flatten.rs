@@ -1,11 +1,13 @@
-//! Objects that are scaled flat. No ray can be taken back through such a transform, so the flattening
-//! goes into a copy of the mesh, and the rest of the transform places that.
+//! Objects that are scaled flat. Such a transform has no usable inverse to take a ray into the
+//! mesh's space. So the flattening is applied to a copy of the mesh, and the rest of the transform
+//! places the copy.
 
 use super::affine::Affine;
 use bvh_format::Transform;
 use std::array::from_fn;
 
-/// Splits a transform that [flattens](Transform::flattens) into one for the vertices, and one to follow it.
+/// Factors a transform that [flattens](Transform::flattens) into one to apply to the vertices, and
+/// one for the placement.
 pub(super) fn split(transform: Affine) -> (Affine, Affine) {
     along_one_axis(transform).unwrap_or_else(|| {
         let [x, y, z, translation] = transform.0;
@@ -15,8 +17,8 @@ pub(super) fn split(transform: Affine) -> (Affine, Affine) {
     })
 }
 
-/// Scales the mesh along one of its own axes, by 0 or a power of two. That rounds nothing, and objects
-/// that are turned differently share the copy.
+/// Tries a factoring that scales the mesh along one of its own axes, by 0 or a power of two. Such a
+/// scale rounds nothing, and objects with different rotations can share the copy.
 fn along_one_axis(mut transform: Affine) -> Option<(Affine, Affine)> {
     let length = |column: [f64; 3]| column.iter().fold(0.0, |most, value| value.abs().max(most));
     let lengths = transform.0.map(length);

@@ -1,6 +1,7 @@
-//! Makes the meshes that a blob stores: an object's own, or several objects joined in the world's space.
+//! Makes the meshes that a blob stores: one object's mesh, or several objects transformed into
+//! world space and merged, so that they share a BLAS.
 
-use super::affine::{Affine, narrow};
+use super::affine::{Affine, round_to_f32};
 use super::{Object, pivot};
 use crate::{Error, Geometry, parallel};
 use bvh_format::records::{PartRecord, Sections, Span};
@@ -8,29 +9,30 @@ use bvh_format::{Blob, Transform, is_hittable};
 use bytemuck::Zeroable;
 
 /// A mesh as a blob will hold it.
-pub(super) struct Stored<'a> {
+pub(super) struct StoredMesh<'a> {
     pub(super) geometry: Geometry<'a>,
     pub(super) parts: Vec<PartRecord>,
-    /// What rounding took from each part's transform.
+    /// The rounding error of each part's transform.
     pub(super) residuals: Vec<Transform>,
-    /// What was subtracted from its vertices.
+    /// The point that was subtracted from the vertices.
     pub(super) pivot: [f32; 3],
 }
 
-impl<'a> Stored<'a> {
-    pub(super) fn as_it_is(geometry: Geometry<'a>) -> Self {
+impl<'a> StoredMesh<'a> {
+    pub(super) fn unmerged(geometry: Geometry<'a>) -> Self {
         let primitives = Span { first: 0, count: geometry.len() as u32 };
         let parts = vec![PartRecord { primitives, ..Default::default() }];
         Self { geometry, parts, residuals: vec![Transform::zeroed()], pivot: [0.0; 3] }
     }
 }
 
-/// The numbered objects as one mesh about `pivot`, with a part for each.
+/// Merges objects, each given with its instance number, into one mesh with a part for each. The
+/// vertices are stored relative to `pivot`.
 pub(super) fn merge<'a>(
     meshes: &'a [Geometry<'_>],
     objects: &[(u32, &Object)],
     pivot: [f32; 3],
-) -> Result<Stored<'a>, Error> {
+) -> Result<StoredMesh<'a>, Error> {
     let sources = || objects.iter().map(|(_, object)| &meshes[object.mesh]);
     let vertex_count = sources().map(|mesh| mesh.positions.len() as u64).sum();
     let triangle_count = sources().map(|mesh| mesh.len() as u64).sum();
@@ -42,23 +44,24 @@ pub(super) fn merge<'a>(
         let first = primitives.first + primitives.count;
         primitives = Span { first, count: meshes[object.mesh].len() as u32 };
         let opaque = if object.opaque { PartRecord::OPAQUE } else { 0 };
-        let transform = object.affine().seen_from(pivot).rounded();
+        let transform = object.affine().relative_to(pivot).rounded();
         let mirrored = if transform.is_mirrored() { PartRecord::MIRRORED } else { 0 };
         PartRecord { primitives, instance, flags: opaque | mirrored, transform }
     });
     let parts = parts.collect();
-    let residual = |(_, object): &(u32, &Object)| object.affine().seen_from(pivot).residual();
+    let residual = |(_, object): &(u32, &Object)| object.affine().relative_to(pivot).residual();
     let residuals = objects.iter().map(residual).collect();
     if let [(_, only)] = objects
         && only.affine() == Transform::IDENTITY.into()
         && pivot == [0.0; 3]
     {
-        return Ok(Stored { geometry: meshes[only.mesh].borrowed(), parts, residuals, pivot });
+        return Ok(StoredMesh { geometry: meshes[only.mesh].borrowed(), parts, residuals, pivot });
     }
 
     let mut positions = vec![[0.0; 3]; vertex_count as usize];
     let mut triangles = vec![[0; 3]; triangle_count as usize];
-    let (mut free_positions, mut free_triangles) = (&mut positions[..], &mut triangles[..]);
+    let mut free_positions = &mut positions[..];
+    let mut free_triangles = &mut triangles[..];
     let jobs = objects.iter().zip(sources()).filter_map(|((_, object), mesh)| {
         let first_vertex = vertex_count as u32 - free_positions.len() as u32;
         let positions = free_positions.split_off_mut(..mesh.positions.len())?;
@@ -66,7 +69,8 @@ pub(super) fn merge<'a>(
     });
     parallel::map(jobs, |(mesh, object, first_vertex, positions, triangles)| {
         let is_precise = place_vertices(mesh, object, pivot, positions);
-        // A triangle that only `f32` collapses has its area back.
+        // A triangle that only rounding to `f32` collapsed gets its area back from the precise
+        // positions.
         let is_unhittable = |index: usize| {
             !(is_hittable(mesh.corners(index)) || is_precise && mesh.was_rounded(index))
         };
@@ -79,8 +83,9 @@ pub(super) fn merge<'a>(
             triangles,
         );
     });
-    let (positions, triangles) = (positions.into(), triangles.into());
-    Ok(Stored {
+    let positions = positions.into();
+    let triangles = triangles.into();
+    Ok(StoredMesh {
         geometry: Geometry { positions, triangles, ..Geometry::default() },
         parts,
         residuals,
@@ -88,21 +93,22 @@ pub(super) fn merge<'a>(
     })
 }
 
-/// Makes again the arrays that a blob was saved without, by merging as it did.
+/// Restores the positions and triangles that a blob was saved without, by repeating its merges.
 pub(crate) fn restore<'a>(blob: Blob<'a>, objects: &[Geometry<'_>]) -> Result<Blob<'a>, Error> {
     let sections = blob.sections();
     let mut first_numbers = vec![None; sections.meshes.len()];
     for placement in sections.placements.iter() {
         first_numbers[placement.mesh as usize].get_or_insert(placement.instance);
     }
-    let (mut positions, mut triangles) = (Vec::new(), Vec::new());
+    let mut positions = Vec::new();
+    let mut triangles = Vec::new();
     let residuals = part_residuals(sections);
     let meshes = blob.meshes().zip(sections.meshes.iter()).zip(first_numbers);
     for ((_, record), first) in meshes.filter(|((mesh, _), _)| !mesh.is_custom()) {
         let source = |index: usize| {
             let part = &sections.parts[index];
             let number = (first? + part.instance) as usize;
-            let affine = Affine::of_sum(part.transform, residuals[index]);
+            let affine = Affine::with_residual(part.transform, residuals[index]);
             (number < objects.len()).then(|| Object::precise(number, affine.0))
         };
         let parts: Option<Vec<_>> = record.parts.range().map(source).collect();
@@ -114,7 +120,7 @@ pub(crate) fn restore<'a>(blob: Blob<'a>, objects: &[Geometry<'_>]) -> Result<Bl
     Ok(blob.with_geometry(positions, triangles)?)
 }
 
-/// What rounding took from each part's transform, or zeros if the blob does not say.
+/// The rounding error of each part's transform, or zeros if the blob does not record it.
 pub(super) fn part_residuals(sections: &Sections<'_>) -> Vec<Transform> {
     let count = sections.parts.len();
     match sections.part_residuals.len() == count * size_of::<Transform>() {
@@ -123,8 +129,9 @@ pub(super) fn part_residuals(sections: &Sections<'_>) -> Vec<Transform> {
     }
 }
 
-/// Rounds each vertex once, so that objects which meet part by no more than that.
-/// Returns whether it placed the mesh's precise positions, which the blob does not record.
+/// Transforms the vertices in `f64` and rounds each once, so that objects which meet are parted by
+/// one rounding at most. Returns whether the mesh's precise positions were used, which the blob
+/// does not record.
 fn place_vertices(
     mesh: &Geometry<'_>,
     object: &Object,
@@ -132,12 +139,12 @@ fn place_vertices(
     positions: &mut [[f32; 3]],
 ) -> bool {
     // The transform as the blob records it, so that `restore` comes to the same bits.
-    let affine = object.affine().seen_from(pivot);
-    let affine = Affine::of_sum(affine.rounded(), affine.residual());
+    let affine = object.affine().relative_to(pivot);
+    let affine = Affine::with_residual(affine.rounded(), affine.residual());
     let is_precise = mesh.precise.is_some() && pivot::of_mesh(mesh).is_some();
     for (vertex, (to, from)) in positions.iter_mut().zip(&*mesh.positions).enumerate() {
         let from = if is_precise { mesh.precise_position(vertex) } else { from.map(f64::from) };
-        *to = narrow(affine.point(from));
+        *to = round_to_f32(affine.point(from));
     }
     is_precise
 }
@@ -150,10 +157,11 @@ fn place_triangles(
     triangles: &mut [[u32; 3]],
 ) {
     for (index, (to, from)) in triangles.iter_mut().zip(&*mesh.triangles).enumerate() {
-        // What cannot be hit when placed must not become hittable by being merged, as three
-        // points on a line would through rounding. It shrinks to its first corner.
-        let revived =
+        // Merging must not make an unhittable triangle hittable, as rounding would for three points
+        // on a line. Such a triangle is collapsed to its first corner.
+        let became_hittable =
             is_unhittable(index) && is_hittable(from.map(|vertex| positions[vertex as usize]));
-        *to = if revived { [from[0]; 3] } else { *from }.map(|vertex| first_vertex + vertex);
+        *to =
+            if became_hittable { [from[0]; 3] } else { *from }.map(|vertex| first_vertex + vertex);
     }
 }

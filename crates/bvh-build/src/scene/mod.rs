@@ -1,4 +1,19 @@
-//! Builds blobs: decides which objects share a tree, and places the trees.
+//! Builds a blob from a scene: merges objects, builds a BLAS for each mesh that is left, and builds
+//! the TLAS over the placements of those BLASes.
+//!
+//! | File | Job |
+//! |---|---|
+//! | this one | decides which objects are merged, and which share a BLAS |
+//! | `object` | the input: a mesh with a transform |
+//! | `merge` | transforms objects into one mesh; restores geometry that a blob was saved without |
+//! | `flatten` | handles transforms that scale an object flat |
+//! | `assembler` | writes BLASes and placements into a blob's sections |
+//! | `tlas` | builds the top-level BVH (TLAS) |
+//! | `bounds` | finds the scene's tight bounding box |
+//! | `assets` | makes a scene of finished blobs, with only a new TLAS |
+//! | `refitter` | refits BLASes and moves objects in a finished blob |
+//! | `pivot`, `recenter` | keep the precision of geometry that is far from the origin |
+//! | `affine` | transforms in `f64` |
 
 mod affine;
 mod assembler;
@@ -10,6 +25,7 @@ mod object;
 mod pivot;
 mod recenter;
 mod refitter;
+mod tlas;
 
 pub(crate) use assets::assemble;
 pub(crate) use merge::restore;
@@ -23,9 +39,10 @@ use affine::Affine;
 use assembler::Assembler;
 use bvh_format::{Blob, Transform};
 use bytemuck::cast_slice;
-use merge::Stored;
+use merge::StoredMesh;
 use std::collections::HashMap;
 
+/// Builds a blob of one mesh, which borrows the geometry unless the mesh needs a pivot.
 pub(crate) fn build_one<'a>(
     geometry: Geometry<'a>,
     settings: &Settings,
@@ -38,7 +55,7 @@ pub(crate) fn build_one<'a>(
     let progress = Progress::new(on_progress, settings.work(geometry.len()));
     let tree = tree::build(&geometry, settings, &progress)?;
     let mut assembler = Assembler::default();
-    assembler.add_mesh(Stored::as_it_is(geometry), tree)?;
+    assembler.add_mesh(StoredMesh::unmerged(geometry), tree)?;
     assembler.place(0, 0, unmoved.affine(), &unmoved);
     assembler.finish(settings, &progress)
 }
@@ -61,7 +78,7 @@ pub(crate) fn build(
         merge: if settings.deformable { Merge::None } else { settings.merge },
         ..*settings
     };
-    let originals = originals(meshes, settings);
+    let originals = find_originals(meshes, settings);
     let mut uses = vec![0u32; meshes.len()];
     objects.iter().for_each(|object| uses[originals[object.mesh]] += 1);
     let is_mergeable = |object: &Object| {
@@ -71,33 +88,32 @@ pub(crate) fn build(
     };
     let is_shared =
         |object: &Object| settings.merge != Merge::All && uses[originals[object.mesh]] > 1;
-    // A shared mesh that is empty, as those of hidden objects are, is no reason for a top level.
-    let needs_top_level = objects
+    // A shared mesh that is empty, as hidden objects' meshes are, is no reason to have a TLAS.
+    let needs_tlas = objects
         .iter()
         .any(|object| !is_mergeable(object) || is_shared(object) && meshes[object.mesh].len() > 0);
-    let is_merged =
-        |object: &Object| !needs_top_level || is_mergeable(object) && !is_shared(object);
+    let is_merged = |object: &Object| !needs_tlas || is_mergeable(object) && !is_shared(object);
     let (merged, placed): (Vec<_>, Vec<_>) =
         (0u32..).zip(objects).partition(|(_, object)| is_merged(object));
 
     let mut assembler = Assembler::default();
     let mut stored = Vec::new();
     if !merged.is_empty() || placed.is_empty() {
-        let shown = merged.iter().filter(|(_, object)| !object.transform.hides());
-        let shown = shown.map(|(_, object)| (&meshes[object.mesh], object.transform));
-        let is_rounded = shown.clone().any(|(mesh, transform)| would_round(mesh, &transform));
-        let pivot = is_rounded.then(|| pivot::of_meshes(shown)).flatten().unwrap_or_default();
+        let visible = merged.iter().filter(|(_, object)| !object.transform.hides());
+        let visible = visible.map(|(_, object)| (&meshes[object.mesh], object.transform));
+        let is_rounded = visible.clone().any(|(mesh, transform)| would_round(mesh, &transform));
+        let pivot = is_rounded.then(|| pivot::of_meshes(visible)).flatten().unwrap_or_default();
         stored.push(merge::merge(meshes, &merged, pivot)?);
-        let whole = Object::new(0, Transform::translation(pivot));
-        assembler.place(0, 0, whole.affine(), &whole);
+        let merged_object = Object::new(0, Transform::translation(pivot));
+        assembler.place(0, 0, merged_object.affine(), &merged_object);
     }
-    place_apart(meshes, &originals, &placed, &mut stored, &mut assembler)?;
+    place_unmerged(meshes, &originals, &placed, &mut stored, &mut assembler)?;
 
     let work: usize = stored.iter().map(|mesh| settings.work(mesh.geometry.len())).sum();
     let progress = Progress::new(on_progress, work + assembler.work(settings));
     let trees = parallel::map(&stored, |mesh| tree::build(&mesh.geometry, settings, &progress));
     let errors = trees.iter().filter_map(|tree| tree.as_ref().err().cloned());
-    if let Some(error) = most_demanding(errors.chain(assembler.check_fit(settings).err())) {
+    if let Some(error) = worst_error(errors.chain(assembler.check_fit(settings).err())) {
         return Err(error);
     }
     for (mesh, tree) in stored.into_iter().zip(trees) {
@@ -106,29 +122,30 @@ pub(crate) fn build(
     Ok(assembler.finish(settings, &progress)?.into_owned())
 }
 
-/// Whether a far mesh gains by a pivot. One that is exact in `f32` and stays in place does not.
+/// Whether storing or placing the mesh rounds its vertices, so that a pivot helps if it is far. A
+/// mesh that is exact in `f32` and has no transform gains nothing.
 fn would_round(mesh: &Geometry<'_>, transform: &Transform) -> bool {
     mesh.precise.is_some() || *transform != Transform::IDENTITY
 }
 
 /// Places the objects that are not merged, and adds each mesh that they need to `stored`, once.
-fn place_apart<'a>(
+fn place_unmerged<'a>(
     meshes: &'a [Geometry<'_>],
     originals: &[usize],
     objects: &[(u32, &Object)],
-    stored: &mut Vec<Stored<'a>>,
+    stored: &mut Vec<StoredMesh<'a>>,
     assembler: &mut Assembler<'_>,
 ) -> Result<(), Error> {
     let mut is_rounded = vec![false; meshes.len()];
     for (_, object) in objects {
         is_rounded[originals[object.mesh]] |= would_round(&meshes[object.mesh], &object.transform);
     }
-    let mut whole = vec![None; meshes.len()];
+    let mut unflattened = vec![None; meshes.len()];
     let mut flattened = HashMap::<(usize, [u64; 12]), u32>::new();
     for &(instance, object) in objects {
         let original = originals[object.mesh];
         let mesh = &meshes[original];
-        // Stores the mesh as `affine` leaves it, and returns its index.
+        // Stores the mesh, transformed by `affine`, and returns its index.
         let mut store = |affine: Affine| {
             let transform = affine.rounded();
             let is_copied = is_rounded[original] && mesh.boxes.is_none();
@@ -139,7 +156,7 @@ fn place_apart<'a>(
                     let copy = Object::precise(original, affine.0);
                     merge::merge(meshes, &[(0, &copy)], pivot.unwrap_or_default())?
                 }
-                false => Stored::as_it_is(mesh.borrowed()),
+                false => StoredMesh::unmerged(mesh.borrowed()),
             });
             Ok::<_, Error>(stored.len() as u32 - 1)
         };
@@ -154,24 +171,27 @@ fn place_apart<'a>(
             flattened.insert(key, index);
             (index, outer)
         } else {
-            let index = whole[original].map_or_else(|| store(Transform::IDENTITY.into()), Ok)?;
-            whole[original] = Some(index);
+            let index =
+                unflattened[original].map_or_else(|| store(Transform::IDENTITY.into()), Ok)?;
+            unflattened[original] = Some(index);
             (index, object.affine())
         };
-        assembler.place(index, instance, to_world.about(stored[index as usize].pivot), object);
+        assembler.place(index, instance, to_world.with_pivot(stored[index as usize].pivot), object);
     }
     Ok(())
 }
 
-/// Of the trees that do not fit the depth cap, the error of the one that needs most.
-fn most_demanding(errors: impl Iterator<Item = Error>) -> Option<Error> {
+/// The error to report: any other error comes first, and then the depth-cap error that needs the
+/// most levels.
+fn worst_error(errors: impl Iterator<Item = Error>) -> Option<Error> {
     errors.max_by_key(
         |error| if let Error::DepthCap { needed, .. } = error { *needed } else { u32::MAX },
     )
 }
 
-/// For each mesh, the first with the very same bytes, unless they may come to differ.
-fn originals(meshes: &[Geometry<'_>], settings: &Settings) -> Vec<usize> {
+/// For each mesh, the index of the first mesh with the same bytes, so that duplicates share a BLAS.
+/// Deformable meshes are never shared this way, since a refit may make them differ.
+fn find_originals(meshes: &[Geometry<'_>], settings: &Settings) -> Vec<usize> {
     if meshes.len() == 1 || settings.merge == Merge::All || settings.deformable {
         return (0..meshes.len()).collect();
     }

@@ -10,13 +10,14 @@ use bvh_format::records::PlacementRecord;
 pub struct Object {
     /// An index into the scene's meshes, or its assets.
     pub mesh: usize,
-    /// From the mesh's space to the world. With one that [hides](Transform::hides) it, it is never hit.
+    /// From the mesh's space to the world. An object whose transform [hides](Transform::hides) it
+    /// is never hit.
     pub transform: Transform,
-    /// A ray sees it only if the ray's mask shares a bit with this one.
+    /// A ray sees the object only if the ray's mask shares a bit with this one.
     pub mask: u32,
-    /// Hits on it skip the filter.
+    /// Whether hits on the object skip a query's hit filter.
     pub opaque: bool,
-    /// `transform` before it was rounded. It counts only while it rounds to that.
+    /// `transform` before it was rounded. Ignored once the caller has changed `transform`.
     unrounded: Option<Affine>,
 }
 
@@ -27,7 +28,7 @@ impl Object {
     }
 
     /// As [`Self::new`], with the transform's columns in `f64`. A scene far from the origin keeps
-    /// that precision, for rays that count from its middle.
+    /// that precision, for rays given relative to the scene's middle.
     pub fn precise(mesh: usize, columns: [[f64; 3]; 4]) -> Self {
         let unrounded = Affine(columns);
         Self { unrounded: Some(unrounded), ..Self::new(mesh, unrounded.rounded()) }
@@ -35,17 +36,17 @@ impl Object {
 
     /// The transform with all the precision that was given.
     pub(super) fn affine(&self) -> Affine {
-        let given = self.unrounded.filter(|own| own.rounded() == self.transform);
+        let given = self.unrounded.filter(|affine| affine.rounded() == self.transform);
         given.unwrap_or_else(|| self.transform.into())
     }
 
-    /// Shows it only to rays whose mask shares a bit with `mask`.
+    /// Shows the object only to rays whose mask shares a bit with `mask`.
     #[must_use]
     pub fn with_mask(self, mask: u32) -> Self {
         Self { mask, ..self }
     }
 
-    /// Says whether hits on it skip the filter.
+    /// Sets whether hits on the object skip a query's hit filter.
     #[must_use]
     pub fn with_opaque(self, opaque: bool) -> Self {
         Self { opaque, ..self }

@@ -1,51 +1,73 @@
-//! Builds one tree.
+//! Builds one binary BVH: the BLAS of a mesh, or a TLAS over the boxes of placements.
+//!
+//! [`build`] gathers a reference to each primitive, runs one of three builders, and then reinserts
+//! subtrees if the settings ask for that.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `top_down` | the `Balanced` builder: recursive object splits, by SAH or at the median |
+//! | `binned_sah` | finds a node's best object split |
+//! | `partition` | moves references to their side of an object split |
+//! | `small_subtree` | finishes subtrees of up to eight references by SAH, without bins |
+//! | `lbvh` | the `Fast` builder: an LBVH in each cluster, and SAH above the clusters |
+//! | `sbvh` | the `Best` builder: an SBVH, which chooses between object and spatial splits |
+//! | `spatial_bins` | finds a node's best spatial split |
+//! | `clip` | bounds the pieces of a triangle that a plane cuts |
+//! | `reinsertion` | lowers a finished BVH's SAH cost by moving subtrees |
+//! | `refit` | updates a BVH's boxes after its vertices move |
+//! | `prim_ref`, `simd_aabb` | the primitive references and boxes that all of these work on |
+//! | `fragment` | joins subtrees from different threads into one node array |
 //!
 //! Vector code must be inlined into `vectorize` to get the instruction set that was chosen at run
 //! time. WebAssembly makes no such choice, and allows a function 50,000 locals, which a debug build
-//! would pass. So there the largest functions are left apart.
+//! would exceed. So the largest functions are not forced inline there.
 
-mod bins;
+mod binned_sah;
 mod clip;
-mod few;
-mod item;
-mod morton;
+mod fragment;
+mod lbvh;
 mod partition;
-mod pieces;
+mod prim_ref;
 mod refit;
-mod reinsert;
-mod slabs;
-mod spatial;
+mod reinsertion;
+mod sbvh;
+mod simd_aabb;
+mod small_subtree;
+mod spatial_bins;
 mod top_down;
 
-pub(crate) use refit::{Fit, by_slot, refit};
+pub(crate) use refit::{RefitResult, refit, triangles_by_slot};
 
 use crate::progress::Progress;
 use crate::{Error, Geometry, Method, Settings};
 use bvh_format::Node;
 use fearless_simd::{Level, Simd, dispatch};
-use spatial::Spatial;
-use top_down::TopDown;
+use sbvh::SbvhBuilder;
+use top_down::TopDownBuilder;
 
-/// A tree before it takes its place in a blob.
+/// A finished BVH that is not yet stored in a blob.
 #[derive(Debug, Default, PartialEq)]
-pub(crate) struct Built {
+pub(crate) struct Bvh {
+    /// In preorder, so an inner node's left child is the next node.
     pub(crate) nodes: Vec<Node>,
+    /// The primitive in each slot. A leaf owns a run of slots.
     pub(crate) order: Vec<u32>,
     pub(crate) depth: u32,
     pub(crate) max_leaf: u32,
-    /// Whether a primitive may be in several leaves.
-    pub(crate) split: bool,
-    /// The primitives that were left out.
+    /// Whether spatial splits were allowed, so that a primitive may be in several leaves.
+    pub(crate) spatial_splits: bool,
+    /// The primitives that no ray can hit, which the tree leaves out.
     pub(crate) unhittable: Vec<u32>,
-    /// If the tree is deformable, and so leaves none out: how many of its triangles cannot be hit.
+    /// The number of triangles that cannot be hit, if the tree is deformable and so keeps them.
     pub(crate) collapsed: Option<u32>,
 }
 
+/// Builds the BVH of `geometry`, with the best instruction set that this machine has.
 pub(crate) fn build(
     geometry: &Geometry<'_>,
     settings: &Settings,
     progress: &Progress<'_>,
-) -> Result<Built, Error> {
+) -> Result<Bvh, Error> {
     if settings.deformable && geometry.boxes.is_none() {
         return refit::build_deformable(geometry, settings, progress);
     }
@@ -57,30 +79,37 @@ fn build_with<S: Simd>(
     geometry: &Geometry<'_>,
     settings: &Settings,
     progress: &Progress<'_>,
-) -> Result<Built, Error> {
-    let item::Gathered { mut items, extents, unhittable } = item::gather(simd, geometry);
-    settings
-        .check_fit(items.len(), if geometry.boxes.is_some() { "primitive" } else { "triangle" })?;
+) -> Result<Bvh, Error> {
+    let prim_ref::Gathered { mut references, extents, unhittable } =
+        prim_ref::gather(simd, geometry);
+    settings.check_fit(
+        references.len(),
+        if geometry.boxes.is_some() { "primitive" } else { "triangle" },
+    )?;
     progress.advance(settings.work(unhittable.len()))?;
-    if items.is_empty() {
-        return Ok(Built { unhittable, ..Built::default() });
+    if references.is_empty() {
+        return Ok(Bvh { unhittable, ..Bvh::default() });
     }
-    let (top_down, count) = (TopDown { simd, settings, progress }, items.len());
-    let split =
+    let top_down = TopDownBuilder { simd, settings, progress };
+    let count = references.len();
+    let spatial_splits =
         settings.method == Method::Sah && settings.split_budget > 0.0 && geometry.boxes.is_none();
-    let clustered = if settings.method == Method::Morton {
-        morton::build(top_down, &items, &extents)?
+    let lbvh_root = if settings.method == Method::Morton {
+        lbvh::build(top_down, &references, &extents)?
     } else {
         None
     };
-    let root = match clustered {
+    // An LBVH that cannot fit the depth cap falls back to binned SAH.
+    let root = match lbvh_root {
         Some(root) => root,
-        None if split => Spatial::build(top_down, geometry, std::mem::take(&mut items), extents)?,
-        None => top_down.build(&mut items, extents)?,
+        None if spatial_splits => {
+            SbvhBuilder::build(top_down, geometry, std::mem::take(&mut references), extents)?
+        }
+        None => top_down.build(&mut references, extents)?,
     };
-    let mut tree = Built { unhittable, split, ..root.join(items) };
-    if split || settings.reinsertion_rounds > 0 {
-        reinsert::improve(simd, &mut tree, settings, progress, settings.work(count) - count)?;
+    let mut tree = Bvh { unhittable, spatial_splits, ..root.into_bvh(references) };
+    if spatial_splits || settings.reinsertion_rounds > 0 {
+        reinsertion::optimize(simd, &mut tree, settings, progress, settings.work(count) - count)?;
     }
     Ok(tree)
 }
@@ -115,7 +144,8 @@ mod tests {
         }
         let geometry = Geometry::unindexed(&positions).unwrap();
         for quality in [Quality::Fast, Quality::Balanced, Quality::Best] {
-            let (settings, progress) = (quality.into(), Progress::new(None, 0));
+            let settings = quality.into();
+            let progress = Progress::new(None, 0);
             let bytes = |level: Level| {
                 let tree =
                     dispatch!(level, simd => build_with(simd, &geometry, &settings, &progress))

@@ -1,86 +1,97 @@
-//! Moves each item to its side of a split, in place.
+//! Partitions primitive references in place, into the two sides of an object split.
 
-use super::bins::{Grid, Plane};
-use super::item::{CHUNK, Extents, Item, SHARED, measure};
+use super::binned_sah::{BinGrid, ObjectSplit};
+use super::prim_ref::{CHUNK, Extents, PARALLEL_THRESHOLD, PrimRef, measure};
 use crate::parallel;
 use fearless_simd::Simd;
 
-/// Divides at `plane`, or else in half. Returns the number on the left, and each side's extents.
+/// Partitions at `split`, or at the median if there is none. Returns the number of references on
+/// the left, and each side's extents.
 #[cfg_attr(not(target_family = "wasm"), inline(always))]
-pub(super) fn divide<S: Simd>(
+pub(super) fn apply<S: Simd>(
     simd: S,
-    items: &mut [Item],
+    references: &mut [PrimRef],
     extents: &Extents,
-    grid: &Grid,
-    plane: Option<Plane>,
+    grid: &BinGrid,
+    split: Option<ObjectSplit>,
 ) -> (usize, [Extents; 2]) {
-    match plane {
-        Some(plane) if items.len() > SHARED => (plane.left, in_parallel(simd, items, grid, &plane)),
-        Some(plane) => in_turn(simd, items, grid, &plane),
+    match split {
+        Some(split) if references.len() > PARALLEL_THRESHOLD => {
+            (split.left_count, partition_parallel(simd, references, grid, &split))
+        }
+        Some(split) => partition_serial(simd, references, grid, &split),
         None => {
-            let half = by_median(items, extents.centroids.longest_axis());
-            (half, [measure(simd, &items[..half]), measure(simd, &items[half..])])
+            let half = partition_at_median(references, extents.centroids.longest_axis());
+            (half, [measure(simd, &references[..half]), measure(simd, &references[half..])])
         }
     }
 }
 
 #[inline(always)]
-fn in_turn<S: Simd>(
+fn partition_serial<S: Simd>(
     simd: S,
-    items: &mut [Item],
-    grid: &Grid,
-    plane: &Plane,
+    references: &mut [PrimRef],
+    grid: &BinGrid,
+    split: &ObjectSplit,
 ) -> (usize, [Extents; 2]) {
-    let (is_before, mut count) = (grid.test(plane), 0);
+    let goes_left = grid.left_test(split);
+    let mut count = 0;
     // Lomuto's scheme with an unconditional swap: no branch depends on the data.
-    for index in 0..items.len() {
-        let is_left = is_before(&items[index]);
-        items.swap(index, count);
+    for index in 0..references.len() {
+        let is_left = goes_left(&references[index]);
+        references.swap(index, count);
         count += usize::from(is_left);
     }
-    (count, [Extents::of(simd, &items[..count]), Extents::of(simd, &items[count..])])
+    (count, [Extents::of(simd, &references[..count]), Extents::of(simd, &references[count..])])
 }
 
 /// Partitions each chunk on its own, then swaps the runs that are on the wrong side.
-fn in_parallel<S: Simd>(simd: S, items: &mut [Item], grid: &Grid, plane: &Plane) -> [Extents; 2] {
-    let chunks = parallel::map(items.chunks_mut(CHUNK), |chunk| {
+fn partition_parallel<S: Simd>(
+    simd: S,
+    references: &mut [PrimRef],
+    grid: &BinGrid,
+    split: &ObjectSplit,
+) -> [Extents; 2] {
+    let chunks = parallel::map(references.chunks_mut(CHUNK), |chunk| {
         simd.vectorize(
             #[inline(always)]
-            || in_turn(simd, chunk, grid, plane),
+            || partition_serial(simd, chunk, grid, split),
         )
     });
-    let (mut too_early, mut too_late) = (Vec::new(), Vec::new());
-    for (index, (chunk, &(count, _))) in items.chunks_mut(CHUNK).zip(&chunks).enumerate() {
-        let border = plane.left.saturating_sub(index * CHUNK).min(chunk.len());
+    let mut misplaced_rights = Vec::new();
+    let mut misplaced_lefts = Vec::new();
+    for (index, (chunk, &(count, _))) in references.chunks_mut(CHUNK).zip(&chunks).enumerate() {
+        let border = split.left_count.saturating_sub(index * CHUNK).min(chunk.len());
         match count < border {
-            true => too_early.push(&mut chunk[count..border]),
-            false => too_late.push(&mut chunk[border..count]),
+            true => misplaced_rights.push(&mut chunk[count..border]),
+            false => misplaced_lefts.push(&mut chunk[border..count]),
         }
     }
     let mut swaps = Vec::new();
-    while let (Some(early), Some(late)) = (too_early.pop(), too_late.pop()) {
-        let length = early.len().min(late.len());
-        let ((early, early_rest), (late, late_rest)) =
-            (early.split_at_mut(length), late.split_at_mut(length));
-        swaps.push((early, late));
-        too_early.extend(Some(early_rest).filter(|rest| !rest.is_empty()));
-        too_late.extend(Some(late_rest).filter(|rest| !rest.is_empty()));
+    while let (Some(rights), Some(lefts)) = (misplaced_rights.pop(), misplaced_lefts.pop()) {
+        let length = rights.len().min(lefts.len());
+        let (rights, other_rights) = rights.split_at_mut(length);
+        let (lefts, other_lefts) = lefts.split_at_mut(length);
+        swaps.push((rights, lefts));
+        misplaced_rights.extend(Some(other_rights).filter(|rest| !rest.is_empty()));
+        misplaced_lefts.extend(Some(other_lefts).filter(|rest| !rest.is_empty()));
     }
-    parallel::map(swaps, |(early, late)| early.swap_with_slice(late));
+    parallel::map(swaps, |(rights, lefts)| rights.swap_with_slice(lefts));
     [0, 1].map(|side| {
         chunks.iter().fold(Extents::EMPTY, |all, chunk| all.union(simd, &chunk.1[side]))
     })
 }
 
-/// Halves the items along `axis`. Where centroids coincide, the primitives' numbers decide.
-fn by_median(items: &mut [Item], axis: usize) -> usize {
-    let half = items.len() / 2;
-    let order = |a: &Item, b: &Item| {
+/// Splits the references at the median along `axis`. Where centroids coincide, the primitives'
+/// numbers decide.
+fn partition_at_median(references: &mut [PrimRef], axis: usize) -> usize {
+    let half = references.len() / 2;
+    let order = |a: &PrimRef, b: &PrimRef| {
         let along = a.centroid_on(axis).total_cmp(&b.centroid_on(axis));
-        along.then_with(|| a.number().cmp(&b.number()))
+        along.then_with(|| a.primitive().cmp(&b.primitive()))
     };
-    if !items.is_sorted_by(|a, b| order(a, b).is_le()) {
-        items.select_nth_unstable_by(half, order);
+    if !references.is_sorted_by(|a, b| order(a, b).is_le()) {
+        references.select_nth_unstable_by(half, order);
     }
     half
 }

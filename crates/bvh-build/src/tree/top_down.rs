@@ -1,82 +1,104 @@
-//! Divides items from the root down, until each set is better left as a leaf.
+//! The top-down BVH builder: splits the primitive references recursively, by binned SAH or at the
+//! median, until the SAH prefers a leaf. All its splits are object splits, which cut no primitive.
 //!
-//! Every choice depends on the set of items and not on their order, and leaves are sorted. So the
-//! tree is the same however the work is shared out.
+//! Every choice depends on the set of references and not on their order, and leaves are sorted. So
+//! the tree is the same however the work is shared among threads.
 
-use super::bins::{Bins, Grid, Plane};
-use super::few::{FEW, Few};
-use super::item::{CHUNK, Extents, Item, SHARED};
+use super::binned_sah::{BinGrid, Bins, ObjectSplit};
+use super::fragment::{Fragment, SubtreeBuffer};
 use super::partition;
-use super::pieces::{Piece, Subtree};
+use super::prim_ref::{CHUNK, Extents, PARALLEL_THRESHOLD, PrimRef};
+use super::small_subtree::{MAX_SMALL, SmallSubtreeBuilder};
 use crate::progress::Progress;
 use crate::{Axes, Error, Method, Settings, parallel};
 use fearless_simd::Simd;
 
-/// One thread builds a subtree of up to this many items.
-pub(super) const SUBTREE: usize = 2048;
+/// One thread builds a whole subtree of up to this many references.
+pub(super) const MAX_SERIAL_SUBTREE: usize = 2048;
 
 /// A node that is yet to be built.
 struct Task<'a> {
-    items: &'a mut [Item],
+    references: &'a mut [PrimRef],
     extents: Extents,
     depth: u32,
 }
 
+/// Memory that one thread reuses from node to node.
+struct Scratch {
+    bins: Bins,
+    small: SmallSubtreeBuilder,
+}
+
+impl Scratch {
+    const EMPTY: Self = Self { bins: Bins::EMPTY, small: SmallSubtreeBuilder::EMPTY };
+}
+
 #[derive(Clone, Copy)]
-pub(super) struct TopDown<'a, S> {
+pub(super) struct TopDownBuilder<'a, S> {
     pub(super) simd: S,
     pub(super) settings: &'a Settings,
     pub(super) progress: &'a Progress<'a>,
 }
 
-impl<S: Simd> TopDown<'_, S> {
-    pub(super) fn build(self, items: &mut [Item], extents: Extents) -> Result<Piece, Error> {
-        self.piece(Task { items, extents, depth: 0 })
+impl<S: Simd> TopDownBuilder<'_, S> {
+    pub(super) fn build(
+        self,
+        references: &mut [PrimRef],
+        extents: Extents,
+    ) -> Result<Fragment, Error> {
+        self.build_parallel(Task { references, extents, depth: 0 })
     }
 
-    fn piece(self, task: Task<'_>) -> Result<Piece, Error> {
-        let (count, bounds) = (task.items.len(), task.extents.bounds.aabb());
-        if count <= SUBTREE {
-            let mut subtree = Subtree::with_capacity(count);
-            self.grow(task, &mut Box::new((Bins::EMPTY, Few::EMPTY)), &mut subtree);
+    /// Builds the subtree for `task`, with the children of each large node on separate threads.
+    fn build_parallel(self, task: Task<'_>) -> Result<Fragment, Error> {
+        let count = task.references.len();
+        let bounds = task.extents.bounds.aabb();
+        if count <= MAX_SERIAL_SUBTREE {
+            let mut subtree = SubtreeBuffer::with_capacity(count);
+            self.build_serial(task, &mut Box::new(Scratch::EMPTY), &mut subtree);
             self.progress.advance(count)?;
             return Ok(subtree.finish());
         }
         self.progress.advance(0)?;
-        let halves = self.simd.vectorize(
+        let children = self.simd.vectorize(
             #[inline(always)]
-            || self.divide(task, &mut Box::new(Bins::EMPTY)),
+            || self.split_node(task, &mut Box::new(Bins::EMPTY)),
         );
-        let Ok([left, right]) = halves else { unreachable!("no leaf is as large as a subtree") };
-        let (left, right) = parallel::join(|| self.piece(left), || self.piece(right));
-        Ok(Piece::fork(bounds, left?, right?))
+        let Ok([left, right]) = children else { unreachable!("no leaf is as large as a subtree") };
+        let (left, right) =
+            parallel::join(|| self.build_parallel(left), || self.build_parallel(right));
+        Ok(Fragment::inner(bounds, left?, right?))
     }
 
-    /// Appends the subtree for `task`, in preorder.
-    fn grow(self, mut task: Task<'_>, memory: &mut (Bins, Few), subtree: &mut Subtree) {
+    /// Appends the subtree for `task` in preorder, on this thread.
+    fn build_serial(self, mut task: Task<'_>, scratch: &mut Scratch, subtree: &mut SubtreeBuffer) {
         let Settings { method, axes, max_depth, .. } = *self.settings;
         self.simd.vectorize(
             #[inline(always)]
             || loop {
-                let (count, bounds) = (task.items.len(), task.extents.bounds.aabb());
-                let has_room = task.depth + count as u32 <= max_depth + 1;
-                if (2..=FEW).contains(&count)
-                    && has_room
+                let count = task.references.len();
+                let bounds = task.extents.bounds.aabb();
+                let fits_depth_cap = task.depth + count as u32 <= max_depth + 1;
+                if (2..=MAX_SMALL).contains(&count)
+                    && fits_depth_cap
                     && (method, axes) == (Method::Sah, Axes::All)
                 {
-                    return memory.1.grow(
+                    return scratch.small.build(
                         self.simd,
-                        task.items,
+                        task.references,
                         &task.extents.bounds,
                         self.settings,
                         subtree,
                     );
                 }
-                match self.divide(task, &mut memory.0) {
-                    Err(items) => return subtree.push_leaf(bounds, items.iter().map(Item::number)),
+                match self.split_node(task, &mut scratch.bins) {
+                    Err(references) => {
+                        return subtree
+                            .push_leaf(bounds, references.iter().map(PrimRef::primitive));
+                    }
                     Ok([left, right]) => {
                         let parent = subtree.push_inner(bounds);
-                        self.grow(left, memory, subtree);
+                        self.build_serial(left, scratch, subtree);
                         subtree.start_right_child(parent);
                         task = right;
                     }
@@ -85,63 +107,71 @@ impl<S: Simd> TopDown<'_, S> {
         );
     }
 
-    /// Returns the two children, or gives the items back as a leaf.
+    /// Returns the two children, or gives the references back as `Err` if they should be a leaf.
     #[inline(always)]
-    fn divide<'t>(self, task: Task<'t>, bins: &mut Bins) -> Result<[Task<'t>; 2], &'t [Item]> {
-        let (Self { simd, settings, .. }, Task { items, extents, depth }) = (self, task);
-        let count = items.len();
+    fn split_node<'t>(
+        self,
+        task: Task<'t>,
+        bins: &mut Bins,
+    ) -> Result<[Task<'t>; 2], &'t [PrimRef]> {
+        let Self { simd, settings, .. } = self;
+        let Task { references, extents, depth } = task;
+        let count = references.len();
         if count == 1 {
-            return Err(items);
+            return Err(references);
         }
-        let grid = Grid::new(&extents.centroids, count, settings);
-        let plane = self.best_plane(items, &extents, depth, &grid, bins);
-        if settings.prefers_leaf(count, plane.map(|plane| plane.cost)) {
-            return Err(items);
+        let grid = BinGrid::new(&extents.centroids, count, settings);
+        let split = self.best_split(references, &extents, depth, &grid, bins);
+        if settings.prefers_leaf(count, split.map(|split| split.cost)) {
+            return Err(references);
         }
-        let (middle, sides) = partition::divide(simd, items, &extents, &grid, plane);
-        let ((left, right), depth) = (items.split_at_mut(middle), depth + 1);
+        let (middle, sides) = partition::apply(simd, references, &extents, &grid, split);
+        let (left, right) = references.split_at_mut(middle);
+        let depth = depth + 1;
         Ok([
-            Task { items: left, extents: sides[0], depth },
-            Task { items: right, extents: sides[1], depth },
+            Task { references: left, extents: sides[0], depth },
+            Task { references: right, extents: sides[1], depth },
         ])
     }
 
-    /// The best plane between bins, if it leaves both sides room to finish under the depth cap.
-    /// Halving always does.
+    /// The object split with the least SAH cost, if both children can then finish under the depth
+    /// cap. With `None`, the caller splits at the median, which always fits.
     #[inline(always)]
-    pub(super) fn best_plane(
+    pub(super) fn best_split(
         self,
-        items: &[Item],
+        references: &[PrimRef],
         extents: &Extents,
         depth: u32,
-        grid: &Grid,
+        grid: &BinGrid,
         bins: &mut Bins,
-    ) -> Option<Plane> {
+    ) -> Option<ObjectSplit> {
         if self.settings.method == Method::Median || extents.centroids.extent() == [0.0; 3] {
             return None;
         }
-        match items.len() > SHARED {
-            true => self.bin_in_parallel(items, grid, bins),
-            false => bins.fill(self.simd, grid, items),
+        match references.len() > PARALLEL_THRESHOLD {
+            true => self.bin_in_parallel(references, grid, bins),
+            false => bins.fill(self.simd, grid, references),
         }
-        let plane = bins.best_plane(self.simd, grid, &extents.bounds)?;
-        (plane.left.max(items.len() - plane.left) as u64 <= self.settings.capacity(depth + 1))
-            .then_some(plane)
+        let split = bins.best_split(self.simd, grid, &extents.bounds)?;
+        (split.left_count.max(references.len() - split.left_count) as u64
+            <= self.settings.capacity(depth + 1))
+        .then_some(split)
     }
 
-    fn bin_in_parallel(self, items: &[Item], grid: &Grid, bins: &mut Bins) {
+    fn bin_in_parallel(self, references: &[PrimRef], grid: &BinGrid, bins: &mut Bins) {
         let simd = self.simd;
-        if items.len() <= CHUNK {
+        if references.len() <= CHUNK {
             return simd.vectorize(
                 #[inline(always)]
-                || bins.fill(simd, grid, items),
+                || bins.fill(simd, grid, references),
             );
         }
-        let ((left, right), mut other) = (items.split_at(items.len() / 2), Box::new(Bins::EMPTY));
+        let (left, right) = references.split_at(references.len() / 2);
+        let mut other = Box::new(Bins::EMPTY);
         parallel::join(
             || self.bin_in_parallel(left, grid, bins),
             || self.bin_in_parallel(right, grid, &mut other),
         );
-        bins.add(simd, grid, &other);
+        bins.merge(simd, grid, &other);
     }
 }
