@@ -199,3 +199,24 @@ fn the_bounds_are_the_least_box_for_copies_on_level_ground_and_for_tumbled_ones(
         }
     }
 }
+
+#[test]
+fn copies_of_a_mesh_that_is_stored_tilted_are_bounded_to_a_few_millionths() {
+    let rng = &mut Rng::with_seed(10);
+    let tilt = Quat::from_scaled_axis(Vec3::new(0.4, 0.0, 0.7));
+    let mesh = meshes::ball(rng, 20, 0.3).moved(|point| tilt * point.with_y(point.y.max(0.0)));
+    let mut place = |_| {
+        let upright = Quat::from_rotation_y(6.0 * rng.f32()) * tilt.inverse();
+        let position = Vec3::new(rng.f32(), 0.0, rng.f32()) * 20.0;
+        let scale = Vec3::splat(0.5 + rng.f32());
+        let to_world = Affine3A::from_scale_rotation_translation(scale, upright, position);
+        Object::new(0, to_world.to_cols_array_2d())
+    };
+    let scene = Scene { objects: (0..100).map(&mut place).collect(), meshes: vec![mesh] };
+    let corners = scene.triangles(u32::MAX).into_iter().flat_map(|triangle| triangle.corners);
+    let wanted = boxwood::Aabb::around(corners.map(|corner| corner.as_vec3().to_array()));
+    let bounds = scene.build(Quality::Best, Merge::None).bounds().unwrap();
+    for (found, wanted) in [(bounds.min, wanted.min), (bounds.max, wanted.max)] {
+        assert!(Vec3::from(found).abs_diff_eq(wanted.into(), 5e-6), "{found:?} {wanted:?}");
+    }
+}
