@@ -30,24 +30,50 @@ impl FileType {
             (FileType::Npy, "npy"),
             (FileType::Npz, "npz"),
             (FileType::Png, "png"),
-            (FileType::OtherPicture, "avif bmp exr gif hdr jpeg jpg ppm svg tga tif tiff webp"),
+            (
+                FileType::OtherPicture,
+                "avif bmp dds exr gif hdr heic heif ico jpeg jpg jxl ktx ktx2 pdf ppm psd qoi svg \
+                 tga tif tiff webp",
+            ),
             (
                 FileType::Mesh,
-                "obj mtl ply stl gltf glb 3ds 3mf abc blend dae drc fbx ifc iges igs off step stp \
-                 usd usda usdc usdz vrm vtk wrl x3d",
+                "obj mtl ply stl gltf glb 3dm 3ds 3mf abc amf blend c4d dae drc dwg dxf e57 fbx ifc \
+                 iges igs las laz lwo ma max mb off skp step stp usd usda usdc usdz vrm vtk wrl x3d",
             ),
         ];
         let extension = path.extension()?;
         let has = |list: &str| list.split(' ').any(|each| extension.eq_ignore_ascii_case(each));
+        if has("bz2 gz xz zip zst") {
+            return Self::by_name(path.file_stem()?.as_ref());
+        }
         EXTENSIONS.into_iter().find(|(_, list)| has(list)).map(|(file_type, _)| file_type)
     }
 
-    /// Only meshes are told this way, since another program's is the likeliest to have no copy.
     fn by_contents(path: &Path) -> Option<Self> {
-        let mut start = [0; 4];
-        File::open(path).ok()?.read_exact(&mut start).ok()?;
-        matches!(&start, b"glTF" | b"ply\n" | b"ply\r").then_some(Self::Mesh)
+        let file = File::open(path).ok()?;
+        let length = file.metadata().ok()?.len();
+        let mut start = Vec::new();
+        file.take(1 << 16).read_to_end(&mut start).ok()?;
+        let own: [(&[u8], _); 3] =
+            [(b"\x89BXW", Self::Blob), (b"\x93NUMPY", Self::Npy), (b"\x89PNG", Self::Png)];
+        let own = own.into_iter().find(|(magic, _)| start.starts_with(magic));
+        own.map(|(_, file_type)| file_type).or(is_mesh(&start, length).then_some(Self::Mesh))
     }
+}
+
+/// Whether a file of `length` bytes that has this `start` looks like a mesh.
+fn is_mesh(start: &[u8], length: u64) -> bool {
+    let text = String::from_utf8_lossy(start);
+    let text = text.trim_start_matches('\u{feff}').trim_start();
+    let has_magic =
+        ["glTF", "ply", "solid", "Kaydara", "OFF"].iter().any(|it| text.starts_with(it));
+    let is_gltf =
+        text.starts_with('{') && ["\"asset\"", "\"accessors\""].iter().any(|it| text.contains(it));
+    let is_obj = text.lines().any(|line| line.starts_with("v ") || line.starts_with("v\t"));
+    let stl_triangles =
+        start.get(80..).and_then(<[u8]>::first_chunk).copied().map(u32::from_le_bytes);
+    let is_binary_stl = stl_triangles.is_some_and(|count| length == 84 + 50 * u64::from(count));
+    has_magic || is_gltf || is_obj || is_binary_stl
 }
 
 impl fmt::Display for FileType {
