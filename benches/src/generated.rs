@@ -1,4 +1,4 @@
-//! Scenes for a run that is given none.
+//! The generated scenes that are measured when `--scenes` is not given.
 
 use crate::scenes::{Camera, Scene};
 use boxwood::import::{Mesh, Object};
@@ -6,7 +6,8 @@ use fastrand::Rng;
 use glam::{Affine3A, Quat, Vec3, vec3};
 use std::f32::consts::{PI, TAU};
 
-/// Even small triangles, thin overlapping ones, and many placed meshes on a large floor.
+/// Three scenes: small uniform triangles, thin overlapping ones, and many instances on a large
+/// floor.
 pub fn scenes(small: bool) -> Vec<Scene> {
     let detail = if small { 20 } else { 400 };
     let scene = |name: &str, meshes, objects, eye| {

@@ -1,4 +1,4 @@
-//! The device that all contenders share, and its clock.
+//! The device that all contenders share, and timing with its timestamp queries.
 
 use crate::peers::driver;
 use crate::timing;
@@ -9,9 +9,10 @@ use std::time::{Duration, Instant};
 use wgpu::util::DeviceExt;
 use wgpu::{BufferUsages as Usage, Features};
 
-const CLOCK: Features = Features::TIMESTAMP_QUERY.union(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS);
+const TIMESTAMPS: Features =
+    Features::TIMESTAMP_QUERY.union(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS);
 
-const WARM_UP_A_ROUND: Duration = Duration::from_millis(15);
+const WARM_UP_PER_ROUND: Duration = Duration::from_millis(15);
 
 /// The fastest adapter, opened with its own limits.
 #[derive(Debug)]
@@ -40,7 +41,7 @@ impl Gpu {
         let experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
         let (device, queue) = block_on(adapter.request_device(&wgpu::DeviceDescriptor {
             required_features: adapter.features()
-                & (CLOCK | driver::FEATURES | Features::INDIRECT_FIRST_INSTANCE),
+                & (TIMESTAMPS | driver::FEATURES | Features::INDIRECT_FIRST_INSTANCE),
             required_limits: adapter.limits(),
             experimental_features,
             ..Default::default()
@@ -93,16 +94,16 @@ impl Gpu {
     ) -> Result<Vec<f64>> {
         // An idle GPU slows its clock several times over, and takes a while to raise it.
         let start = Instant::now();
-        let warm_up = WARM_UP_A_ROUND * rounds as u32;
+        let warm_up = WARM_UP_PER_ROUND * rounds as u32;
         while start.elapsed() < warm_up {
             self.run(|encoder| (0..count).try_for_each(|index| record(index, encoder)))?;
         }
-        if !self.device.features().contains(CLOCK) {
+        if !self.device.features().contains(TIMESTAMPS) {
             let time = |index| timing::seconds(|| self.run(|encoder| record(index, encoder)));
             return timing::interleaved(count, rounds, time);
         }
 
-        // Nothing is waited for until the end, so that it stays busy.
+        // Nothing is waited for until the end, so that the GPU stays busy.
         let ty = wgpu::QueryType::Timestamp;
         let stamp_count = 2 * (count * rounds) as u32;
         let stamps = wgpu::QuerySetDescriptor { label: None, ty, count: stamp_count };

@@ -1,4 +1,4 @@
-//! The most memory that a piece of work holds at once.
+//! Measures peak heap use, with a global allocator that counts bytes.
 
 #![allow(unsafe_code, reason = "an allocator can be written no other way")]
 
@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
 
 /// Counting is off while anything is timed, since all threads would contend for the count.
 static COUNTING: AtomicBool = AtomicBool::new(false);
-static HELD: AtomicIsize = AtomicIsize::new(0);
+static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
 static PEAK: AtomicIsize = AtomicIsize::new(0);
 
 /// Runs `work`, and returns its result and the most bytes that it held.
 pub fn peak<T>(work: impl FnOnce() -> T) -> (T, usize) {
-    HELD.store(0, Relaxed);
+    LIVE_BYTES.store(0, Relaxed);
     PEAK.store(0, Relaxed);
     COUNTING.store(true, Relaxed);
     let result = work();
@@ -20,20 +20,20 @@ pub fn peak<T>(work: impl FnOnce() -> T) -> (T, usize) {
     (result, PEAK.load(Relaxed) as usize)
 }
 
-/// Counts bytes that were taken, or if negative given back.
+/// Counts an allocation of `bytes`, or a deallocation if `bytes` is negative.
 pub fn note(bytes: isize) {
     if COUNTING.load(Relaxed) {
-        PEAK.fetch_max(HELD.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+        PEAK.fetch_max(LIVE_BYTES.fetch_add(bytes, Relaxed) + bytes, Relaxed);
     }
 }
 
-struct Counted;
+struct CountingAllocator;
 
 #[global_allocator]
-static ALLOCATOR: Counted = Counted;
+static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 // SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counted {
+unsafe impl GlobalAlloc for CountingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         note(layout.size() as isize);
         // SAFETY: the caller's promises are passed on.

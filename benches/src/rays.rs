@@ -14,19 +14,19 @@ pub struct Workload {
     pub name: &'static str,
     /// The rays.
     pub rays: Vec<Ray>,
-    /// What is asked of them.
+    /// Whether the rays look for the closest hit or any hit.
     pub query: RayQuery,
 }
 
 /// Camera rays, then as many bounces and as many shadow rays from where they hit.
 pub fn workloads(blob: &Blob<'_>, camera: Camera, size: [u32; 2]) -> Result<[Workload; 3]> {
     let primary = primary(camera, size);
-    let lift = 1e-5 * diagonal(blob)?;
+    let surface_offset = 1e-5 * diagonal(blob)?;
     let hits = CpuTracer::new(blob)?.prepared().trace(&primary, RayQuery::CLOSEST);
     let surfaces = primary.iter().zip(&hits).filter_map(|(ray, hit)| {
         let normal = Vec3::from(blob.normal(hit)?);
         let normal = -normal * normal.dot(ray.direction.into()).signum();
-        Some((Vec3::from(blob.position(hit)?) + normal * lift, normal))
+        Some((Vec3::from(blob.position(hit)?) + normal * surface_offset, normal))
     });
     let surfaces: Vec<_> = surfaces.collect();
     ensure!(!surfaces.is_empty(), "the camera sees nothing");
@@ -48,8 +48,8 @@ pub fn workloads(blob: &Blob<'_>, camera: Camera, size: [u32; 2]) -> Result<[Wor
     ])
 }
 
-/// Rays that a kernel might find hard, made from the bounces: in no order, along the axes and
-/// nearly so, and with something wrong with each.
+/// Hard cases for a kernel, made from the bounce rays: shuffled, axis-aligned, nearly axis-aligned,
+/// and invalid.
 pub fn awkward(bounce: &[Ray]) -> [Workload; 4] {
     let mut shuffled = bounce.to_vec();
     Rng::with_seed(2).shuffle(&mut shuffled);

@@ -123,7 +123,7 @@ impl Table {
     }
 }
 
-/// At least three significant digits.
+/// Formats a value with at least three significant digits, or `None` as a dash.
 pub fn figure(value: Option<f64>) -> String {
     let decimals = |value: f64| (2.0 - value.abs().log10().floor()).clamp(0.0, 4.0) as usize;
     value.map_or("-".into(), |value| format!("{value:.*}", decimals(value)))

@@ -4,7 +4,7 @@ use anyhow::Result;
 use std::time::Instant;
 
 /// Runs each of `count` contenders in turn, round after round, and returns their median times.
-/// A tenth as many rounds again, and at least one, come first to warm up.
+/// Warm-up rounds come first and are discarded: a tenth of `rounds`, rounded up.
 pub fn interleaved(
     count: usize,
     rounds: usize,
@@ -20,7 +20,7 @@ pub fn interleaved(
     Ok(times.iter_mut().map(|times| median(&mut times[warm_up..])).collect())
 }
 
-/// The middle one.
+/// The median of `times`, which are reordered.
 pub fn median(times: &mut [f64]) -> f64 {
     *times.select_nth_unstable_by(times.len() / 2, f64::total_cmp).1
 }

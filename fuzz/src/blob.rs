@@ -1,6 +1,6 @@
-//! Opening a blob, and all that can be done with one that opened.
+//! Fuzzes opening a blob, and every operation on a blob that opened.
 
-use crate::queries::{ask_all, rays};
+use crate::queries::{rays, run_all_queries};
 use bvh_build::{Builder, Geometry, Object, Refitter, recenter, restore_geometry};
 use bvh_format::gpu::dynamic::{Contents, Planner};
 use bvh_format::{Blob, Ray, Transform};
@@ -8,7 +8,7 @@ use bvh_format::{Blob, Ray, Transform};
 /// Rust and C accept the same blobs, and nothing that is done with one panics.
 pub fn blob(bytes: &[u8]) {
     _ = Blob::open_copy(bytes);
-    let bytes = sealed(bytes);
+    let bytes = with_valid_header(bytes);
     let opened = Blob::open(&bytes);
     let rays = opened.as_ref().map(rays).unwrap_or_default();
     assert_eq!(opens_in_c(&bytes, &rays), opened.is_ok(), "{opened:?}");
@@ -17,12 +17,12 @@ pub fn blob(bytes: &[u8]) {
     _ = (blob.verify(), blob.description(), blob.sah_cost(), blob.max_depth(), blob.max_leaf());
     let saved = blob.to_bytes();
     assert!(Blob::open(&saved).unwrap().to_bytes() == saved);
-    ask_all(&blob);
+    run_all_queries(&blob);
     reuse(blob);
 }
 
-/// With the length and the checksum that let it past the header.
-fn sealed(bytes: &[u8]) -> Vec<u8> {
+/// A copy with the header's length and checksum corrected, so that mutations reach later checks.
+fn with_valid_header(bytes: &[u8]) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
     if let length @ 32.. = bytes.len() as u64 {
         bytes[16..24].copy_from_slice(&length.to_le_bytes());
@@ -32,7 +32,7 @@ fn sealed(bytes: &[u8]) -> Vec<u8> {
     bytes
 }
 
-/// Makes other scenes of it.
+/// Assembles, recentres, refits and restores the blob, and plans a dynamic scene from it.
 fn reuse(blob: Blob<'_>) {
     let moved = Transform::translation([1.0, 2.0, 3.0]);
     let objects = [(0, Object::new(0, Transform::IDENTITY)), (1 << 20, Object::new(0, moved))];

@@ -1,9 +1,9 @@
-//! The builders, on any floats.
+//! Fuzzes the BVH builders with arbitrary floats.
 
-use crate::queries::ask_all;
+use crate::queries::run_all_queries;
 use bvh_build::{Builder, Error, Geometry, Merge, Method, Object, Quality, Settings, Transform};
 
-/// Four bytes of settings, a transform and some triangles give a tree that holds them all.
+/// Reads four bytes of settings, a transform and triangles. The BVH must hold all the triangles.
 pub fn builder(bytes: &[u8]) {
     let [preset, options, leaf, depth, floats @ ..] = bytes else { return };
     let floats: Vec<f32> = floats.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
@@ -26,7 +26,7 @@ pub fn builder(bytes: &[u8]) {
         Ok(blob) => {
             blob.verify().unwrap();
             assert!(blob.max_depth() <= settings.max_depth && blob.max_leaf() <= settings.max_leaf);
-            ask_all(&blob);
+            run_all_queries(&blob);
             bvh_build::recenter(blob).unwrap().verify().unwrap();
         }
         Err(error) => assert!(matches!(error, Error::DepthCap { .. }), "{error}"),

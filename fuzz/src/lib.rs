@@ -1,4 +1,4 @@
-//! What must hold for any bytes at all. Each function is a fuzz target, and panics if it does not.
+//! The fuzz targets. Each takes arbitrary bytes, and panics if an invariant is broken.
 
 mod blob;
 mod builder;
@@ -6,7 +6,7 @@ mod meshes;
 mod npy;
 mod queries;
 
-// The program has no library, so its reader of rays is compiled here too, with what that needs.
+// boxwood-cli has no library, so its `.npy` reader is compiled here too, and needs these modules.
 #[allow(dead_code, reason = "the reader uses a part")]
 #[path = "../../crates/boxwood-cli/src/terminal"]
 mod terminal {
@@ -19,7 +19,7 @@ pub use builder::builder;
 pub use meshes::{gltf, meshopt, obj, ply, stl};
 pub use npy::npy;
 
-/// Makes a program of a target. Built without `cargo fuzz`, it runs the files that it is given.
+/// Defines a fuzz target's entry point. Without `cargo fuzz`, it runs the files given as arguments.
 #[macro_export]
 macro_rules! target {
     ($check:ident) => {

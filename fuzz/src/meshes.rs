@@ -1,9 +1,9 @@
-//! The importers.
+//! Fuzzes the mesh importers.
 
 use mesh_import::{Attribute, Mesh, Options, Scene, import_bytes};
 use serde_json::json;
 
-/// What follows this in an input is the file that the first part links to.
+/// Splits an input into the main file and the file that it links to.
 const SEPARATOR: &[u8] = b"\n--linked--\n";
 
 /// An OBJ file, and its MTL library.
@@ -55,28 +55,28 @@ fn with_linked(name: &str, bytes: &[u8]) {
     }
 }
 
-/// The result is a scene whose indices all hold, or a message that is fit to show.
+/// Importing must give a scene whose indices are all in range, or a short, printable error.
 fn import(name: &str, bytes: &[u8], linked: Option<&[u8]>) {
     for recenter in [false, true] {
         let mut options = Options::default();
         options.recenter = recenter;
         options.textures = true;
-        // Low, so that each input is quick.
+        // The limit is low, so that each input runs quickly.
         options.memory_limit = Some(8 << 20);
         match import_bytes(name, bytes, &options, |_| linked.map(<[u8]>::to_vec)) {
             Ok(scene) => assert_sound(&scene),
-            Err(error) => assert_fit_to_show(&error),
+            Err(error) => assert_printable(&error),
         }
     }
 }
 
-fn assert_fit_to_show(message: &impl ToString) {
+fn assert_printable(message: &impl ToString) {
     let text = message.to_string();
     assert!(text.chars().count() < 1000 && !text.contains(char::is_control), "{text:?}");
 }
 
 fn assert_sound(scene: &Scene) {
-    scene.warnings.iter().for_each(assert_fit_to_show);
+    scene.warnings.iter().for_each(assert_printable);
     assert!(scene.origin.iter().all(|value| value.is_finite()));
     let mut textures = scene.materials.iter().filter_map(|it| it.base_color_texture);
     assert!(textures.all(|texture| texture.image < scene.images.len()));

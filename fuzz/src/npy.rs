@@ -1,4 +1,4 @@
-//! The program's reader of rays.
+//! Fuzzes boxwood-cli's reader of `.npy` files of rays.
 
 #[path = "../../crates/boxwood-cli/src/files/npy/header.rs"]
 mod header;
@@ -8,7 +8,7 @@ mod rays;
 use rays::{RayReader, Shape};
 use std::io::Write;
 
-/// A `.npy` file is refused, or gives as many rays as it says.
+/// A `.npy` file must be refused, or give as many rays as its header says.
 pub fn npy(bytes: &[u8]) {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(bytes).unwrap();

@@ -16,8 +16,9 @@ pub(crate) fn rays(blob: &Blob<'_>) -> Vec<Ray> {
     blob.bounds().into_iter().chain(roots).flat_map(through).chain([fixed]).collect()
 }
 
-/// None of them panics, and whatever they name exists.
-pub(crate) fn ask_all(blob: &Blob<'_>) {
+/// Runs every query and conversion. None may panic, or return an instance or a triangle that does
+/// not exist.
+pub(crate) fn run_all_queries(blob: &Blob<'_>) {
     for layout in [Layout::Wide, Layout::Binary, Layout::Escape] {
         for binding_bytes in [1 << 10, 1 << 27] {
             let mut limits = Limits::default();

@@ -25,7 +25,7 @@
 #define BXW_ALL 0xffffffffu
 #define BXW_MAX_DEPTH 64u
 
-/* New ones go at the end. */
+/* New statuses go at the end, so that the values stay the same. */
 typedef enum {
     BXW_OK,
     BXW_NOT_A_BLOB,
@@ -44,7 +44,7 @@ typedef enum {
 typedef struct { float origin[3], t_min, direction[3], t_max; } bxw_ray;
 /* A ray in the world's own coordinates, which may be far from the origin. */
 typedef struct { double origin[3], t_min, direction[3], t_max; } bxw_world_ray;
-/* A miss has an infinite t, and BXW_NONE in both numbers. */
+/* u and v are barycentric coordinates. A miss has an infinite t, and BXW_NONE as its triangle and instance. */
 typedef struct { float t, u, v; uint32_t triangle, instance; } bxw_hit;
 
 typedef struct { float min[3]; uint32_t index; float max[3]; uint32_t count; } bxw_node;
@@ -71,11 +71,11 @@ typedef struct {
     const bxw_part *parts;
     const bxw_placement *placements;
     const bxw_instance *instances;
-    /* One for each mesh and one for each placement, in a far scene. Either may have none at all. */
+    /* In a far scene, a pivot for each mesh and a residual for each placement. Either array may be empty. */
     const float (*pivots)[3], (*residuals)[3];
     size_t node_count, slot_count, position_count, triangle_count;
     size_t mesh_count, part_count, placement_count, instance_count, pivot_count, residual_count;
-    /* A bxw_ray counts from here. */
+    /* The blob's origin in the world. A bxw_ray is relative to it. */
     double origin[3];
     int is_flat, has_geometry, has_custom;
     /* Why opening failed. */
@@ -170,6 +170,7 @@ static inline bxw_status bxw_read_table_(bxw_blob *blob, const unsigned char *by
     return BXW_OK;
 }
 
+/* Whether `span` starts at `*next` and ends within 32 bits. Advances `*next` past it. */
 static inline int bxw_follows_(bxw_span span, uint64_t *next) {
     int follows = span.first == *next;
     *next += span.count;
@@ -191,7 +192,8 @@ static inline bxw_status bxw_check_spans_(bxw_blob *blob) {
 }
 
 static inline bxw_status bxw_check_tree_(bxw_blob *blob, const bxw_tree *tree, uint64_t primitives) {
-    /* For each left turn on the way down: where the right child starts, and its depth. */
+    /* A stack with an entry for each left child on the path from the root: its right sibling's index, and their depth.
+     * */
     uint32_t ends[BXW_MAX_DEPTH + 1] = {0}, depths[BXW_MAX_DEPTH + 1] = {0}, top = 0, depth = 0, deepest = 0, largest = 0;
     uint64_t slots = 0;
     ends[0] = tree->nodes.count;
@@ -257,7 +259,7 @@ static inline bxw_status bxw_check_scene_(bxw_blob *blob) {
     return bxw_check_tree_(blob, &scene->top, blob->placement_count);
 }
 
-/* Checks `size` bytes, which must start at a multiple of 4 in memory and outlive `blob`. */
+/* Validates and opens a blob of `size` bytes, which must start at a multiple of 4 in memory and outlive `blob`. */
 static inline bxw_status bxw_open(bxw_blob *blob, const void *data, size_t size) {
     const unsigned char *bytes = (const unsigned char *)data;
     memset(blob, 0, sizeof *blob);
@@ -273,7 +275,7 @@ static inline bxw_status bxw_open(bxw_blob *blob, const void *data, size_t size)
     BXW_TRY_(bxw_check_spans_(blob));
     for (size_t index = 0; index < blob->mesh_count; index++) BXW_TRY_(bxw_check_mesh_(blob, &blob->meshes[index]));
     BXW_TRY_(bxw_check_scene_(blob));
-    /* Last, so that a blob that was refused cannot be traced. */
+    /* These are set last, so that a blob that was refused cannot be traced. */
     blob->has_geometry = !(blob->scene->flags & 1);
     blob->file_ = bytes;
     return BXW_OK;
@@ -296,14 +298,15 @@ static inline const void *bxw_section(const bxw_blob *blob, const char *tag, siz
 #define BXW_ROUNDOFF_ (1.0 / 16777216.0)
 #define BXW_PRECISION_ (4 * BXW_ROUNDOFF_ * BXW_ROUNDOFF_)
 
-/* A ray in one space. Doubles leave room for every product, so no scale needs care.
- * Placing an object rounds it, which may part it from its neighbours. So on each axis the ray may be
- * off by `error` at its origin, by `drift` more for each unit of t, and by `slack` anywhere in the mesh. */
+/* A ray in world space or in a mesh's space. No product overflows a double, so the ray needs no scaling. Rounding in an
+ * object's transform may open a crack between it and its neighbours. So on each axis the ray may be off by `error` at
+ * its origin, by `drift` more for each unit of t, and by `slack` anywhere in the mesh. */
 typedef struct { double origin[3], direction[3], error[3], drift[3], slack[3]; } bxw_line_;
-/* `t_max` shrinks to each hit, or to just past a near miss. */
+/* The state of one traversal. `t_max` shrinks to each hit, or to just past a near miss. */
 typedef struct { const bxw_blob *blob; double t_min, t_max; uint32_t mask; bxw_hit *hit; } bxw_search_;
 
-/* Where a line enters a box that has grown by more than any rounding, or infinity. */
+/* The slab test: the t at which the ray enters the node's box, or infinity on a miss. The box is grown by more than any
+ * rounding error. */
 static inline double bxw_entry_(const bxw_search_ *search, const bxw_line_ *line, const bxw_node *node) {
     double entry = search->t_min, leave = search->t_max, reach = 0;
     for (int k = 0; k < 3; k++) reach += fabs(node->min[k] - line->origin[k]) + fabs(node->max[k] - line->origin[k]);
@@ -325,11 +328,11 @@ static inline double bxw_largest_(double a, double b, double c) { return fmax(fa
 /* A triangle seen along a ray, as in the watertight test of Woop, Benthin and Wald (2013). */
 typedef struct {
     const float *corners[3];
-    /* The axes, with that along which the ray mostly runs last. */
+    /* The axes, permuted so that the ray's dominant axis is last. */
     int axes[3];
-    /* For each corner: its place beside the ray, its t, and twice the signed area between the ray and the opposite edge. */
+    /* For each corner: its sheared x and y, its t, and the edge function of the opposite edge (twice a signed area). */
     double x[3], y[3], t[3], areas[3];
-    /* The ray's slopes, and bounds on the errors in x and y, and on that of each area. */
+    /* The ray's slopes, and bounds on the errors in x and y and in each edge function. */
     double slope[2], error[2], area_error;
 } bxw_sheared_;
 
@@ -351,7 +354,7 @@ static inline void bxw_shear_(bxw_sheared_ *seen, const bxw_line_ *line) {
     seen->area_error = 2 * (seen->error[0] * high + seen->error[1] * wide);
 }
 
-/* Whether the ray is on one side of all three edges, if it may move by `slack` on each of the axes. */
+/* Whether the three edge functions can agree in sign, if the ray may move by `slack` on each axis. */
 static inline int bxw_touches_(const bxw_sheared_ *seen, const double slack[3]) {
     int above = 0, below = 0;
     for (int i = 0; i < 3; i++) {
@@ -375,7 +378,8 @@ static inline double bxw_plane_t_(const bxw_sheared_ *seen, const bxw_line_ *lin
     return distance / approach;
 }
 
-/* Sets the corners' weights at the point of the outline that is nearest to the ray, and returns its distance. */
+/* Sets `weights` to the barycentrics of the point on the triangle's edges that is nearest to the ray, and returns its
+ * distance. */
 static inline double bxw_nearest_on_outline_(const bxw_sheared_ *seen, double weights[3]) {
     double nearest = INFINITY;
     for (int i = 0; i < 3; i++) {
@@ -388,8 +392,8 @@ static inline double bxw_nearest_on_outline_(const bxw_sheared_ *seen, double we
     return nearest;
 }
 
-/* Keeps a hit. A ray that misses by no more than placing or merging may have moved the triangle is a
- * near miss, which counts unless a true hit follows closely. */
+/* Tests one triangle, and keeps the hit if it is the closest. A ray that misses by no more than placing or merging may
+ * have moved the triangle is a near miss, which counts unless a true hit follows within `grace` in t. */
 static inline void bxw_test_(bxw_search_ *search, const bxw_line_ *line, const bxw_placement *placement, uint32_t primitive) {
     const bxw_blob *blob = search->blob;
     const bxw_mesh *mesh = &blob->meshes[placement->mesh];
@@ -410,7 +414,8 @@ static inline void bxw_test_(bxw_search_ *search, const bxw_line_ *line, const b
     for (uint32_t count = mesh->parts.count; count > 1; count -= count / 2) part += part[count / 2].primitives.first <= primitive ? count / 2 : 0;
     double t = bxw_plane_t_(&seen, line);
     if (!(t >= search->t_min)) return;
-    /* The very thinnest triangles have no depth to trust but their outline's. */
+    /* A sliver's barycentrics and plane are unreliable, so a sliver takes its depth from its edges, as a near miss
+     * does. */
     if (bxw_touches_(&seen, no_slack) && fabs(area) > 2048 * seen.area_error) {
         for (int i = 0; i < 3; i++) weights[i] = fmax(seen.areas[i] / area, 0);
     } else {
@@ -432,7 +437,7 @@ static inline void bxw_test_(bxw_search_ *search, const bxw_line_ *line, const b
 
 static inline void bxw_enter_(bxw_search_ *search, const bxw_line_ *world, const bxw_placement *placement);
 
-/* Walks a placement's mesh, or with no placement the top level, nearer children first. */
+/* Traverses a placement's BLAS, or the TLAS if `placement` is NULL, nearer child first. */
 static inline void bxw_walk_(bxw_search_ *search, const bxw_line_ *line, const bxw_tree *tree, const bxw_placement *placement) {
     const bxw_blob *blob = search->blob;
     uint32_t stack[BXW_MAX_DEPTH + 1] = {0}, top = tree->nodes.count > 0;
@@ -452,6 +457,7 @@ static inline void bxw_walk_(bxw_search_ *search, const bxw_line_ *line, const b
     }
 }
 
+/* Transforms the ray into a placement's mesh, bounds the errors of that, and traverses the BLAS. */
 static inline void bxw_enter_(bxw_search_ *search, const bxw_line_ *world, const bxw_placement *placement) {
     const bxw_blob *blob = search->blob;
     const bxw_tree *tree = &blob->meshes[placement->mesh].tree;
@@ -461,7 +467,7 @@ static inline void bxw_enter_(bxw_search_ *search, const bxw_line_ *world, const
     memset(&line, 0, sizeof line);
     for (int k = 0; k < 3; k++) {
         double translation = (double)placement->to_mesh[k][3] + (blob->residual_count ? blob->residuals[placement - blob->placements][k] : 0);
-        /* A far scene's translations are as precise as if they counted from its middle. */
+        /* A far scene's translations are as precise as if they were relative to its centre. */
         double middle = blob->residual_count || blob->pivot_count ? ((double)blob->scene->min[k] + blob->scene->max[k]) / 2 : 0;
         for (int row = 0; row < 3; row++) {
             double factor = placement->to_mesh[row][k], term = factor * (world->origin[k] - translation);
@@ -481,7 +487,7 @@ static inline void bxw_enter_(bxw_search_ *search, const bxw_line_ *world, const
     bxw_walk_(search, &line, tree, placement);
 }
 
-/* Traces a ray that counts from the blob's origin. */
+/* Traces a ray that is relative to the blob's origin. */
 static inline bxw_status bxw_trace_(const bxw_blob *blob, const bxw_world_ray *ray, uint32_t mask, bxw_hit *hit) {
     const bxw_hit miss = {INFINITY, 0, 0, BXW_NONE, BXW_NONE};
     bxw_search_ search = {blob, ray->t_min < 0 ? 0 : ray->t_min, ray->t_max, mask, hit};
@@ -507,7 +513,7 @@ static inline bxw_status bxw_closest_hit(const bxw_blob *blob, const bxw_ray *ra
     return bxw_trace_(blob, &wide, mask, hit);
 }
 
-/* The same for a ray in the world's coordinates. It keeps its precision in a far scene, recentred or not. */
+/* As bxw_closest_hit, for a ray in world coordinates. It keeps its precision in a far scene, recentred or not. */
 static inline bxw_status bxw_closest_hit_world(const bxw_blob *blob, const bxw_world_ray *ray, uint32_t mask, bxw_hit *hit) {
     bxw_world_ray local = *ray;
     for (int k = 0; k < 3; k++) local.origin[k] -= blob->origin[k];

@@ -61,7 +61,7 @@ _RECORDS: dict[bytes, np.dtype[Any]] = {
 
 
 class BlobError(ValueError):
-    """Why bytes are not a blob. `code` is one of those in docs/readers.md."""
+    """Why bytes are not a blob. `code` is one of the error codes in docs/readers.md."""
 
     def __init__(self, code: str, problem: str) -> None:
         super().__init__(problem)
@@ -89,7 +89,7 @@ class Blob:
         self.instances: NDArray[np.void] = sections[b"INST"]
         #: For each mesh, what was subtracted from its `positions`: zeros, unless it lies far out.
         self.pivots: NDArray[np.float32] = _offsets(sections[b"PIVT"], len(self.meshes))
-        #: For each placement, what rounding took from its translation.
+        #: For each placement, the part of its translation that rounding to float32 lost.
         self.residuals: NDArray[np.float32] = _offsets(sections[b"RESD"], len(self.placements))
         #: The tag and bytes of each section that an application added, in the file's order.
         self.app_sections: list[tuple[bytes, memoryview]] = app_sections
@@ -108,13 +108,13 @@ class Blob:
 
     @property
     def is_flat(self) -> bool:
-        """Whether there is one unmoved, unmasked placement, and so no top level."""
+        """Whether there is one unmoved, unmasked placement, and so no top level (TLAS)."""
         is_unmoved = np.array_equal(self.placements["to_world"], [np.eye(4, 3)])
         return is_unmoved and bool(self.placements["mask"][0] == 2**32 - 1)
 
     @cached_property
     def names(self) -> list[str]:
-        """Each instance's name, or none at all."""
+        """Each instance's name, or an empty list if the blob has no names."""
         data, problem = self._description.tobytes() or bytes(16), "the description does not decode"
         try:
             names, at = _read_strings(data, 0, 1)
@@ -128,8 +128,8 @@ class Blob:
         """The world's coordinates of the three corners of each hit's triangle, or NaN for a miss.
 
         `hits` has the fields or keys "instance" and "triangle", in any shape, as `boxwood trace`
-        writes them. The result has that shape, then 3 x 3. A hit's `u` and `v` weigh the second
-        corner and the third.
+        writes them. The result has that shape, then 3 x 3. A hit's barycentrics `u` and `v` are
+        the weights of the second and third corner.
         """
         numbers, triangles = np.broadcast_arrays(hits["instance"], hits["triangle"])
         if not self.has_geometry:
@@ -172,7 +172,7 @@ def _offsets(stored: NDArray[np.float32], count: int) -> NDArray[np.float32]:
 
 
 def _read_strings(data: bytes, at: int, in_an_item: int) -> tuple[list[str], int]:
-    """A counted list, and where it ends."""
+    """Reads a count, then that many items of `in_an_item` strings. Also returns the end offset."""
     (items,), strings, at = struct.unpack_from("<Q", data, at), [], at + 8
     for _ in range(items * in_an_item):
         (length,) = struct.unpack_from("<Q", data, at)
@@ -249,7 +249,7 @@ def _check_tree(blob: Blob, tree: np.void, primitives: int) -> None:
     _require(_are_boxes(nodes), "a box is not finite, or is inside out")
     _check_in_turn(leaves["index"], leaves["count"], int(tree["order"]["count"]), "a tree's slots")
     _require(leaves["count"].max(initial=0) == tree["max_leaf"] <= 255, "a leaf is too large")
-    # One level at a time: each subtree's root, and where it must end.
+    # Check one level of the BVH at a time: each subtree's root, and the index where it must end.
     roots, ends, depth = np.arange(min(len(nodes), 1)), np.array([len(nodes)])[: len(nodes)], 0
     while True:
         inner = nodes["count"][roots] == 0

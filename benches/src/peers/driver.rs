@@ -6,7 +6,7 @@ use boxwood::format::MeshView;
 use boxwood::{Blob, Ray, RayQuery};
 use wgpu::{BindingType, BufferUsages, Features, ShaderStages};
 
-/// What the device needs.
+/// The device features that the driver's tracer needs.
 pub const FEATURES: Features =
     Features::EXPERIMENTAL_RAY_TRACING_PIPELINES.union(Features::PRIMITIVE_INDEX);
 
@@ -18,14 +18,14 @@ const BUILD: wgpu::AccelerationStructureUpdateMode = wgpu::AccelerationStructure
 #[derive(Debug)]
 pub struct Driver {
     device: wgpu::Device,
-    top: wgpu::Tlas,
+    tlas: wgpu::Tlas,
     layout: wgpu::BindGroupLayout,
     closest: wgpu::RayTracingPipeline,
     any: wgpu::RayTracingPipeline,
 }
 
 impl Driver {
-    /// Builds the blob's meshes and placements, or returns `None` where the GPU has no such tracer.
+    /// Builds a BLAS for each mesh and a TLAS, or returns `None` if the device lacks [`FEATURES`].
     pub fn new(gpu: &Gpu, blob: &Blob<'_>) -> Result<Option<Self>> {
         if !gpu.device.features().contains(FEATURES) {
             return Ok(None);
@@ -36,7 +36,7 @@ impl Driver {
             .collect::<Result<Vec<_>>>()?;
         let placements = &blob.sections().placements;
         let max_instances = placements.len() as u32;
-        let mut top = gpu.device.create_tlas(&wgpu::CreateTlasDescriptor {
+        let mut tlas = gpu.device.create_tlas(&wgpu::CreateTlasDescriptor {
             label: None,
             max_instances,
             flags: FAST_TRACE,
@@ -47,17 +47,17 @@ impl Driver {
             let mut instance =
                 wgpu::TlasInstance::from_blas_transformed(&meshes[placement.mesh as usize], rows);
             instance.custom_data = placement.instance;
-            top[index] = Some(instance);
+            tlas[index] = Some(instance);
         }
         gpu.run(|encoder| {
-            encoder.build_acceleration_structures([], [&top]);
+            encoder.build_acceleration_structures([], [&tlas]);
             Ok(())
         })?;
 
         let layout = group_layout(&gpu.device);
         let [closest, any] =
             ["closest_hits", "any_hits"].map(|entry| pipeline(&gpu.device, &layout, entry));
-        Ok(Some(Self { device: gpu.device.clone(), top, layout, closest, any }))
+        Ok(Some(Self { device: gpu.device.clone(), tlas, layout, closest, any }))
     }
 
     /// Records a pass that traces every ray in `rays`.
@@ -68,7 +68,8 @@ impl Driver {
         hits: &wgpu::Buffer,
         query: RayQuery,
     ) {
-        let resources = [self.top.as_binding(), rays.as_entire_binding(), hits.as_entire_binding()];
+        let resources =
+            [self.tlas.as_binding(), rays.as_entire_binding(), hits.as_entire_binding()];
         let entries = (0..)
             .zip(resources)
             .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource });
@@ -85,7 +86,7 @@ impl Driver {
     }
 }
 
-/// One mesh in the driver's structure, and the buffers that it is built from.
+/// One mesh's BLAS in the driver, and the buffers that it is built from.
 #[derive(Debug)]
 pub struct DriverMesh {
     blas: wgpu::Blas,
@@ -95,7 +96,7 @@ pub struct DriverMesh {
 }
 
 impl DriverMesh {
-    /// Builds a mesh.
+    /// Uploads a mesh, and builds its BLAS.
     pub fn new(gpu: &Gpu, mesh: MeshView<'_>) -> Result<Self> {
         let size = wgpu::BlasTriangleGeometrySizeDescriptor {
             vertex_format: wgpu::VertexFormat::Float32x3,
@@ -118,7 +119,7 @@ impl DriverMesh {
         Ok(mesh)
     }
 
-    /// Records another build.
+    /// Records a rebuild of the BLAS.
     pub fn record(&self, encoder: &mut wgpu::CommandEncoder) {
         let geometry = wgpu::BlasGeometries::TriangleGeometries(vec![wgpu::BlasTriangleGeometry {
             size: &self.size,

@@ -7,10 +7,10 @@ pub mod parry;
 
 use boxwood::Aabb;
 
-/// How good a binary tree is.
+/// The SAH cost and the depth of a binary BVH.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
-    /// As `Tree::sah_cost`.
+    /// The SAH cost, as `Tree::sah_cost` computes it.
     pub cost: f64,
     /// The depth of its deepest leaf.
     pub depth: u32,
@@ -23,7 +23,7 @@ impl Shape {
         let mut pending = vec![(root, 0)];
         while let Some((node, depth)) = pending.pop() {
             let (bounds, below) = open(node);
-            // A split can leave a piece with nothing in it.
+            // A spatial split can leave an empty box.
             let area = if bounds.is_valid() { bounds.area() } else { 0.0 };
             shape.cost += area * f64::from(below.err().unwrap_or(1));
             shape.depth = shape.depth.max(depth);

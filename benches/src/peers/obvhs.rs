@@ -54,7 +54,7 @@ enum Tree {
 }
 
 impl Tracer {
-    /// The compressed 8-wide tree and the binary one, each from the medium and the slow preset.
+    /// The compressed BVH8 (CWBVH) and the binary BVH, each from the medium and the slow preset.
     pub fn candidates(triangles: &[Triangle]) -> Vec<Self> {
         let new = |tree: Tree| {
             let order = match &tree {

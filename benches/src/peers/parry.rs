@@ -5,12 +5,13 @@ use boxwood::{Blob, Ray};
 use parry3d::query::{PointQuery, RayCast};
 use parry3d::shape::TriMesh;
 
-/// A mesh with parry's binned tree.
+/// A mesh with parry's binned BVH.
 #[derive(Debug)]
 pub struct Parry(TriMesh);
 
 impl Parry {
-    /// Takes the triangles of a flattened blob that can be hit, as its tree does.
+    /// Takes only the triangles that are in the flattened blob's BVH, which are those that can be
+    /// hit.
     pub fn new(flat: &Blob<'_>) -> Result<Self> {
         let sections = flat.sections();
         let positions = sections.positions.iter().map(|&position| position.into()).collect();

@@ -1,4 +1,4 @@
-//! Building a tree: the time, the memory, and how good the tree is.
+//! BVH builds: their time and peak memory, and the tree's SAH cost and depth.
 
 use super::Run;
 use crate::peers::embree::{self, Embree};
@@ -77,7 +77,7 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     if run.wants("scaling") { scaling(run, report) } else { Ok(()) }
 }
 
-/// One mesh, as each contender takes it.
+/// One mesh, in each contender's input format.
 struct Input<'a> {
     flat: &'a Blob<'a>,
     pool: &'a ThreadPool,
@@ -87,7 +87,7 @@ struct Input<'a> {
 }
 
 impl Input<'_> {
-    /// The seconds that a build takes, and the tree's shape if that can be seen.
+    /// The seconds that a build takes, and the BVH's cost and depth if the contender exposes it.
     fn build(&self, contender: &str, quality: Quality) -> Result<(f64, Option<Shape>)> {
         let flat = self.flat;
         let triangles = &self.triangles;
@@ -119,20 +119,20 @@ impl Input<'_> {
     }
 }
 
-/// `balanced` on ten times the triangles, and on triangles that give it nothing to go by.
+/// Times `balanced` on ten times the triangles, and on identical, zero-area and NaN triangles.
 fn scaling(run: &Run, report: &mut Report) -> Result<()> {
     let [small, large] = if run.quick { [20, 63] } else { [707, 2236] }.map(generated::boulder);
     let repeated = |corners: [[f32; 3]; 3]| {
         boxwood::import::Mesh::new(corners.into(), vec![[0, 1, 2]; small.triangles.len()])
     };
-    let odd =
+    let degenerate =
         [[1.0, 0.0, 0.0], [2.0; 3], [f32::NAN; 3]].map(|last| repeated([[0.0; 3], [1.0; 3], last]));
     let meshes = [
         ("ordinary", &small),
         ("ten-times", &large),
-        ("identical", &odd[0]),
-        ("zero-area", &odd[1]),
-        ("nan", &odd[2]),
+        ("identical", &degenerate[0]),
+        ("zero-area", &degenerate[1]),
+        ("nan", &degenerate[2]),
     ];
     let build = |index: usize| {
         seconds(|| {

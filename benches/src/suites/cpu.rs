@@ -16,9 +16,9 @@ use glam::Vec3;
 type Contender<'a, Q> = (&'static str, Box<dyn Fn(&Q) -> f32 + 'a>);
 
 /// Contenders take turns on runs of this many queries, so that a drifting clock favours none.
-const TURN: usize = 1 << 17;
-/// A closest point is asked for every this many bounce rays.
-const RAYS_A_POINT: usize = 16;
+const QUERIES_PER_TURN: usize = 1 << 17;
+/// One closest-point query is made for every this many bounce rays.
+const RAYS_PER_POINT: usize = 16;
 
 pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     let embree = Embree::new(rayon::current_num_threads());
@@ -77,7 +77,8 @@ fn one_thread(
     let candidates = obvhs::Tracer::candidates(&obvhs::triangles(balanced));
 
     for Workload { name, rays, query } in workloads.iter().filter(|each| run.wants(each.name)) {
-        let (mut all, any_hit): (Vec<Contender<'_, Ray>>, _) = (Vec::new(), query.any_hit);
+        let mut all: Vec<Contender<'_, Ray>> = Vec::new();
+        let any_hit = query.any_hit;
         for (name, tracer) in &ours {
             all.push((
                 name,
@@ -96,8 +97,8 @@ fn one_thread(
         })?;
     }
     if run.wants("closest-point") {
-        let (mut all, rng): (Vec<Contender<'_, [f32; 3]>>, _) =
-            (Vec::new(), &mut fastrand::Rng::with_seed(3));
+        let mut all: Vec<Contender<'_, [f32; 3]>> = Vec::new();
+        let mut rng = fastrand::Rng::with_seed(3);
         for (name, tracer) in &ours {
             all.push((
                 name,
@@ -107,10 +108,11 @@ fn one_thread(
             ));
         }
         all.push(("parry", Box::new(|&point| parry.closest(point))));
-        let lift = |ray: &Ray| {
+        let point_along = |ray: &Ray| {
             ray.at(0.1 * diagonal * rng.f32().powi(2) / Vec3::from(ray.direction).length())
         };
-        let points: Vec<_> = workloads[1].rays.iter().step_by(RAYS_A_POINT).map(lift).collect();
+        let points: Vec<_> =
+            workloads[1].rays.iter().step_by(RAYS_PER_POINT).map(point_along).collect();
         let add = |contender, rate| table.add(&scene.name, "closest-point", contender, rate);
         measure(&all, &points, 1e-4 * diagonal, add)?;
     }
@@ -131,7 +133,7 @@ fn fastest_obvhs<'a>(
     Ok(fastest.context("obvhs has no tree")?.0)
 }
 
-/// Reports each contender's millions a second, once its answers have been compared with the first's.
+/// Checks each contender's answers against the first's, and reports millions of queries a second.
 fn measure<Q>(
     contenders: &[Contender<'_, Q>],
     queries: &[Q],
@@ -139,10 +141,10 @@ fn measure<Q>(
     mut report: impl FnMut(&'static str, f64),
 ) -> Result<()> {
     let mut results = vec![(0.0, vec![0.0; queries.len()]); contenders.len()];
-    for (turn, queries) in queries.chunks(TURN).enumerate() {
+    for (turn, queries) in queries.chunks(QUERIES_PER_TURN).enumerate() {
         for ((_, answer), (time, answers)) in contenders.iter().zip(&mut results) {
             *time += seconds(|| {
-                answers[turn * TURN..]
+                answers[turn * QUERIES_PER_TURN..]
                     .iter_mut()
                     .zip(queries)
                     .for_each(|(to, query)| *to = answer(query));

@@ -34,7 +34,7 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// A key and its draw, as the peers sort them. It is packed, since they are faster so.
+/// A sort key and its draw's index, as the peers sort them. Packing makes the peers faster.
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
 struct Pair {
@@ -63,7 +63,7 @@ impl Radixable<u64> for Pair {
     }
 }
 
-/// A scene whose draws change from frame to frame, so that no branch is learned.
+/// A scene whose draws change every frame, so that the branch predictor cannot learn them.
 struct Frames {
     rng: Rng,
     draws: Vec<Draw>,
@@ -126,9 +126,9 @@ impl Frames {
         Ok(time)
     }
 
-    /// Times a peer on the same keys. Like us, it is given each pass apart.
+    /// Times a peer on the same keys. Like Boxwood, the peer sorts each pass separately.
     fn peer(&mut self, name: &str) -> Result<f64> {
-        // Counted first, or it would push the peer's input out of the cache.
+        // Count before filling `pairs`, or counting would push the peer's input out of the cache.
         let opaque = self.draws.iter().filter(|draw| draw.pass == 0).count();
         self.pairs.clear();
         for pass in 0..2 {

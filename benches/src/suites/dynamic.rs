@@ -47,7 +47,7 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// A refit is timed up to a validated blob, as a build is.
+/// Times a refit and a build. Both times include producing a validated blob.
 fn on_cpu(run: &Run, scene: &Scene, blob: &Blob<'_>, table: &mut Table) -> Result<()> {
     let mut refitter = Refitter::new(blob.clone())?;
     let positions = &blob.sections().positions;
@@ -128,12 +128,12 @@ fn move_objects(run: &Run, gpu: &Gpu, scene: &Scene, table: &mut Table) -> Resul
     settings.merge = Merge::None;
     contents.add_scene(&boxwood::bake(&scene.source, settings)?, 0)?;
     let mut dynamic = DynamicScene::new(&gpu.device, &gpu.queue, contents, 0)?;
-    let mut lift = 0.0;
+    let mut y_offset = 0.0;
     let mut frame = |encoder: &mut wgpu::CommandEncoder| {
-        lift += 1e-4;
+        y_offset += 1e-4;
         for (number, object) in (0..).zip(&scene.source.objects) {
             let mut transform = object.transform;
-            transform[3][1] += lift;
+            transform[3][1] += y_offset;
             dynamic.objects_mut().set_transform(number, transform)?;
         }
         Ok(dynamic.update(encoder, &[])?)

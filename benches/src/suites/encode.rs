@@ -92,7 +92,7 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
 struct Frame {
     tables: WgpuTables,
     meshes: Vec<Mesh>,
-    /// The buffers, the indices and the base vertex of each of those.
+    /// For each of `meshes`: the index of its buffers, its index range, and its base vertex.
     ranges: Vec<(usize, std::ops::Range<u32>, i32)>,
     draws: Vec<Draw>,
 }
@@ -169,7 +169,7 @@ impl Frame {
     }
 }
 
-/// The groups, and an opaque and a blended pipeline.
+/// Makes the bind groups, an opaque pipeline and a blended one.
 fn tables(gpu: &Gpu, source: &boxwood::Scene, instanced: bool) -> WgpuTables {
     let device = &gpu.device;
     let layout = |ty, has_dynamic_offset| {

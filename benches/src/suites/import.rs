@@ -15,7 +15,7 @@ use std::path::Path;
 type Point = [f32; 3];
 type Triangles = Vec<[Point; 3]>;
 
-/// A mesh in its crate's own types. Calling it converts them, off the clock.
+/// A loaded mesh, still in its crate's types. The call converts it to triangles, and is not timed.
 type Loaded = Box<dyn FnOnce() -> Triangles>;
 type Loader = fn(&Path) -> Result<Loaded>;
 type Writer = fn(&mut dyn Write, &[Point], &[[u32; 3]]) -> Result<()>;

@@ -1,4 +1,4 @@
-//! What shipping a blob saves.
+//! Opening and uploading a saved blob, against building its BVH again; and the blob's size.
 
 use super::Run;
 use crate::gpu::Gpu;

@@ -60,7 +60,7 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
             add(&mut table, workload, &contenders)?;
         }
         if run.wants("awkward") {
-            // Only our own two, since a driver may do anything with an invalid ray.
+            // Only `boxwood` and `boxwood-grouped`: a driver may do anything with an invalid ray.
             for workload in [&usual[1]].into_iter().chain(&rays::awkward(&usual[1].rays)) {
                 add(&mut awkward, workload, &contenders[..2])?;
             }

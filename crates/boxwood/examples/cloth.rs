@@ -25,7 +25,7 @@ fn main() -> Result {
     let pole = add(shapes::tube())?;
     let ring = add(shapes::ring())?;
 
-    // The flag's positions exist only on the GPU, so its tree is built there.
+    // The flag's positions exist only on the GPU, so its BVH is built there.
     let corners = (0..SIDE * (SIDE - 1)).filter(|at| at % SIDE < SIDE - 1);
     let quads: Vec<_> =
         corners.map(|at| [at, at + 1, at + SIDE + 1, at, at + SIDE + 1, at + SIDE]).collect();
@@ -61,7 +61,8 @@ fn main() -> Result {
                 shapes::place(position, [0.5; 3], 2.0 * angle),
             )?;
         }
-        // A refit is the cheaper, and a new tree now and then keeps rays fast.
+        // A refit is cheaper than a build, but the BVH degrades. An occasional rebuild keeps rays
+        // fast.
         let change = match frame % 20 {
             0 => Change::Build(flag, vertices, Indices::packed(&indices)),
             _ => Change::Refit(flag, vertices),

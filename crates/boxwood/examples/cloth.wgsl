@@ -12,7 +12,7 @@ fn colour(hit: BxwHit) -> vec3f {
     return select(vec3f(0.5), rainbow, hit.instance >= FIRST_RING);
 }
 
-fn light_from(hit: BxwHit, direction: vec3f) -> f32 {
+fn visibility(hit: BxwHit, direction: vec3f) -> f32 {
     return f32(!bxw_is_hit(bxw_any_hit(BxwRay(bxw_spawn_origin(hit, direction), 0.0, direction, BXW_FAR))));
 }
 
@@ -26,6 +26,6 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     }
     let normal = faceForward(bxw_normal(hit), ray.direction, bxw_normal(hit));
     let around = normalize(normal + 0.999 * random_direction());
-    let sun = SUNLIGHT * saturate(dot(normal, SUN)) * light_from(hit, SUN);
-    add_sample(id.xy, colour(hit) * (sun + sky(around) * light_from(hit, around)));
+    let sun = SUNLIGHT * saturate(dot(normal, SUN)) * visibility(hit, SUN);
+    add_sample(id.xy, colour(hit) * (sun + sky(around) * visibility(hit, around)));
 }

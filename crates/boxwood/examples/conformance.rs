@@ -16,10 +16,10 @@ use std::path::{Path, PathBuf};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// A name, a code and the bytes.
+/// An invalid blob: its file's name, the error code that readers must give, and its bytes.
 type Invalid = (&'static str, &'static str, Vec<u8>);
 
-/// In place of a hit's triangle, where several tie.
+/// Stands for a hit's triangle where several tie, so that a reader may report any of them.
 const ANY_TRIANGLE: u32 = u32::MAX - 1;
 
 fn main() -> Result {
@@ -83,12 +83,13 @@ fn valid_blobs() -> Result<Vec<(&'static str, Blob<'static>)>> {
     let split = Builder::new(merged).build_scene(&meshes, &objects)?;
     objects[2].mask = 0;
     let placed = Builder::default().build_scene(&meshes, &objects)?;
-    let veiled = Object::new(0, Transform::IDENTITY).with_mask(6).with_opaque(true);
-    let masked = Builder::default().build_scene(&meshes, &[veiled])?;
+    let masked_object = Object::new(0, Transform::IDENTITY).with_mask(6).with_opaque(true);
+    let masked = Builder::default().build_scene(&meshes, &[masked_object])?;
     let numbered = [(4_000_000_000, place(0)), (7, place(1))];
 
     let mut dirty = tube.positions.clone();
-    (dirty[3], dirty[9]) = ([f32::NAN; 3], dirty[10]);
+    dirty[3] = [f32::NAN; 3];
+    dirty[9] = dirty[10];
     let dirty = Geometry::indexed(&dirty, &tube.triangles)?;
     let boxes = [Aabb::new([0.0; 3], [1.0; 3]), Aabb::EMPTY];
     Ok(vec![
@@ -106,7 +107,8 @@ fn valid_blobs() -> Result<Vec<(&'static str, Blob<'static>)>> {
     ])
 }
 
-/// A wide floor about a pivot, and two blocks on it whose translations have residuals.
+/// A scene far from the origin: a wide floor with a pivot, and two blocks whose translations have
+/// residuals (the part that rounding to `f32` loses).
 fn far() -> Result<Blob<'static>> {
     let floor = [[-90.0, 0.0, -90.0], [-90.0, 0.0, 200.0], [200.0, 0.0, -90.0]];
     let block = shapes::block();
@@ -119,8 +121,9 @@ fn far() -> Result<Blob<'static>> {
     Ok(Builder::default().build_scene(&meshes, &[place(0, 0.1), place(1, 0.3), place(1, 7.7)])?)
 }
 
-/// A turned cube of placed sides and one merged side, which a triangle without area closes.
-/// Each ray leaves from within, and reaches one of the cube's edges, or that triangle, at 1.
+/// A watertightness test: a rotated cube of five instanced sides and one merged side, in which a
+/// zero-area triangle closes a T-junction. Each ray starts inside, and reaches an edge or that
+/// triangle at `t` = 1.
 fn room() -> Result<(Blob<'static>, Vec<u8>)> {
     let corners = [[0.0; 3], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0], [0.25, 0.25, 0.0]];
     let plain = Geometry::indexed(&corners, &[[0u32, 1, 2], [0, 2, 3]])?;
@@ -161,7 +164,8 @@ fn bad_offsets(far: &[u8]) -> [Invalid; 2] {
     ]
 }
 
-/// Steps, under a tree whose right children are leaves of these sizes, as is its last left child.
+/// A row of triangles under a BVH that leans wholly left. `leaves` gives each leaf's size: first
+/// the deepest left child, then each right child from the bottom up.
 fn chain(leaves: &[u32]) -> Result<Blob<'static>> {
     let step = |at: u32| {
         let x = at as f32;
@@ -182,7 +186,7 @@ fn chain(leaves: &[u32]) -> Result<Blob<'static>> {
     Ok(Blob::new(sections)?)
 }
 
-/// Every box is the root's, so rays fill a whole stack.
+/// The nodes of a [`chain`]. Every node has the root's box, so a ray fills the traversal stack.
 fn chain_nodes(root: Node, leaves: &[u32]) -> Vec<Node> {
     let depth = leaves.len() as u32 - 1;
     let inner = (0..depth).map(|level| Node { index: 2 * depth - level, count: 0, ..root });
@@ -192,7 +196,7 @@ fn chain_nodes(root: Node, leaves: &[u32]) -> Vec<Node> {
     inner.chain(leaves).collect()
 }
 
-/// Trees that are whole, and as their records say, but too deep or with too large a leaf.
+/// BVHs that are well formed and match their records, but are too deep or have too large a leaf.
 fn past_limits() -> Result<[Invalid; 2]> {
     let reshaped = |leaves: &[u32]| -> Result<Vec<u8>> {
         let count = leaves.iter().sum::<u32>() as usize;
@@ -214,7 +218,7 @@ fn past_limits() -> Result<[Invalid; 2]> {
     ])
 }
 
-/// Rays with their closest hits: at random, straight down, and with something wrong.
+/// Rays with their closest hits: random, straight down, with a limited range, and invalid.
 fn hits(tracer: &CpuTracer<'_>) -> Vec<u8> {
     let rng = &mut fastrand::Rng::with_seed(1);
     let whole = Aabb::new([0.0; 3], [1.0; 3]);
@@ -246,17 +250,17 @@ fn hits(tracer: &CpuTracer<'_>) -> Vec<u8> {
     bytes
 }
 
-/// Where a section's entry is in the table.
+/// The byte offset of a section's entry in the table of sections.
 fn entry(bytes: &[u8], tag: &str) -> usize {
     (32..bytes.len()).step_by(24).find(|&at| bytes[at..].starts_with(tag.as_bytes())).unwrap_or(0)
 }
 
-/// Where a section starts.
+/// The byte offset of a section's data.
 fn start(bytes: &[u8], tag: &str) -> usize {
     bytemuck::pod_read_unaligned::<u32>(&bytes[entry(bytes, tag) + 8..][..4]) as usize
 }
 
-/// A copy with other bytes at `at`, and the right checksum.
+/// A copy of `bytes` with `new` written at `at`, and the checksum corrected.
 fn changed(bytes: &[u8], at: usize, new: &[u8]) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
     bytes[at..][..new.len()].copy_from_slice(new);

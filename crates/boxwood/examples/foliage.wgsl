@@ -6,7 +6,7 @@
 const GROUND = 0u;
 const TRUNK = 1u;
 
-// Every ray, camera and shadow alike, passes through the hits that this refuses.
+// The alpha test, like an any-hit shader: camera and shadow rays pass through a hit for which it returns false.
 fn bxw_filter(hit: BxwHit) -> bool {
     return leaf(hit).a >= 0.5;
 }

@@ -13,7 +13,7 @@ use glam::{Quat, Vec3, vec3};
 const WORLD: u32 = 1;
 const OWN_CAR: u32 = 2;
 
-/// A hit's instance, divided by 1000, indexes this.
+/// The name and colour of each kind of object, indexed by a hit's instance divided by 1000.
 const KINDS: [(&str, Vec3); 4] = [
     ("road", vec3(0.05, 0.14, 0.3)),
     ("houses", vec3(0.75, 0.7, 0.6)),

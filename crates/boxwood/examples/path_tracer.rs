@@ -22,7 +22,8 @@ fn main() -> Result {
     let bounds = blob.bounds().ok_or("the scene is empty")?;
 
     let gpu = Gpu::new()?;
-    // The shader has four storage buffers of its own, and a scene always leaves two.
+    // The shader has four storage buffers of its own. A scene always leaves two free, so ask for
+    // two more.
     let mut options = Options::default();
     options.spare_storage_buffers = 2;
     let tracer = Tracer::with_options(&gpu.device, &gpu.queue, &blob, options)?;
@@ -37,7 +38,7 @@ fn main() -> Result {
     canvas.save("path_tracer.png")
 }
 
-/// Three vectors and a number, as `Object` and `Triangle` in the shader both are.
+/// The layout of both `Object` and `Triangle` in the shader: a `mat3x3f` and a `u32`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Record {

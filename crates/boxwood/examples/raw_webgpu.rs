@@ -32,7 +32,7 @@ fn main() -> Result {
     canvas.save("raw_webgpu.png")
 }
 
-/// The uniform at binding 0, and then the read-only storage buffers.
+/// Makes the scene's bind group: the uniform at binding 0, then the read-only storage buffers.
 fn upload(gpu: &Gpu, packed: &Packed<'_>) -> Group {
     let uniform = gpu.buffer(packed.uniform(), Usage::UNIFORM);
     let mut buffers = Vec::new();

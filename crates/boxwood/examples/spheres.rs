@@ -9,8 +9,8 @@ use common::{Binding, Canvas, Gpu, Result, shapes};
 use glam::{Vec3, vec3};
 
 fn main() -> Result {
-    // The tree needs only a box around each sphere. The shader knows what is inside.
-    let spheres: Vec<_> = (0..400).map(seed_of_a_sunflower).collect();
+    // The BVH needs only a box around each sphere. The shader intersects the sphere itself.
+    let spheres: Vec<_> = (0..400).map(sphere_on_spiral).collect();
     let around =
         |&[x, y, z, radius]: &[f32; 4]| Aabb::new(vec3(x, y, z) - radius, vec3(x, y, z) + radius);
     let boxes: Vec<_> = spheres.iter().map(around).collect();
@@ -34,7 +34,7 @@ fn main() -> Result {
 }
 
 /// A centre and a radius, on a spiral that turns by the golden angle.
-fn seed_of_a_sunflower(index: u16) -> [f32; 4] {
+fn sphere_on_spiral(index: u16) -> [f32; 4] {
     let distance = 1.7 + 0.3 * f32::from(index).sqrt();
     let angle = 2.399_963 * f32::from(index);
     match index {

@@ -1,6 +1,6 @@
 // Spheres as custom primitives: a mirror in the middle, and coloured ones around it.
 
-// A centre and a radius.
+// Each sphere's centre in `xyz`, and its radius in `w`.
 @group(2) @binding(0) var<storage> spheres: array<vec4f>;
 
 const SPHERES = 1u;
@@ -32,14 +32,14 @@ fn surface_at(ray: BxwRay, hit: BxwHit) -> Surface {
     if hit.instance != SPHERES {
         return Surface(bxw_spawn_origin(hit, -ray.direction), bxw_normal(hit), vec3f(0.5));
     }
-    // Those two functions know only triangles, but `bxw_spawn_origin_at` takes any point.
+    // `bxw_spawn_origin` and `bxw_normal` work only on triangles, but `bxw_spawn_origin_at` takes any point.
     let sphere = spheres[hit.triangle];
     let normal = normalize(ray.origin + hit.t * ray.direction - sphere.xyz);
     let colour = 0.42 + 0.38 * cos(radians(360.0 / 21.0) * f32(hit.triangle) + vec3f(0.0, 2.0, 4.0));
     return Surface(bxw_spawn_origin_at(sphere.xyz + sphere.w * normal, normal), normal, colour);
 }
 
-fn is_open(origin: vec3f, direction: vec3f) -> bool {
+fn is_unoccluded(origin: vec3f, direction: vec3f) -> bool {
     return !bxw_is_hit(bxw_any_hit(BxwRay(origin, 0.0, direction, BXW_FAR)));
 }
 
@@ -53,8 +53,8 @@ fn shade(first: BxwRay) -> vec3f {
         let surface = surface_at(ray, hit);
         if hit.instance != SPHERES || hit.triangle != MIRROR {
             let around = normalize(surface.normal + 0.999 * random_direction());
-            let sun = SUNLIGHT * saturate(dot(surface.normal, SUN)) * f32(is_open(surface.origin, SUN));
-            return surface.colour * (sun + sky(around) * f32(is_open(surface.origin, around)));
+            let sun = SUNLIGHT * saturate(dot(surface.normal, SUN)) * f32(is_unoccluded(surface.origin, SUN));
+            return surface.colour * (sun + sky(around) * f32(is_unoccluded(surface.origin, around)));
         }
         ray = BxwRay(surface.origin, 0.0, reflect(ray.direction, surface.normal), BXW_FAR);
     }

@@ -22,13 +22,13 @@ export class BoxwoodBlob {
     /** The sections that an application added, in the file's order. */
     this.appSections = appSections;
     const { SCEN: scene, ORIG, PLAC, PIVT, RESD } = this.sections;
-    /** Where the blob's own origin is in the world. Rays count from there. */
+    /** Where the blob's own origin is in the world. Rays are relative to it. */
     this.origin = ORIG.length ? [...new Float64Array(ORIG.buffer, ORIG.byteOffset, 3)] : [0, 0, 0];
-    /** The box around the scene. If that is empty, `min` is above `max`. */
+    /** The box around the scene. In an empty scene, `min` is above `max`. */
     this.bounds = { min: [...floats(scene).subarray(6, 9)], max: [...floats(scene).subarray(9, 12)] };
     /** Whether the vertices and triangles were saved. */
     this.hasGeometry = !(scene[12] & 1);
-    /** Whether there is one unmoved, unmasked placement, and so no top level. */
+    /** Whether there is one unmoved, unmasked placement, and so no top level (TLAS). */
     this.isFlat = PLAC.length === WORDS.PLAC && PLAC[2] === NONE && floats(PLAC).subarray(16).every((value, at) => value === Number(at % 4 === 0));
     const meshes = records(this.sections, "MESH");
     /** Whether some primitives are not triangles. */
@@ -85,7 +85,7 @@ function checkSpans(sections, meshes, hasGeometry) {
 /** @type {(sections: Sections, tree: Uint32Array, primitives: number) => void} */
 function checkTree(sections, [firstNode, nodeCount, firstSlot, slotCount, recordedDepth, maxLeaf], primitives) {
   const nodes = run(sections, "NODE", firstNode, nodeCount);
-  // For each left turn on the way down: where the right child starts, and its depth.
+  // Stacks with an entry for each left child on the path from the root: its right sibling's index, and their depth.
   const [boxes, ends, depths] = [floats(nodes), [nodeCount], [0]];
   let [depth, deepest, largest, slots] = [0, 0, 0, 0];
   for (let at = 0; at < nodeCount; at++) {

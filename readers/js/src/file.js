@@ -1,9 +1,9 @@
-// A blob's header, its checksum and its table of sections.
+// Reads and checks a blob's header, its checksum and its table of sections.
 
 /** The newest format version that this module reads. */
 export const FORMAT_VERSION = 1;
 
-/** The words in a record of each section. */
+/** The number of 32-bit words in a record of each section. */
 export const WORDS = { SCEN: 15, ORIG: 6, NODE: 8, ORDR: 1, POSN: 3, TRIS: 3, MESH: 16, PART: 16, PLAC: 28, INST: 3, PIVT: 3, RESD: 3 };
 
 /** @typedef {Record<keyof typeof WORDS, Uint32Array<ArrayBuffer>>} Sections */
@@ -13,7 +13,7 @@ export const WORDS = { SCEN: 15, ORIG: 6, NODE: 8, ORDR: 1, POSN: 3, TRIS: 3, ME
 /** Why bytes are not a blob, or a blob cannot be used. */
 export class BlobError extends Error {
   /**
-   * @param {string} code One of those in the README.
+   * @param {string} code One of the error codes that the README lists.
    * @param {string} problem
    */
   constructor(code, problem) {
@@ -38,7 +38,7 @@ const CRC_TABLE = Int32Array.from({ length: 256 }, (_, byte) => {
 });
 
 /**
- * @param {Uint8Array<ArrayBuffer>} bytes They start at a multiple of 8.
+ * @param {Uint8Array<ArrayBuffer>} bytes The file, which must start at a multiple of 8 in its buffer.
  * @returns {{ sections: Sections, appSections: AppSection[] }}
  */
 export function readSections(bytes) {

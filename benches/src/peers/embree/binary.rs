@@ -11,7 +11,7 @@ use std::ptr::null_mut;
 
 struct Inner {
     boxes: [Aabb; 2],
-    /// A leaf is no pointer, but twice its count plus one.
+    /// Each is a pointer to an `Inner`, or for a leaf the odd number `2 * count + 1`.
     children: [Handle; 2],
 }
 
@@ -108,7 +108,7 @@ extern "C" fn create_leaf(_: Handle, _: *const Primitive, count: usize, _: Handl
     std::ptr::without_provenance_mut(2 * count + 1)
 }
 
-/// Clips a triangle's box on both sides of a plane.
+/// Embree's callback for spatial splits: bounds a triangle's piece on each side of a plane.
 unsafe extern "C" fn split(
     primitive: &Primitive,
     axis: u32,
@@ -137,5 +137,8 @@ unsafe extern "C" fn split(
         )
     });
     // SAFETY: Embree passes two boxes to be filled.
-    unsafe { (*left, *right) = (before, after) }
+    unsafe {
+        *left = before;
+        *right = after;
+    }
 }

@@ -15,7 +15,7 @@ use std::ptr::null_mut;
 /// A mesh as Embree reads it.
 #[derive(Debug)]
 pub struct Mesh<'a> {
-    /// With one to spare, since Embree loads 16 bytes at a time.
+    /// The vertices, and one more as padding, since Embree loads 16 bytes at a time.
     positions: Vec<[f32; 3]>,
     triangles: &'a [[u32; 3]],
 }
@@ -54,7 +54,7 @@ impl Embree {
         }
     }
 
-    /// Builds a scene, as Embree's users do. Its tree is 4 or 8 wide, and cannot be read.
+    /// Builds a scene, as Embree's users do. The result is a BVH4 or BVH8 that cannot be inspected.
     pub fn scene<'a>(
         &'a self,
         mesh: &'a Mesh<'_>,
@@ -109,7 +109,7 @@ impl Embree {
     }
 }
 
-/// Embree's low, medium or high.
+/// Embree's build quality (low, medium or high) for one of our presets.
 fn level(quality: Quality) -> u32 {
     match quality {
         Quality::Fast => 0,

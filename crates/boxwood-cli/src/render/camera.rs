@@ -4,18 +4,18 @@ use super::Size;
 use boxwood::{Aabb, Ray};
 use glam::{BVec3, DMat3, DQuat, DVec2, DVec3, Vec3};
 
-/// From the target to an eye that was not given, when y is up: in front, to the right and above.
-const USUAL_SIDE: DVec3 = DVec3::new(0.55, 0.4, 1.0);
+/// The default direction from the target to the eye, when y is up: in front, right and above.
+const DEFAULT_EYE_DIRECTION: DVec3 = DVec3::new(0.55, 0.4, 1.0);
 /// How much of the picture a framed scene's box fills.
 const FILL: f64 = 0.95;
 
-/// What is asked of a camera.
+/// The requested view. [`Camera::new`] chooses an eye or a target that is `None`.
 pub(crate) struct View {
     pub(crate) eye: Option<DVec3>,
     pub(crate) target: Option<DVec3>,
-    /// Of unit length.
+    /// The world's up direction, of unit length.
     pub(crate) up: DVec3,
-    /// Vertical, in degrees.
+    /// The vertical field of view, in degrees.
     pub(crate) fov: f64,
 }
 
@@ -24,7 +24,7 @@ pub(crate) struct Camera {
     pub(crate) eye: DVec3,
     #[cfg(feature = "view")]
     pub(crate) target: DVec3,
-    /// The picture's right and top, and the direction back out of it.
+    /// The camera's basis in world space: right, up and backwards.
     axes: DMat3,
     pub(crate) up: DVec3,
     /// Half the picture's width and height, at a distance of 1.
@@ -41,7 +41,7 @@ impl Camera {
 
         let upright = DQuat::from_rotation_arc(DVec3::Y, view.up);
         let back = view.eye.and_then(|eye| (eye - target).try_normalize());
-        let back = back.unwrap_or(upright * USUAL_SIDE.normalize());
+        let back = back.unwrap_or(upright * DEFAULT_EYE_DIRECTION.normalize());
         let right = view.up.cross(back).try_normalize().unwrap_or(upright * DVec3::X);
         let axes = DMat3::from_cols(right, back.cross(right), back);
 
@@ -78,7 +78,8 @@ impl Camera {
         self.up.as_vec3()
     }
 
-    /// A direction in the sky, by degrees: from behind the camera towards its right, and upwards.
+    /// A direction from two angles in degrees. Azimuth runs from behind the camera towards its
+    /// right, and elevation upwards from the horizon.
     pub(super) fn bearing(&self, azimuth: f64, elevation: f64) -> Vec3 {
         let right = self.axes.x_axis;
         let azimuth = azimuth.to_radians();

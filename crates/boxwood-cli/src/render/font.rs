@@ -1,4 +1,4 @@
-//! Just enough letters to label a scale.
+//! A 5 by 7 bitmap font, with only the characters of the heat map's legend.
 
 use glam::IVec2;
 
@@ -33,8 +33,9 @@ const SHEETS: [(&str, [&str; 7]); 2] = [
     ),
 ];
 
-/// Whether `text` inks a dot, counted from the middle of its top edge. Unknown letters are blank.
-pub(super) fn inks(text: &str, dot: IVec2) -> bool {
+/// Whether `text` covers `dot`, which is measured from the middle of the text's top edge. Unknown
+/// letters are blank.
+pub(super) fn covers(text: &str, dot: IVec2) -> bool {
     let look_up = || {
         let x = usize::try_from(dot.x + (text.len() as i32 * ADVANCE - 1) / 2).ok()?;
         let letter = text.chars().nth(x / ADVANCE as usize)?;

@@ -1,14 +1,14 @@
-//! The `heat` mode, and the scale in its corner.
+//! The `heat` mode: a heat map of the ray-box tests in each ray's traversal, with a legend.
 
 use super::sample::Sample;
-use super::stage::{Stage, Survey, quantile};
+use super::stage::{Prepass, Stage, quantile};
 use super::{Painter, Size, font};
 use crate::terminal::console;
 use anyhow::Result;
 use boxwood::Ray;
 use glam::{IVec2, UVec2, Vec3};
 
-/// From no work to the most. It brightens all the way, so it reads in grey too.
+/// The colour ramp, from no box tests to the most. It brightens steadily, so it reads in grey too.
 const RAMP: [Vec3; 6] = [
     Vec3::new(0.02, 0.02, 0.08),
     Vec3::new(0.24, 0.08, 0.45),
@@ -28,18 +28,18 @@ const LABEL_TOP: i32 = 26;
 const STEPS: i32 = 4;
 
 pub(super) struct Heat {
-    /// The count at the end of the scale.
+    /// The number of box tests at the top of the scale.
     most: f32,
     /// Each tick's place along the legend, and its number.
     ticks: Vec<(i32, String)>,
-    /// The pixels in a dot's side.
+    /// The width of one dot of the font, in pixels.
     dot: u32,
     height: u32,
 }
 
 impl Heat {
-    pub(super) fn new(stage: &Stage<'_>, survey: &Survey, size: Size) -> Result<Self> {
-        let step = round_up(quantile(stage.boxes_tested(&survey.rays)?, 0.998) / STEPS as f32);
+    pub(super) fn new(stage: &Stage<'_>, prepass: &Prepass, size: Size) -> Result<Self> {
+        let step = round_up(quantile(stage.boxes_tested(&prepass.rays)?, 0.998) / STEPS as f32);
         let most = step * STEPS as f32;
         console::note(format!("heat runs from black at 0 boxes a ray to pale yellow at {most}"));
         let tick = |index: i32| {
@@ -50,7 +50,7 @@ impl Heat {
         Ok(Self { most, ticks: (0..=STEPS).map(tick).collect(), dot, height: size.height })
     }
 
-    /// The legend's colour at a pixel, if it covers that one.
+    /// The legend's colour at `pixel`, or `None` outside the legend.
     fn legend(&self, pixel: UVec2) -> Option<Vec3> {
         let above_bottom = (self.height - 1 - pixel.y) / self.dot;
         let at = IVec2::new((pixel.x / self.dot) as i32, PANEL.y - 1 - above_bottom as i32);
@@ -60,12 +60,12 @@ impl Heat {
         if within(at - BAR_CORNER, BAR) {
             return Some(ramp((at.x - BAR_CORNER.x) as f32 / (BAR.x - 1) as f32));
         }
-        let inked = font::inks(TITLE, at - IVec2::new(PANEL.x / 2, TITLE_TOP))
+        let is_text = font::covers(TITLE, at - IVec2::new(PANEL.x / 2, TITLE_TOP))
             || self.ticks.iter().any(|(x, label)| {
                 within(at - IVec2::new(*x, BAR_CORNER.y + BAR.y), IVec2::new(1, 2))
-                    || font::inks(label, at - IVec2::new(*x, LABEL_TOP))
+                    || font::covers(label, at - IVec2::new(*x, LABEL_TOP))
             });
-        Some(Vec3::splat(if inked { 1.0 } else { 0.15 }))
+        Some(Vec3::splat(if is_text { 1.0 } else { 0.15 }))
     }
 }
 
@@ -74,7 +74,7 @@ impl Painter for Heat {
         Ok(stage.boxes_tested(rays)?.into_iter().map(Vec3::splat).collect())
     }
 
-    fn develop(&self, boxes: Vec3, pixel: UVec2) -> Vec3 {
+    fn resolve(&self, boxes: Vec3, pixel: UVec2) -> Vec3 {
         self.legend(pixel).unwrap_or_else(|| ramp(boxes.x / self.most))
     }
 }
@@ -84,7 +84,7 @@ fn ramp(fraction: f32) -> Vec3 {
     RAMP[place.floor() as usize].lerp(RAMP[place.ceil() as usize], place.fract())
 }
 
-/// The next whole number that has at most two digits before its zeros, the second a 0 or a 5.
+/// Rounds up to a tidy step for the scale: 1 to 10, then 15, 20 and so on to 100, then 150, 200.
 fn round_up(value: f32) -> f32 {
     let unit = (10f32.powf(value.log10().floor()) / 2.0).ceil().max(1.0);
     (value / unit).ceil().max(1.0) * unit

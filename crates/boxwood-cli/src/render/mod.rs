@@ -26,7 +26,7 @@ use boxwood::{AutoTracer, Ray};
 use glam::{UVec2, Vec3};
 use rayon::prelude::*;
 use sample::Sample;
-use stage::{Stage, Survey};
+use stage::{Prepass, Stage};
 use std::io::{BufWriter, Write};
 use std::ops::Range;
 
@@ -44,23 +44,23 @@ pub(crate) enum Mode {
     Heat,
 }
 
-/// What a [`Mode`] makes of camera rays.
+/// Turns camera rays into colours. Each [`Mode`] has one.
 trait Painter: Sync {
     /// A value for each ray. A pixel takes the mean of its samples' values.
     fn paint(&self, stage: &Stage<'_>, rays: &[Ray], samples: &[Sample]) -> Result<Vec<Vec3>>;
 
-    /// From a pixel's mean to the colour in the file, from 0 to 1.
-    fn develop(&self, mean: Vec3, _pixel: UVec2) -> Vec3 {
+    /// Converts a pixel's mean value to its colour in the file, with channels from 0 to 1.
+    fn resolve(&self, mean: Vec3, _pixel: UVec2) -> Vec3 {
         mean
     }
 }
 
-/// All that decides a picture, but for the scene.
+/// The settings of a render: everything but the scene.
 pub(crate) struct Picture {
     pub(crate) camera: Camera,
     pub(crate) mode: Mode,
     pub(crate) samples: u16,
-    /// The unit direction to the sun, unless it is left to the painter.
+    /// The unit direction to the sun. With `None`, the painter chooses one.
     pub(crate) sun: Option<Vec3>,
     pub(crate) palette: Palette,
 }
@@ -92,15 +92,15 @@ impl Picture {
     }
 
     fn painter(&self, stage: &Stage<'_>) -> Result<Box<dyn Painter + '_>> {
-        let survey = Survey::take(stage, &self.camera)?;
-        if !survey.sees_anything() {
+        let prepass = Prepass::trace(stage, &self.camera)?;
+        if !prepass.sees_anything() {
             console::warning("the camera sees next to nothing");
         }
         Ok(match self.mode {
-            Mode::Shaded => Box::new(shaded::Shaded::new(stage, &survey, self)?),
+            Mode::Shaded => Box::new(shaded::Shaded::new(stage, &prepass, self)?),
             Mode::Normals => Box::new(surface_maps::Normals),
-            Mode::Depth => Box::new(surface_maps::Depth::new(&survey)),
-            Mode::Heat => Box::new(heat::Heat::new(stage, &survey, self.camera.size)?),
+            Mode::Depth => Box::new(surface_maps::Depth::new(&prepass)),
+            Mode::Heat => Box::new(heat::Heat::new(stage, &prepass, self.camera.size)?),
         })
     }
 
@@ -129,7 +129,7 @@ impl Picture {
                 .set((f64::from(rows.start) + band_done * rows.len() as f64) / f64::from(height));
         }
         let colors = sums.par_iter().zip(pixels).map(|(sum, pixel)| {
-            let color = painter.develop(*sum / f32::from(self.samples), pixel);
+            let color = painter.resolve(*sum / f32::from(self.samples), pixel);
             color.to_array().map(|channel| (channel * 255.0).round() as u8)
         });
         Ok(colors.collect())

@@ -1,20 +1,20 @@
-//! From a hit to the colour of its material.
+//! Looks up the base colour of a hit's material.
 
 use boxwood::import::Mesh;
 use boxwood::{Hit, Scene};
 use glam::Vec3;
 
-/// For whatever has no material.
+/// The colour of triangles that have no material.
 pub(crate) const CLAY: Vec3 = Vec3::new(0.66, 0.58, 0.49);
 
-/// By default it is all clay, as a blob is.
+/// The colour of every triangle. The default is all [`CLAY`], for a blob, which has no materials.
 #[derive(Default)]
 pub(crate) struct Palette {
     mesh_of_object: Vec<usize>,
     runs_of_mesh: Vec<Vec<Run>>,
 }
 
-/// Triangles of one colour, from the end of the run before.
+/// Consecutive triangles of one colour, from the previous run's `end` up to this `end`.
 struct Run {
     end: usize,
     color: Vec3,
@@ -36,7 +36,7 @@ impl Palette {
         }
     }
 
-    /// In linear light.
+    /// The hit's base colour, in linear RGB.
     pub(super) fn color(&self, hit: &Hit) -> Vec3 {
         let Some(&mesh) = self.mesh_of_object.get(hit.instance as usize) else { return CLAY };
         let runs = &self.runs_of_mesh[mesh];

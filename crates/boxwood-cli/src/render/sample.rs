@@ -1,4 +1,4 @@
-//! Numbers that spread a pixel's samples evenly, and are the same on every run.
+//! Low-discrepancy sampling of pixels, hemispheres and cones. It is the same on every run.
 
 use glam::{DVec2, UVec2, Vec2, Vec3};
 use std::f32::consts::TAU;
@@ -17,12 +17,12 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    /// In pixels from the top left corner. The first sample is in its pixel's centre.
+    /// The sample's position in pixels from the top left corner. Sample 0 is its pixel's centre.
     pub(super) fn position(&self) -> DVec2 {
         self.pixel.as_dvec2() + (0.5 + R2 * f64::from(self.index)).fract()
     }
 
-    /// A unit direction about `normal`, as likely as its cosine.
+    /// A cosine-weighted unit direction in the hemisphere about `normal`.
     pub(super) fn bounce(&self, normal: Vec3) -> Vec3 {
         let point = self.in_disc();
         let (x, y) = normal.any_orthonormal_pair();
@@ -36,7 +36,8 @@ impl Sample {
         axis + x * point.x + y * point.y
     }
 
-    /// A point of Vogel's spiral. Neighbouring pixels shift it apart, so their errors cancel.
+    /// A point in the unit disc, on Vogel's spiral. Each pixel offsets the spiral differently, so
+    /// neighbours' errors cancel.
     fn in_disc(&self) -> Vec2 {
         let pixel = self.pixel.as_dvec2();
         let index = f64::from(self.index);

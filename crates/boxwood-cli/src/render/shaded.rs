@@ -1,9 +1,9 @@
-//! The `shaded` mode: a sun, and ambient light that nearby surfaces hide, tint and add to.
+//! The `shaded` mode: sunlight with soft shadows, ambient occlusion, and one diffuse bounce.
 //!
-//! Only what is near counts as hiding the sky. So a closed room is lit as well as a garden is.
+//! Only nearby surfaces occlude the sky, so a closed room is lit as well as a garden is.
 
 use super::sample::Sample;
-use super::stage::{Stage, Surface, Survey, quantile};
+use super::stage::{Prepass, Stage, Surface, quantile};
 use super::{Camera, Painter, Palette, Picture};
 use anyhow::Result;
 use boxwood::Ray;
@@ -11,9 +11,9 @@ use glam::{UVec2, Vec3};
 use rayon::prelude::*;
 
 const SUNLIGHT: Vec3 = Vec3::new(2.5, 2.1, 1.55);
-/// In radians. It is larger than the real one, for softer shadows.
+/// The sun's angular radius, in radians. It is larger than the real sun's, for softer shadows.
 const SUN_RADIUS: f32 = 0.025;
-/// Where the sun may stand, the most flattering first, as [`Camera::bearing`] takes it.
+/// Azimuths and elevations to try for the sun, best first. See [`Camera::bearing`].
 const SUN_BEARINGS: [(f64, f64); 8] = [
     (-55.0, 45.0),
     (55.0, 45.0),
@@ -31,8 +31,8 @@ const LIGHT_FROM_ABOVE: Vec3 = Vec3::new(0.52, 0.62, 0.8);
 const LIGHT_FROM_BELOW: Vec3 = Vec3::new(0.26, 0.23, 0.2);
 /// More ambient light comes from the sun's side, so that walls in shade differ from each other.
 const SUNWARD_BIAS: f32 = 0.5;
-/// How far ambient occlusion looks, in median distances from the eye.
-const REACH: f32 = 0.4;
+/// The length of an ambient occlusion ray, as a share of the median distance from the eye.
+const AO_RADIUS: f32 = 0.4;
 
 /// Exposure makes the view's highlights this bright, within a limit for views in the dark.
 const HIGHLIGHT: f32 = 1.05;
@@ -46,22 +46,23 @@ pub(super) struct Shaded<'a> {
     palette: &'a Palette,
     up: Vec3,
     sun: Vec3,
-    reach: f32,
+    ao_radius: f32,
     exposure: f32,
 }
 
 impl<'a> Shaded<'a> {
-    pub(super) fn new(stage: &Stage<'_>, survey: &Survey, picture: &'a Picture) -> Result<Self> {
+    pub(super) fn new(stage: &Stage<'_>, prepass: &Prepass, picture: &'a Picture) -> Result<Self> {
         let unexposed = Self {
             palette: &picture.palette,
             up: picture.camera.up(),
-            sun: picture.sun.map_or_else(|| place_sun(stage, survey, &picture.camera), Ok)?,
-            reach: REACH * survey.distance(0.5),
+            sun: picture.sun.map_or_else(|| place_sun(stage, prepass, &picture.camera), Ok)?,
+            ao_radius: AO_RADIUS * prepass.distance(0.5),
             exposure: 1.0,
         };
-        let light = unexposed.light(stage, &survey.surfaces, &survey.samples)?;
-        // By the root of the colour: dark scenes get more light, yet stay darker than pale ones.
-        let brightness = light.iter().zip(&survey.surfaces).filter_map(|(light, surface)| {
+        let light = unexposed.light(stage, &prepass.surfaces, &prepass.samples)?;
+        // Weighting by the colour's square root brightens dark scenes, but keeps them darker than
+        // pale ones.
+        let brightness = light.iter().zip(&prepass.surfaces).filter_map(|(light, surface)| {
             Some(light.y * picture.palette.color(&surface.as_ref()?.hit).max_element().sqrt())
         });
         let brightest = quantile(brightness.collect(), 0.9);
@@ -76,20 +77,20 @@ impl<'a> Shaded<'a> {
         samples: &[Sample],
     ) -> Result<Vec<Vec3>> {
         let bounces = surfaces.par_iter().zip(samples).map(|(surface, sample)| {
-            surface.map(|at| at.ray(sample.bounce(at.normal)).within(0.0, self.reach))
+            surface.map(|at| at.ray(sample.bounce(at.normal)).within(0.0, self.ao_radius))
         });
         let bounces: Vec<_> = bounces.collect();
         let neighbours = stage.surfaces(&bounces)?;
-        let sun_here = sunshine(stage, self.sun, surfaces, samples)?;
-        let sun_there = sunshine(stage, self.sun, &neighbours, samples)?;
+        let sun_here = direct_sunlight(stage, self.sun, surfaces, samples)?;
+        let sun_there = direct_sunlight(stage, self.sun, &neighbours, samples)?;
 
         let light = bounces.par_iter().enumerate().map(|(at, bounce)| {
             let Some(bounce) = bounce else { return Vec3::ZERO };
             let ambient = self.ambient(bounce.direction.into());
             let indirect = neighbours[at].map_or(ambient, |neighbour| {
                 let reflected = ambient * 0.4 + SUNLIGHT * sun_there[at];
-                // Fading with distance leaves no edge where the reach ends.
-                let fade = (neighbour.hit.t / self.reach).powi(2);
+                // Fading with distance avoids a visible edge at `ao_radius`.
+                let fade = (neighbour.hit.t / self.ao_radius).powi(2);
                 (self.palette.color(&neighbour.hit) * reflected).lerp(ambient, fade)
             });
             SUNLIGHT * sun_here[at] + indirect
@@ -120,13 +121,13 @@ impl Painter for Shaded<'_> {
         Ok(colors.collect())
     }
 
-    fn develop(&self, mean: Vec3, _: UVec2) -> Vec3 {
+    fn resolve(&self, mean: Vec3, _: UVec2) -> Vec3 {
         mean.map(|light| encode_srgb(filmic(light)))
     }
 }
 
-/// The share of the sun's light that each surface catches.
-fn sunshine(
+/// Traces a shadow ray from each surface. Returns the cosine to the sun, or 0 in shadow.
+fn direct_sunlight(
     stage: &Stage<'_>,
     sun: Vec3,
     surfaces: &[Option<Surface>],
@@ -144,14 +145,15 @@ fn sunshine(
     Ok(shares.collect())
 }
 
-/// The first bearing that lights the view well, or else the one that gets furthest in.
-fn place_sun(stage: &Stage<'_>, survey: &Survey, camera: &Camera) -> Result<Vec3> {
-    let enough = WELL_LIT * survey.surfaces.iter().flatten().count() as f32;
+/// The first bearing that lights the view well, or else the one that lights it most.
+fn place_sun(stage: &Stage<'_>, prepass: &Prepass, camera: &Camera) -> Result<Vec3> {
+    let enough = WELL_LIT * prepass.surfaces.iter().flatten().count() as f32;
     let mut best = Vec3::ZERO;
     let mut most_light = -1.0;
     for (azimuth, elevation) in SUN_BEARINGS {
         let sun = camera.bearing(azimuth, elevation);
-        let light: f32 = sunshine(stage, sun, &survey.surfaces, &survey.samples)?.iter().sum();
+        let light: f32 =
+            direct_sunlight(stage, sun, &prepass.surfaces, &prepass.samples)?.iter().sum();
         if light > most_light {
             best = sun;
             most_light = light;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-/// Many viewers open nothing larger.
+/// The limit on width and height. Many image viewers open nothing larger.
 const LONGEST_SIDE: u32 = 16_384;
 
 #[derive(Clone, Copy)]

@@ -1,4 +1,4 @@
-//! The scene as painters see it.
+//! The batched ray queries that painters use: closest hit, any hit, and counts of box tests.
 
 use super::sample::Sample;
 use super::{Camera, Size};
@@ -15,13 +15,13 @@ pub(super) struct Stage<'a> {
     rays_traced: AtomicU64,
 }
 
-/// Where a ray ended.
+/// A closest hit, with what shading needs.
 #[derive(Clone, Copy)]
 pub(super) struct Surface {
     pub(super) hit: Hit,
-    /// On the side that the ray came from.
+    /// The geometric normal, flipped to the side that the ray came from.
     pub(super) normal: Vec3,
-    /// Where rays that leave on that side start.
+    /// The origin for secondary rays on that side, offset so that they miss this surface.
     origin: [f32; 3],
 }
 
@@ -41,9 +41,9 @@ impl<'a> Stage<'a> {
     }
 
     /// The first surface along each ray.
-    pub(super) fn surfaces(&self, rays: &[impl Cast]) -> Result<Vec<Option<Surface>>> {
+    pub(super) fn surfaces(&self, rays: &[impl MaybeRay]) -> Result<Vec<Option<Surface>>> {
         let surface = |(ray, hit): (&_, Hit)| {
-            let direction = Cast::ray(ray)?.direction;
+            let direction = MaybeRay::ray(ray)?.direction;
             let normal = self.blob.normal(&hit)?;
             let normal = Vec3::from(normal) * -Vec3::from(normal).dot(direction.into()).signum();
             Some(Surface { hit, normal, origin: self.blob.spawn_origin(&hit, normal)? })
@@ -67,8 +67,8 @@ impl<'a> Stage<'a> {
             .collect())
     }
 
-    fn hits(&self, rays: &[impl Cast], query: RayQuery) -> Result<Vec<Hit>> {
-        let present: Vec<_> = rays.iter().filter_map(Cast::ray).collect();
+    fn hits(&self, rays: &[impl MaybeRay], query: RayQuery) -> Result<Vec<Hit>> {
+        let present: Vec<_> = rays.iter().filter_map(MaybeRay::ray).collect();
         self.rays_traced.fetch_add(present.len() as u64, Relaxed);
         let mut hits = self.tracer.trace_local(&present, query)?.into_iter();
         Ok(rays
@@ -78,34 +78,35 @@ impl<'a> Stage<'a> {
     }
 }
 
-/// A ray, or the gap that a finished path leaves in a batch. Gaps are not traced, and miss.
-pub(super) trait Cast: Sync {
+/// A batch's entry: a ray, or `None` where a path has ended. `None` is not traced, and misses.
+pub(super) trait MaybeRay: Sync {
     fn ray(&self) -> Option<Ray>;
 }
 
-impl Cast for Ray {
+impl MaybeRay for Ray {
     fn ray(&self) -> Option<Ray> {
         Some(*self)
     }
 }
 
-impl Cast for Option<Ray> {
+impl MaybeRay for Option<Ray> {
     fn ray(&self) -> Option<Ray> {
         *self
     }
 }
 
-/// A coarse first look, from which painters take their scales. So no unit is assumed.
-pub(super) struct Survey {
+/// A low-resolution pass of camera rays. Painters take their exposure and distance scales from it,
+/// so the scene may be in any unit.
+pub(super) struct Prepass {
     pub(super) samples: Vec<Sample>,
     pub(super) rays: Vec<Ray>,
     pub(super) surfaces: Vec<Option<Surface>>,
 }
 
-impl Survey {
+impl Prepass {
     const SIDE: u32 = 128;
 
-    pub(super) fn take(stage: &Stage<'_>, camera: &Camera) -> Result<Self> {
+    pub(super) fn trace(stage: &Stage<'_>, camera: &Camera) -> Result<Self> {
         let Size { width, height } = camera.size;
         let cell = DVec2::new(width.into(), height.into()) / f64::from(Self::SIDE);
         let cells = (0..Self::SIDE.pow(2)).map(|at| UVec2::new(at % Self::SIDE, at / Self::SIDE));
@@ -118,7 +119,7 @@ impl Survey {
         self.surfaces.iter().any(Option::is_some)
     }
 
-    /// The distance within which that fraction of the visible surface lies.
+    /// The distance from the eye within which `fraction` of the hits lie.
     pub(super) fn distance(&self, fraction: f32) -> f32 {
         quantile(self.surfaces.iter().flatten().map(|surface| surface.hit.t).collect(), fraction)
     }

@@ -2,7 +2,7 @@
 
 use super::Painter;
 use super::sample::Sample;
-use super::stage::{Stage, Surface, Survey};
+use super::stage::{Prepass, Stage, Surface};
 use crate::terminal::console;
 use anyhow::Result;
 use boxwood::Ray;
@@ -24,11 +24,12 @@ pub(super) struct Depth {
 impl Depth {
     const DARKEST: f32 = 0.1;
 
-    pub(super) fn new(survey: &Survey) -> Self {
-        // A glimpse of the horizon must not flatten all the rest.
-        let near = survey.distance(0.0);
-        let far = survey.distance(0.99);
-        if survey.sees_anything() {
+    pub(super) fn new(prepass: &Prepass) -> Self {
+        // The farthest 1% is clipped, so that a few distant hits do not squeeze the rest of the
+        // range.
+        let near = prepass.distance(0.0);
+        let far = prepass.distance(0.99);
+        if prepass.sees_anything() {
             console::note(format!("depth runs from white at {near:?} to dark grey at {far:?}"));
         }
         Self { near, far }

@@ -1,4 +1,5 @@
-//! The generated scene: a round plaza of 2,000 ornaments in 50 materials, some of glass and some afloat.
+//! The viewer's default scene: a round plaza of 2,000 ornaments in 50 materials. Some are glass,
+//! and some hover and move.
 
 use super::shape::Shape;
 use boxwood::Scene;
@@ -12,8 +13,8 @@ pub(crate) const VIEW: [DVec3; 2] = [DVec3::new(14.0, 13.0, 37.0), DVec3::new(0.
 const OBJECTS: usize = 2000;
 const MATERIALS: usize = 50;
 const RADIUS: f32 = 32.0;
-/// One object in this many floats.
-const AFLOAT: usize = 12;
+/// One object in this many hovers and moves.
+const HOVER_INTERVAL: usize = 12;
 
 pub(crate) fn scene() -> Scene {
     let mut scene = Scene::default();
@@ -49,14 +50,14 @@ pub(crate) fn scene() -> Scene {
     scene
 }
 
-/// The objects that move, and where each is at `time`.
+/// The number of each moving object, and its transform at `time`.
 pub(crate) fn motion(time: f32) -> impl Iterator<Item = (u32, [[f32; 3]; 4])> {
-    (AFLOAT..OBJECTS)
-        .step_by(AFLOAT)
+    (HOVER_INTERVAL..OBJECTS)
+        .step_by(HOVER_INTERVAL)
         .map(move |index| (index as u32, place(index, time).to_cols_array_2d()))
 }
 
-/// A point of a sunflower's spiral.
+/// A point of Vogel's spiral, which spreads the objects evenly over a disc.
 fn spiral(index: usize) -> Vec2 {
     Vec2::from_angle(2.399_963 * index as f32) * RADIUS * (index as f32 / OBJECTS as f32).sqrt()
 }
@@ -64,7 +65,7 @@ fn spiral(index: usize) -> Vec2 {
 fn place(index: usize, time: f32) -> Affine3A {
     let Vec2 { x, y: z } = spiral(index);
     let phase = index as f32;
-    if index.is_multiple_of(AFLOAT) {
+    if index.is_multiple_of(HOVER_INTERVAL) {
         let turn =
             Quat::from_scaled_axis(Vec3::new(phase.sin(), 1.0, phase.cos()) * (phase + time) * 0.7);
         let height = 9.0 - 0.15 * x.hypot(z) + (phase + time).sin();

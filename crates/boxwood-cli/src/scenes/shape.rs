@@ -1,4 +1,4 @@
-//! Surfaces to build with. Their triangles face outwards, and y is up.
+//! Parametric meshes for the generated scenes. Their triangles face outwards, and y is up.
 
 use glam::{Vec2, Vec3};
 use std::f32::consts::{PI, TAU};
@@ -23,7 +23,7 @@ impl Shape {
         Self { positions: positions.collect(), triangles: triangles.collect() }
     }
 
-    /// A surface round the y axis. `outline(turn, v)` gives a radius and a height.
+    /// A surface of revolution about the y axis. `outline(turn, v)` gives a radius and a height.
     pub(crate) fn round(columns: u32, rows: u32, outline: impl Fn(f32, f32) -> Vec2) -> Self {
         Self::sheet(columns, rows, |turn, v| {
             let Vec2 { x: radius, y } = outline(turn, v);
@@ -32,7 +32,8 @@ impl Shape {
         })
     }
 
-    /// Turns pairs of a radius and a height, from the bottom up, round the y axis.
+    /// Revolves a profile about the y axis, like a lathe. Its points are `[radius, height]`, bottom
+    /// up.
     pub(crate) fn turned(profile: &[[f32; 2]]) -> Self {
         let rows = profile.len() as u32 - 1;
         Self::round(48, rows, |_, v| profile[(v * rows as f32).round() as usize].into())

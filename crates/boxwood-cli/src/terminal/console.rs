@@ -1,6 +1,7 @@
 //! Results go to standard output, and all else to standard error.
 //!
-//! `println!` panics on a closed pipe, and passes on whatever escape codes a file's names hold.
+//! These functions replace `println!`, which panics on a closed pipe, and would pass on escape
+//! codes from the names in an input file.
 
 use anyhow::{Context, Result};
 use std::fmt::Display;
@@ -33,16 +34,16 @@ pub(crate) fn error(text: impl Display) {
     note(format!("error: {text}"));
 }
 
-/// An error in the arguments that no one flag shows. Like clap's own, it exits with 2.
+/// An error in a combination of arguments. Like clap's own errors, it exits with status 2.
 pub(crate) fn usage_error(text: &str) -> anyhow::Error {
     clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{text}\n")).into()
 }
 
-/// Spells out the characters that would steer a terminal, or reorder its text.
+/// Escapes control characters and bidirectional overrides, which a terminal would act on.
 fn escape(text: &str) -> String {
-    let steers =
+    let needs_escape =
         |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.chars()
-        .map(|c| if steers(c) { c.escape_default().to_string() } else { c.into() })
+        .map(|c| if needs_escape(c) { c.escape_default().to_string() } else { c.into() })
         .collect()
 }

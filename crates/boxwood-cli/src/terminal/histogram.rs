@@ -1,4 +1,4 @@
-//! How deep and how large a blob's leaves are.
+//! Histograms of the depths and sizes of a blob's BVH leaves.
 
 use boxwood::Blob;
 use indicatif::HumanCount;
@@ -6,7 +6,7 @@ use indicatif::HumanCount;
 /// The characters in the longest bar.
 const BAR: u64 = 40;
 
-/// The leaves of every stored mesh, each at its depth in its own tree.
+/// The leaves of every BLAS. A leaf's depth counts from the root of its own BLAS.
 #[derive(Default)]
 pub(crate) struct Leaves {
     pub(crate) by_depth: Histogram,
@@ -43,7 +43,7 @@ impl Histogram {
         self.0[value] += 1;
     }
 
-    /// The counts, from that of 0.
+    /// The counts, indexed by value.
     pub(crate) fn counts(&self) -> &[u64] {
         &self.0
     }

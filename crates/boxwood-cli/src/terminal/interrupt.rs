@@ -1,4 +1,5 @@
-//! Clears up after Ctrl-C, which runs no destructors. A draft of hits can be gigabytes long.
+//! Removes unfinished output files (drafts) after Ctrl-C, which runs no destructors. An unfinished
+//! file of hits can be gigabytes long.
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;

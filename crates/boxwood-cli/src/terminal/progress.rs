@@ -1,4 +1,4 @@
-//! How far long work has come: a bar in a terminal, and a line now and then in a log.
+//! Reports progress: as a bar in a terminal, and as a line every few seconds in a log.
 
 use crate::terminal::console;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};

@@ -1,4 +1,4 @@
-//! Quantities, as people read them.
+//! Formats counts, durations and ray throughput for people to read.
 
 use indicatif::HumanCount;
 use std::time::Duration;

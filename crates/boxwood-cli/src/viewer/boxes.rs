@@ -1,25 +1,25 @@
-//! The tree's boxes at one depth, to be outlined.
+//! Collects the BVH's boxes at one depth, to be drawn as wireframes.
 
 use boxwood::format::Tree;
 use boxwood::{Aabb, Blob};
 use glam::{Affine3A, Vec3};
 
-/// More would only be a haze.
-const MOST: usize = 200_000;
+/// The most boxes to outline. More would be too dense to read.
+const MAX_BOXES: usize = 200_000;
 
-/// Each box as the transform that makes it of a unit cube, and whether that is all of them.
-/// Depth runs on from the top level into the meshes, and a leaf above `depth` stands for itself.
+/// Returns a transform from the unit cube to each box, and whether the list is complete. Depth
+/// continues from the TLAS into each BLAS, and a leaf above `depth` gives its own box.
 pub(super) fn at_depth(blob: &Blob<'_>, depth: u32) -> (Vec<[[f32; 3]; 4]>, bool) {
     let mut boxes = Vec::new();
     let root = blob
         .top_level()
         .or(blob.mesh(0).map(|mesh| mesh.tree()))
         .filter(|tree| !tree.nodes().is_empty());
-    // A tree, where it is placed unless it is the top level, a node, and the levels to go.
+    // A stack entry is a BVH, its transform (`None` for the TLAS), a node, and the levels to go.
     let placed = blob.top_level().is_none().then_some(Affine3A::IDENTITY);
     let mut pending: Vec<(Tree<'_>, _, _, _)> =
         Vec::from_iter(root.map(|tree| (tree, placed, 0, depth)));
-    while boxes.len() < MOST
+    while boxes.len() < MAX_BOXES
         && let Some((tree, placed, at, left)) = pending.pop()
     {
         let node = tree.nodes()[at];

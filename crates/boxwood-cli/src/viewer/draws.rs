@@ -3,7 +3,7 @@
 use super::Controls;
 use super::gpu::Gpu;
 use super::gpu::{self, PipelineRecipe, READ, UNIFORM};
-use super::light::SURFACES;
+use super::light::GBUFFER_FORMATS;
 use super::world::is_glass;
 use crate::render::CLAY;
 use anyhow::Result;
@@ -15,17 +15,18 @@ use wgpu::{BufferUsages as Usage, CompareFunction, ShaderStages};
 pub(super) const OPAQUE: u32 = 0;
 pub(super) const GLASS: u32 = 1;
 
-/// A group of a mesh's triangles, as a draw that lacks only its object, and its middle.
-type Part = (Draw, Vec3);
+/// One material group of a mesh: its draw, with the object not yet set, and its box's centre.
+type Submesh = (Draw, Vec3);
 
 pub(super) struct Draws {
     tables: WgpuTables,
     ranges: Vec<Mesh>,
-    /// By mesh.
-    parts: Vec<Vec<Part>>,
+    /// The submeshes of each mesh.
+    submeshes: Vec<Vec<Submesh>>,
     instances: wgpu::Buffer,
-    /// Without sorting and with it, and without instancing and with it.
+    /// Indexed by `Controls::sorting`.
     lists: [DrawList; 2],
+    /// Indexed by `Controls::instancing`.
     recorders: [Recorder; 2],
 }
 
@@ -38,7 +39,7 @@ impl Draws {
         format: wgpu::TextureFormat,
     ) -> Self {
         let mut tables = WgpuTables::default();
-        let (ranges, parts) = upload_meshes(gpu, scene, &mut tables);
+        let (ranges, submeshes) = upload_meshes(gpu, scene, &mut tables);
         let materials = gpu.layout(ShaderStages::FRAGMENT, &[UNIFORM]);
         let colors = scene
             .materials
@@ -53,14 +54,14 @@ impl Draws {
         // A draw finds its object at a dynamic offset or, if instanced, in a table.
         let numbers = Vec::from_iter((0..scene.objects.len() as u32).map(|number| [number; 64]));
         let numbers = gpu.buffer(&numbers, Usage::UNIFORM);
-        let most = scene.objects.iter().map(|object| parts[object.mesh].len()).sum();
-        let instances = gpu.buffer(&vec![0u32; most], Usage::STORAGE);
+        let max_draws = scene.objects.iter().map(|object| submeshes[object.mesh].len()).sum();
+        let instances = gpu.buffer(&vec![0u32; max_draws], Usage::STORAGE);
         let by_offset = gpu::buffer_type(wgpu::BufferBindingType::Uniform, true);
-        let finders = [by_offset, READ].map(|ty| gpu.layout(ShaderStages::VERTEX, &[ty]));
+        let object_layouts = [by_offset, READ].map(|ty| gpu.layout(ShaderStages::VERTEX, &[ty]));
         let one =
             wgpu::BufferBinding { buffer: &numbers, offset: 0, size: wgpu::BufferSize::new(16) };
-        tables.objects = Some(gpu.group(&finders[0], [wgpu::BindingResource::Buffer(one)]));
-        tables.instances = Some(gpu.group(&finders[1], [instances.as_entire_binding()]));
+        tables.objects = Some(gpu.group(&object_layouts[0], [wgpu::BindingResource::Buffer(one)]));
+        tables.instances = Some(gpu.group(&object_layouts[1], [instances.as_entire_binding()]));
         tables.frame = Some(frame.1.clone());
 
         let attributes = &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3];
@@ -69,13 +70,15 @@ impl Draws {
             step_mode: Default::default(),
             attributes,
         })];
-        for (vertex, finder) in ["one_object", "many_objects"].into_iter().zip(&finders) {
+        for (vertex, object_layout) in
+            ["one_object", "many_objects"].into_iter().zip(&object_layouts)
+        {
             let opaque = PipelineRecipe {
                 module,
                 entries: [vertex, "opaque"],
-                groups: &[frame.0, &materials, finder],
+                groups: &[frame.0, &materials, object_layout],
                 buffers,
-                targets: &SURFACES.map(|format| Some(format.into())),
+                targets: &GBUFFER_FORMATS.map(|format| Some(format.into())),
                 topology: Default::default(),
                 depth: Some((true, CompareFunction::Greater)),
             };
@@ -88,7 +91,7 @@ impl Draws {
         let lists =
             [[Layout::SUBMISSION; 2], [Layout::OPAQUE, Layout::TRANSPARENT]].map(DrawList::new);
         let recorders = [Batching::None, Batching::Instanced].map(Recorder::new);
-        Self { tables, ranges, parts, instances, lists, recorders }
+        Self { tables, ranges, submeshes, instances, lists, recorders }
     }
 
     /// Starts a frame with the draws of these objects.
@@ -103,7 +106,7 @@ impl Draws {
         list.clear();
         for &number in visible {
             let object = &scene.objects[number as usize];
-            for &(mut draw, middle) in &self.parts[object.mesh] {
+            for &(mut draw, middle) in &self.submeshes[object.mesh] {
                 let middle =
                     Affine3A::from_cols_array_2d(&object.transform).transform_point3(middle);
                 draw.object = number;
@@ -135,15 +138,20 @@ impl Draws {
 }
 
 /// Puts all meshes in one vertex buffer and one index buffer, so that no draw rebinds either.
-fn upload_meshes(gpu: &Gpu, scene: &Scene, tables: &mut WgpuTables) -> (Vec<Mesh>, Vec<Vec<Part>>) {
+fn upload_meshes(
+    gpu: &Gpu,
+    scene: &Scene,
+    tables: &mut WgpuTables,
+) -> (Vec<Mesh>, Vec<Vec<Submesh>>) {
     let mut vertices = Vec::new();
     let mut indices = Vec::new();
     let mut ranges = Vec::new();
-    let mut parts = Vec::new();
+    let mut submeshes = Vec::new();
     for mesh in &scene.meshes {
         let base = vertices.len() as i32;
         let first = indices.len();
-        // With no normals, or with normals by corner, the shader uses each triangle's own.
+        // Missing or separately indexed normals become zero, and the shader uses the geometric
+        // normal.
         let normals = mesh.normals.as_ref().filter(|normals| normals.indices.is_none());
         let normal =
             |at| normals.and_then(|normals| normals.values.get(at).copied()).unwrap_or_default();
@@ -163,9 +171,9 @@ fn upload_meshes(gpu: &Gpu, scene: &Scene, tables: &mut WgpuTables) -> (Vec<Mesh
             let draw = Draw::new(pass, material, ranges.len() as u32 - 1, 0).in_pass(pass);
             (draw, Vec3::from(bounds.min).midpoint(bounds.max.into()))
         });
-        parts.push(own.collect());
+        submeshes.push(own.collect());
     }
     tables.vertex_buffers.push(gpu.buffer(&vertices, Usage::VERTEX));
     tables.index_buffers.push((gpu.buffer(&indices, Usage::INDEX), wgpu::IndexFormat::Uint32));
-    (ranges, parts)
+    (ranges, submeshes)
 }

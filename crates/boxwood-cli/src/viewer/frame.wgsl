@@ -1,4 +1,4 @@
-// What every pass of a frame knows, and the daylight.
+// The per-frame uniforms, and the lighting functions that all passes share.
 
 struct Frame {
     camera: mat4x4f,
@@ -10,8 +10,8 @@ struct Frame {
     sun: vec3f,
     up: vec3f,
     @align(16) size: vec2u,
-    // The length of an occlusion ray.
-    reach: f32,
+    // The length of an ambient occlusion ray.
+    ao_radius: f32,
     picked: u32,
 }
 
@@ -25,12 +25,12 @@ fn sky(direction: vec3f) -> vec3f {
 }
 
 // The light on a matt surface, given how much of the sun and of the sky it sees.
-fn daylight(normal: vec3f, sunlit: f32, open: f32) -> vec3f {
+fn daylight(normal: vec3f, sun_visibility: f32, sky_visibility: f32) -> vec3f {
     let ambient = mix(vec3f(0.5, 0.47, 0.42), vec3f(0.62, 0.7, 0.85), 0.5 + 0.5 * dot(normal, frame.up));
-    return SUNLIGHT * saturate(dot(normal, frame.sun)) * sunlit + ambient * (0.1 + 0.9 * open);
+    return SUNLIGHT * saturate(dot(normal, frame.sun)) * sun_visibility + ambient * (0.1 + 0.9 * sky_visibility);
 }
 
-// Rolls bright colours off, so that they keep their hue.
-fn develop(light: vec3f) -> vec3f {
+// Compresses bright colours by one factor for all channels, so that they keep their hue.
+fn tone_map(light: vec3f) -> vec3f {
     return light / pow(1.0 + pow(max(max(light.r, light.g), max(light.b, 1e-6)), 3.0), 1.0 / 3.0);
 }

@@ -45,7 +45,7 @@ pub(super) struct PipelineRecipe<'a> {
 
 pub(super) const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 
-/// The facade's device, with the helpers below.
+/// A [`boxwood::Gpu`], with helpers that make wgpu's resources.
 pub(super) struct Gpu(boxwood::Gpu);
 
 impl std::ops::Deref for Gpu {
@@ -64,7 +64,7 @@ impl Gpu {
         Self(gpu)
     }
 
-    /// A buffer that can be written again. It is never empty, which WebGPU could not bind.
+    /// A writable buffer that holds `items`. It is never empty, as WebGPU cannot bind an empty one.
     pub(super) fn buffer(&self, items: &[impl Pod], usage: BufferUsages) -> Buffer {
         let size = size_of_val(items).max(64) as u64;
         let usage = usage | BufferUsages::COPY_DST;
@@ -98,7 +98,7 @@ impl Gpu {
         texture.create_view(&Default::default())
     }
 
-    /// A layout of these at bindings 0, 1 and so on.
+    /// A bind group layout with `types` at bindings 0, 1 and so on.
     pub(super) fn layout(
         &self,
         visibility: ShaderStages,
@@ -249,7 +249,7 @@ pub(super) fn render_pass<'e>(
     })
 }
 
-/// A target that takes premultiplied colour over what it has.
+/// A colour target with premultiplied alpha blending.
 pub(super) fn blended(format: wgpu::TextureFormat) -> [Option<wgpu::ColorTargetState>; 1] {
     [Some(wgpu::ColorTargetState {
         blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),

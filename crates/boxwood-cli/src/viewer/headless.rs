@@ -1,8 +1,8 @@
-//! Frames with no window.
+//! Runs the viewer with no window, for screenshots, timings and picks.
 
 use super::gpu::Gpu;
-use super::renderer::{Renderer, Shot, check_size};
-use super::{Controls, Figures, Orbit, World};
+use super::renderer::{FrameInput, Renderer, check_size};
+use super::{Controls, FrameStats, Orbit, World};
 use crate::files::output::Output;
 use crate::render::Size;
 use crate::terminal::console;
@@ -12,10 +12,10 @@ use std::io::Write;
 use wgpu::TextureUsages as Usage;
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
-/// The scene's own time from one frame to the next, in seconds.
+/// The animation's time step from one frame to the next, in seconds.
 const STEP: f32 = 1.0 / 60.0;
 
-/// Draws one frame, or `frames` and prints the median one's figures.
+/// Draws one frame or, given `frames`, that many and prints the median frame's statistics.
 pub(crate) fn headless(
     (mut world, orbit): (World, Orbit),
     controls: Controls,
@@ -45,18 +45,18 @@ pub(crate) fn headless(
         check_size(&gpu, size)?;
         let target = gpu.texture(size, FORMAT, Usage::RENDER_ATTACHMENT | Usage::COPY_SRC);
         let mut renderer = Renderer::new(&gpu, &mut world, FORMAT)?;
-        let shots = (0..frames.unwrap_or(1)).map(|frame| Shot {
+        let inputs = (0..frames.unwrap_or(1)).map(|frame| FrameInput {
             orbit,
             controls,
             time: frame as f32 * STEP,
             picked,
         });
-        let all: Result<Vec<Figures>> =
-            shots.map(|shot| renderer.draw(&gpu, &mut world, &shot, &target)).collect();
+        let all: Result<Vec<FrameStats>> =
+            inputs.map(|input| renderer.draw(&gpu, &mut world, &input, &target)).collect();
         all.map(|all| (all, target))
     })?;
     if frames.is_some() {
-        all.sort_by_key(|figures| figures.frame);
+        all.sort_by_key(|stats| stats.frame);
         let median = all[(all.len() - 1) / 2];
         console::table(&median.rows())?;
         console::print(format!("\n{}", median.counters))?;

@@ -1,4 +1,4 @@
-//! The traced half of a frame: shadows and ambient occlusion for the surfaces that were rasterized.
+//! The deferred lighting pass: ray-traced shadows and ambient occlusion over the G-buffer.
 
 use super::Controls;
 use super::gpu::Gpu;
@@ -15,13 +15,13 @@ use wgpu::{
     TextureUsages, TextureView,
 };
 
-/// A position with its triangle's normal, and a colour with its smooth normal.
-pub(super) const SURFACES: [Format; 2] = [Format::Rgba32Uint, Format::Rg32Uint];
+/// The G-buffer's formats: position with geometric normal, and colour with shading normal.
+pub(super) const GBUFFER_FORMATS: [Format; 2] = [Format::Rgba32Uint, Format::Rg32Uint];
 
-/// Everything that has the size of the picture.
+/// The textures and buffers that are made again when the picture's size changes.
 pub(super) struct Targets {
     pub(super) size: UVec2,
-    pub(super) surfaces: [TextureView; 2],
+    pub(super) gbuffer: [TextureView; 2],
     pub(super) depth: TextureView,
     group: wgpu::BindGroup,
     /// The lit picture, for a fragment shader to read.
@@ -32,11 +32,11 @@ pub(super) struct Light {
     layout: BindGroupLayout,
     pub(super) picture_layout: BindGroupLayout,
     glass: wgpu::Buffer,
-    /// The rays of this frame.
+    /// Counts the rays traced in this frame.
     pub(super) ray_count: wgpu::Buffer,
-    /// Where objects move, this serves the `wide` kernel, and uploads no mesh again.
+    /// The scene for the `wide` kernel when objects move. Its meshes are uploaded only once.
     dynamic: Option<DynamicScene>,
-    /// Otherwise the blob is uploaded, and again whenever it changes.
+    /// The scene in all other cases: the whole blob, uploaded again whenever it changes.
     uploaded: Option<(Kernel, Tracer)>,
     pipelines: HashMap<Shader, [wgpu::ComputePipeline; 3]>,
 }
@@ -63,19 +63,19 @@ impl Light {
 
     pub(super) fn targets(&self, gpu: &Gpu, size: UVec2) -> Targets {
         let drawn = TextureUsages::RENDER_ATTACHMENT;
-        let surfaces = SURFACES
+        let gbuffer = GBUFFER_FORMATS
             .map(|format| gpu.texture(size, format, drawn | TextureUsages::TEXTURE_BINDING));
         let [traced, picture] = [(); 2]
             .map(|()| gpu.buffer(&vec![0u32; size.element_product() as usize], Usage::STORAGE));
         let buffers =
             [&self.glass, &self.ray_count, &traced, &picture].map(wgpu::Buffer::as_entire_binding);
         let group = gpu
-            .group(&self.layout, surfaces.iter().map(BindingResource::TextureView).chain(buffers));
+            .group(&self.layout, gbuffer.iter().map(BindingResource::TextureView).chain(buffers));
         let picture = gpu.group(&self.picture_layout, [picture.as_entire_binding()]);
-        Targets { size, surfaces, depth: gpu.texture(size, gpu::DEPTH, drawn), group, picture }
+        Targets { size, gbuffer, depth: gpu.texture(size, gpu::DEPTH, drawn), group, picture }
     }
 
-    /// Brings the GPU's tree up to date with the objects that `moved`, and returns its tracer.
+    /// Brings the GPU's BVH up to date with the objects that `moved`, and returns its tracer.
     pub(super) fn tracer(
         &mut self,
         gpu: &Gpu,
@@ -93,15 +93,18 @@ impl Light {
             dynamic.update(encoder, &[])?;
             return Ok(dynamic.tracer().clone());
         }
-        let tracer =
-            match self.uploaded.take().filter(|(held, _)| *held == kernel && moved.is_empty()) {
-                Some((_, tracer)) => tracer,
-                None => {
-                    let mut options = boxwood::gpu::Options::from(kernel);
-                    options.spare_storage_buffers = 3;
-                    Tracer::with_options(&gpu.device, &gpu.queue, world.traced()?, options)?
-                }
-            };
+        let tracer = match self
+            .uploaded
+            .take()
+            .filter(|(uploaded_for, _)| *uploaded_for == kernel && moved.is_empty())
+        {
+            Some((_, tracer)) => tracer,
+            None => {
+                let mut options = boxwood::gpu::Options::from(kernel);
+                options.spare_storage_buffers = 3;
+                Tracer::with_options(&gpu.device, &gpu.queue, world.traced()?, options)?
+            }
+        };
         Ok(self.uploaded.insert((kernel, tracer)).1.clone())
     }
 
@@ -140,7 +143,8 @@ impl Light {
     }
 }
 
-/// For each object, the word where its mesh's bits start. Then for each mesh, a bit for each triangle of glass.
+/// The table for the shader's hit filter. First comes a word for each object: the offset of its
+/// mesh's bitset. Then come the bitsets, in which a set bit marks a glass triangle.
 fn glass_bits(scene: &Scene) -> Vec<u32> {
     let mut words = vec![0; scene.objects.len()];
     let mut starts = Vec::new();

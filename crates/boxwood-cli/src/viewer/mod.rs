@@ -1,7 +1,7 @@
 //! A small renderer that uses every crate, through their public interfaces alone.
 //!
-//! A frame culls objects with the tree, sorts and instances their draws, rasterizes them, and
-//! traces shadows and ambient occlusion from its own WGSL.
+//! A frame frustum-culls objects with the BVH, sorts and instances their draws, rasterizes a
+//! G-buffer, and traces shadows and ambient occlusion from its own WGSL.
 
 mod boxes;
 mod draws;
@@ -25,7 +25,7 @@ use boxwood::Kernel;
 use boxwood::draw::Counters;
 use std::time::Duration;
 
-/// What the panel switches.
+/// The settings that the panel can change.
 #[derive(Clone, Copy)]
 pub(crate) struct Controls {
     pub(crate) sorting: bool,
@@ -34,13 +34,13 @@ pub(crate) struct Controls {
     pub(crate) moving: bool,
     pub(crate) kernel: Kernel,
     pub(crate) heat: bool,
-    /// The depth of the boxes to outline.
+    /// The BVH depth whose boxes are outlined.
     pub(crate) boxes: Option<u32>,
 }
 
-/// What one frame took.
+/// One frame's timings and counts.
 #[derive(Clone, Copy, Default)]
-struct Figures {
+struct FrameStats {
     /// The whole frame, until the GPU had finished it.
     frame: Duration,
     /// Moving the objects, and culling them.
@@ -52,7 +52,7 @@ struct Figures {
     counters: Counters,
 }
 
-impl Figures {
+impl FrameStats {
     fn rows(&self) -> [(&'static str, String); 5] {
         let rate = f64::from(self.rays) / self.frame.as_secs_f64().max(1e-9) / 1e6;
         [

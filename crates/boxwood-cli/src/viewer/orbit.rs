@@ -45,7 +45,7 @@ impl Orbit {
         self.back = (Quat::from_axis_angle(self.up, -PI * drag.x) * tilted).normalize();
     }
 
-    /// Keeps the target's plane under a drag.
+    /// Pans so that points at the target's depth follow the pointer.
     pub(super) fn pan(&mut self, drag: Vec2) {
         let across = self.back.cross(self.right()) * drag.y - self.right() * drag.x;
         self.target += across * 2.0 * self.half_height * self.distance;
@@ -56,7 +56,7 @@ impl Orbit {
         self.distance = (self.distance * 0.88f32.powf(notches)).max(nearest).min(1e15);
     }
 
-    /// From the world to clip space, with depth reversed and no far plane.
+    /// The view-projection matrix, with reversed depth and no far plane.
     pub(super) fn matrix(&self, size: Vec2) -> Mat4 {
         let fov = 2.0 * self.half_height.atan();
         let near = 1e-6 * self.distance;

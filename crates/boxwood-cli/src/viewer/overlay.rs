@@ -1,4 +1,4 @@
-//! Draws egui's triangles. Its own painter is tied to one version of wgpu, which is not ours.
+//! Draws egui's triangles. egui's own renderer needs a different version of wgpu from ours.
 
 use super::gpu::Gpu;
 use super::gpu::{self, PipelineRecipe};

@@ -1,7 +1,7 @@
 // egui's triangles, whose colours are premultiplied and gamma-encoded.
 
 @group(0) @binding(0) var glyphs: texture_2d<f32>;
-@group(0) @binding(1) var smoothly: sampler;
+@group(0) @binding(1) var linear_sampler: sampler;
 
 struct Point {
     @builtin(position) clip: vec4f,
@@ -16,6 +16,6 @@ fn vertex(@location(0) clip: vec2f, @location(1) uv: vec2f, @location(2) color: 
 
 @fragment
 fn fragment(point: Point) -> @location(0) vec4f {
-    let color = point.color * textureSample(glyphs, smoothly, point.uv);
+    let color = point.color * textureSample(glyphs, linear_sampler, point.uv);
     return vec4f(pow(color.rgb + 1e-9, vec3f(2.2)), color.a);
 }

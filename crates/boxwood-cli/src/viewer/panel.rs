@@ -1,23 +1,23 @@
-//! The panel of figures and switches.
+//! The egui panel of frame statistics and settings.
 
 use super::world::Pick;
-use super::{Controls, Figures};
+use super::{Controls, FrameStats};
 use boxwood::Kernel;
 use egui::{Context, Grid, RichText, Ui};
 
-/// Deeper than the top level and a mesh together usually go.
+/// The depth slider's limit. A TLAS and a BLAS together are seldom deeper.
 const DEEPEST: u32 = 40;
 
 pub(super) fn show(
     context: &Context,
     controls: &mut Controls,
-    figures: &Figures,
+    stats: &FrameStats,
     pick: Option<&Pick>,
     is_animated: bool,
 ) {
     egui::Window::new("Boxwood").default_pos([12.0, 12.0]).resizable(false).show(context, |ui| {
-        rows(ui, "figures", &figures.rows());
-        ui.label(RichText::new(figures.counters.to_string()).monospace().size(11.0));
+        rows(ui, "figures", &stats.rows());
+        ui.label(RichText::new(stats.counters.to_string()).monospace().size(11.0));
         ui.separator();
         ui.horizontal(|ui| {
             ui.checkbox(&mut controls.sorting, "sorting");

@@ -1,5 +1,6 @@
 
-// The rasterized passes: opaque surfaces before the light is traced, and the rest after.
+// The raster passes. Opaque surfaces fill the G-buffer before `light.wgsl` runs. The lit picture, box outlines and
+// glass are drawn after it.
 
 @group(0) @binding(1) var<storage> transforms: array<mat4x3f>;
 @group(1) @binding(0) var<uniform> base_color: vec4f;
@@ -42,7 +43,7 @@ fn unit(vector: vec3f) -> vec3f {
     return scaled / max(length(scaled), 1e-6);
 }
 
-// The triangle's own normal and the smooth one, both on the side that is seen.
+// The geometric normal and the shading normal, both on the side that faces the eye.
 fn normals(point: Point) -> mat2x3f {
     let own = unit(cross(unit(dpdy(point.position)), unit(dpdx(point.position))));
     let given = unit(point.normal) * sign(dot(point.normal, own));
@@ -53,8 +54,11 @@ fn color(point: Point) -> vec3f {
     return select(saturate(base_color.rgb), vec3f(1.0, 0.45, 0.0), point.object == frame.picked);
 }
 
+// A texel of the G-buffer.
 struct Surface {
+    // The world position, and the packed geometric normal.
     @location(0) place: vec4u,
+    // The packed square root of the colour, and the packed shading normal.
     @location(1) look: vec2u,
 }
 
@@ -80,11 +84,11 @@ fn glass(point: Point) -> @location(0) vec4f {
 fn glass_color(point: Point) -> vec4f {
     let normal = normals(point)[1];
     let view = unit(point.position - frame.eye);
-    let mirror = 0.04 + 0.6 * pow(saturate(1.0 - abs(dot(view, normal))), 5.0);
+    let fresnel = 0.04 + 0.6 * pow(saturate(1.0 - abs(dot(view, normal))), 5.0);
     // Both faces of a solid are drawn, and together they give the material's opacity.
-    let opacity = (1.0 - sqrt(1.0 - saturate(base_color.a))) * (1.0 - mirror);
-    let own = develop(color(point) * daylight(normal, 0.6, 0.7));
-    return vec4f(own * opacity + sky(reflect(view, normal)) * mirror, opacity + mirror);
+    let opacity = (1.0 - sqrt(1.0 - saturate(base_color.a))) * (1.0 - fresnel);
+    let own = tone_map(color(point) * daylight(normal, 0.6, 0.7));
+    return vec4f(own * opacity + sky(reflect(view, normal)) * fresnel, opacity + fresnel);
 }
 
 // The picture that `light.wgsl` made, as the square roots of its colours.

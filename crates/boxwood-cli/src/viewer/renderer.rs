@@ -1,10 +1,10 @@
-//! One frame, from moving the objects to outlining the tree.
+//! Renders one frame: animation, culling, the G-buffer, traced lighting, BVH outlines and glass.
 
 use super::draws::{Draws, GLASS, OPAQUE};
 use super::gpu::Gpu;
 use super::gpu::{self, PipelineRecipe, READ, UNIFORM};
 use super::light::{Light, Targets};
-use super::{Controls, Figures, Orbit, World, boxes};
+use super::{Controls, FrameStats, Orbit, World, boxes};
 use crate::terminal::console;
 use anyhow::{Result, ensure};
 use bytemuck::{Pod, Zeroable, cast_slice};
@@ -12,23 +12,23 @@ use glam::{Quat, UVec2, Vec3};
 use std::time::Instant;
 use wgpu::{BufferUsages as Usage, CompareFunction, PrimitiveTopology, ShaderStages};
 
-/// Towards the sun, when y is up.
+/// The direction to the sun, when y is up.
 const SUN: Vec3 = Vec3::new(-0.42, 0.84, 0.34);
 
-/// It mirrors `Frame` in `frame.wgsl`.
+/// The per-frame uniforms, laid out as `Frame` in `frame.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Frame {
     camera: [f32; 16],
-    /// The eye, the three of [`Orbit::pixel_rays`], the sun, and up.
+    /// The eye, the three vectors of [`Orbit::pixel_rays`], the sun's direction, and up.
     vectors: [[f32; 4]; 6],
     size: [u32; 2],
-    reach: f32,
+    ao_radius: f32,
     picked: u32,
 }
 
-/// What to draw.
-pub(super) struct Shot {
+/// The camera, settings, time and selection for one frame.
+pub(super) struct FrameInput {
     pub(super) orbit: Orbit,
     pub(super) controls: Controls,
     pub(super) time: f32,
@@ -45,11 +45,11 @@ pub(super) struct Renderer {
     targets: Option<Targets>,
     backdrop: wgpu::RenderPipeline,
     outlines: wgpu::RenderPipeline,
-    /// The depth that is outlined, its boxes, and their number.
+    /// The outlined BVH depth, the buffer of its boxes, and their count.
     boxes: Option<(u32, wgpu::Buffer, u32)>,
     ray_count: wgpu::Buffer,
-    /// The length of an occlusion ray.
-    reach: f32,
+    /// The length of an ambient occlusion ray.
+    ao_radius: f32,
 }
 
 impl Renderer {
@@ -91,7 +91,7 @@ impl Renderer {
             ..backdrop.clone()
         };
         let [backdrop, outlines] = [backdrop, outlines].map(|recipe| gpu.render_pipeline(recipe));
-        let reach = world
+        let ao_radius = world
             .blob()?
             .bounds()
             .map_or(0.0, |all| 0.1 * Vec3::from(all.min).distance(all.max.into()));
@@ -109,7 +109,7 @@ impl Renderer {
             outlines,
             boxes: None,
             ray_count,
-            reach,
+            ao_radius,
         })
     }
 
@@ -118,30 +118,26 @@ impl Renderer {
         &mut self,
         gpu: &Gpu,
         world: &mut World,
-        shot: &Shot,
+        input: &FrameInput,
         target: &wgpu::TextureView,
-    ) -> Result<Figures> {
+    ) -> Result<FrameStats> {
         let start = Instant::now();
-        let controls = shot.controls;
+        let controls = input.controls;
         let size = UVec2::new(target.texture().width(), target.texture().height());
-        let moved = world.animate(shot.time)?;
+        let moved = world.animate(input.time)?;
         let visible = match controls.culling {
-            true => world.visible(shot.orbit.matrix(size.as_vec2()))?,
+            true => world.visible(input.orbit.matrix(size.as_vec2()))?,
             false => world.all(),
         };
         let cull = start.elapsed();
 
-        self.upload(gpu, world, shot, size, !moved.is_empty())?;
-        self.draws.fill(&world.scene, &visible, shot.orbit.eye(), controls)?;
+        self.upload(gpu, world, input, size, !moved.is_empty())?;
+        self.draws.fill(&world.scene, &visible, input.orbit.eye(), controls)?;
         let kept = self.targets.take().filter(|targets| targets.size == size);
         let targets = self.targets.insert(kept.unwrap_or_else(|| self.light.targets(gpu, size)));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let mut pass = gpu::render_pass(
-            &mut encoder,
-            &targets.surfaces.each_ref(),
-            Some(&targets.depth),
-            true,
-        );
+        let mut pass =
+            gpu::render_pass(&mut encoder, &targets.gbuffer.each_ref(), Some(&targets.depth), true);
         self.draws.record(&mut pass, OPAQUE, controls)?;
         drop(pass);
 
@@ -174,7 +170,14 @@ impl Renderer {
 
         let rays =
             bytemuck::pod_read_unaligned(&gpu.submit_and_read(encoder, &self.ray_count)?[..4]);
-        Ok(Figures { frame: start.elapsed(), cull, record, visible: visible.len(), rays, counters })
+        Ok(FrameStats {
+            frame: start.elapsed(),
+            cull,
+            record,
+            visible: visible.len(),
+            rays,
+            counters,
+        })
     }
 
     /// Writes what has changed since the last frame.
@@ -182,11 +185,11 @@ impl Renderer {
         &mut self,
         gpu: &Gpu,
         world: &mut World,
-        shot: &Shot,
+        input: &FrameInput,
         size: UVec2,
         moved: bool,
     ) -> Result<()> {
-        let Shot { orbit, controls, picked, .. } = shot;
+        let FrameInput { orbit, controls, picked, .. } = input;
         let [corner, right, down] = orbit.pixel_rays(size.as_vec2());
         let sun = Quat::from_rotation_arc(Vec3::Y, orbit.up) * SUN.normalize();
         let frame = Frame {
@@ -194,7 +197,7 @@ impl Renderer {
             vectors: [orbit.eye(), corner, right, down, sun, orbit.up]
                 .map(|each| each.extend(0.0).into()),
             size: size.into(),
-            reach: self.reach,
+            ao_radius: self.ao_radius,
             picked: picked.unwrap_or(u32::MAX),
         };
         gpu.queue.write_buffer(&self.frame, 0, cast_slice(&[frame]));

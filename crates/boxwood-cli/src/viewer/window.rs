@@ -2,9 +2,9 @@
 
 use super::gpu::Gpu;
 use super::overlay::Overlay;
-use super::renderer::{Renderer, Shot, check_size};
+use super::renderer::{FrameInput, Renderer, check_size};
 use super::world::Pick;
-use super::{Controls, Figures, Orbit, World, panel};
+use super::{Controls, FrameStats, Orbit, World, panel};
 use crate::render::Size;
 use anyhow::{Context, Result, anyhow, bail};
 use egui::PointerButton;
@@ -17,7 +17,7 @@ use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::window::{Window, WindowId};
 
-/// egui's points for a notch of the wheel.
+/// How far one notch of the mouse wheel scrolls, in egui's points.
 const NOTCH: f32 = 40.0;
 
 /// Runs until the window is closed. The scene is loaded only once there is a display to show it on.
@@ -30,9 +30,14 @@ pub(crate) fn in_window(
         |_| anyhow!("no window can be opened, as there is no display; --screenshot needs none");
     let events = EventLoop::new().map_err(no_display)?;
     let (world, orbit) = load()?;
-    let shot = Shot { orbit, controls, time: 0.0, picked: None };
-    let state =
-        State { world, shot, pick: None, figures: Figures::default(), clock: Instant::now() };
+    let next_frame = FrameInput { orbit, controls, time: 0.0, picked: None };
+    let state = State {
+        world,
+        next_frame,
+        pick: None,
+        stats: FrameStats::default(),
+        clock: Instant::now(),
+    };
     let mut app = App { state, size, screen: None, result: Ok(()) };
     events.run_app(&mut app)?;
     app.result
@@ -47,9 +52,9 @@ struct App {
 
 struct State {
     world: World,
-    shot: Shot,
+    next_frame: FrameInput,
     pick: Option<Pick>,
-    figures: Figures,
+    stats: FrameStats,
     /// When the last frame began.
     clock: Instant,
 }
@@ -57,7 +62,7 @@ struct State {
 struct Screen {
     window: Arc<Window>,
     surface: wgpu::Surface<'static>,
-    /// Its size is 0 until it has been applied, and when it must be again.
+    /// A width of 0 makes the next redraw configure the surface.
     config: wgpu::SurfaceConfiguration,
     input: egui_winit::State,
     renderer: Renderer,
@@ -185,18 +190,24 @@ impl Screen {
     ) -> Result<()> {
         let context = self.input.egui_ctx().clone();
         let mut click = None;
-        let State { world, shot, pick, figures, clock } = state;
+        let State { world, next_frame, pick, stats, clock } = state;
         let output = context.run(self.input.take_egui_input(&self.window), |context| {
-            click = click.or(steer(context, &mut shot.orbit));
-            panel::show(context, &mut shot.controls, figures, pick.as_ref(), world.is_animated());
+            click = click.or(steer(context, &mut next_frame.orbit));
+            panel::show(
+                context,
+                &mut next_frame.controls,
+                stats,
+                pick.as_ref(),
+                world.is_animated(),
+            );
         });
         if let Some(position) = click {
-            *pick = world.pick(&shot.orbit.ray(position * output.pixels_per_point, size))?;
-            shot.picked = pick.as_ref().map(|pick| pick.instance);
+            *pick = world.pick(&next_frame.orbit.ray(position * output.pixels_per_point, size))?;
+            next_frame.picked = pick.as_ref().map(|pick| pick.instance);
         }
         let passed = std::mem::replace(clock, Instant::now()).elapsed().as_secs_f32();
-        shot.time += if shot.controls.moving { passed.min(0.25) } else { 0.0 };
-        *figures = self.renderer.draw(gpu, world, shot, target)?;
+        next_frame.time += if next_frame.controls.moving { passed.min(0.25) } else { 0.0 };
+        *stats = self.renderer.draw(gpu, world, next_frame, target)?;
 
         let shapes = context.tessellate(output.shapes, output.pixels_per_point);
         self.overlay.draw(gpu, shapes, output.textures_delta, output.pixels_per_point, target);

@@ -1,4 +1,4 @@
-//! The scene as the CPU knows it: what moves, what is in sight, and what a click picks.
+//! The scene on the CPU: animation, frustum culling and picking.
 
 use crate::files::input::{self, SceneFile};
 use crate::scenes::plaza;
@@ -14,9 +14,9 @@ const GLASS: u32 = 2;
 
 pub(crate) struct World {
     pub(super) scene: Scene,
-    /// Each object keeps a tree of its own here, so that it can be culled and moved.
+    /// The scene with no objects merged, so that each can be culled and moved.
     refitter: Refitter,
-    /// If nothing moves, the GPU traces this faster tree, in which objects are merged.
+    /// If nothing moves, the GPU traces this faster BVH, in which objects are merged.
     merged: Option<Blob<'static>>,
     is_animated: bool,
 }
@@ -28,9 +28,9 @@ pub(super) struct Pick {
 }
 
 impl World {
-    /// Only a world that `is_drawn` needs the merged tree, which is slow to build.
+    /// Loads a mesh file. The merged BVH is slow to build, so it is built only if `is_drawn`.
     pub(crate) fn load(mesh: &SceneFile<'_>, recenter: bool, is_drawn: bool) -> Result<Self> {
-        let (scene, blob) = mesh.bake_to_draw(recenter, apart(Quality::Balanced))?;
+        let (scene, blob) = mesh.bake_to_draw(recenter, unmerged(Quality::Balanced))?;
         let merged = is_drawn.then(|| build(&scene, Quality::Best.into())).transpose()?;
         Ok(Self { scene, refitter: Refitter::new(blob)?, merged, is_animated: false })
     }
@@ -38,7 +38,7 @@ impl World {
     pub(crate) fn generated() -> Result<Self> {
         let scene = plaza::scene();
         Ok(Self {
-            refitter: Refitter::new(build(&scene, apart(Quality::Best))?)?,
+            refitter: Refitter::new(build(&scene, unmerged(Quality::Best))?)?,
             scene,
             merged: None,
             is_animated: true,
@@ -53,7 +53,7 @@ impl World {
         Ok(self.refitter.blob()?)
     }
 
-    /// The tree that the GPU traces.
+    /// The blob that the GPU traces.
     pub(super) fn traced(&mut self) -> Result<&Blob<'static>> {
         self.merged.as_ref().map_or_else(|| Ok(self.refitter.blob()?), Ok)
     }
@@ -72,7 +72,7 @@ impl World {
         Ok(moved)
     }
 
-    /// Every object but those that their transform hides, which no query finds.
+    /// Every object, except those hidden by their transform, which culling would not return either.
     pub(super) fn all(&self) -> Vec<u32> {
         let objects = (0..).zip(&self.scene.objects);
         objects
@@ -81,7 +81,7 @@ impl World {
             .collect()
     }
 
-    /// The objects that a camera sees any of.
+    /// The objects that are at least partly inside the camera's frustum.
     pub(super) fn visible(&mut self, camera: Mat4) -> Result<Vec<u32>> {
         Ok(CpuTracer::new(self.blob()?)?.instances_in(Region::frustum(camera.to_cols_array_2d())))
     }
@@ -103,13 +103,13 @@ impl World {
     }
 }
 
-fn apart(quality: Quality) -> Settings {
+fn unmerged(quality: Quality) -> Settings {
     let mut settings = Settings::from(quality);
     settings.merge = Merge::None;
     settings
 }
 
-/// Builds a tree that lets light through glass. Only an object that is partly glass needs the filter.
+/// Builds a BVH that lets light through glass. Only a partly glass object needs the hit filter.
 fn build(scene: &Scene, settings: Settings) -> Result<Blob<'static>> {
     let adjust = |_, object: Object| {
         let groups = &scene.meshes[object.mesh].groups;

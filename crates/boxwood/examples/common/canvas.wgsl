@@ -9,7 +9,7 @@ struct Camera {
 }
 
 @group(0) @binding(0) var<uniform> camera: Camera;
-// The sum of each pixel's samples, and then their count.
+// For each pixel: the sum of its samples in `xyz`, and their count in `w`.
 @group(0) @binding(1) var<storage, read_write> pixels: array<vec4f>;
 
 const SUN = vec3f(-0.48, 0.64, 0.6);
@@ -38,7 +38,7 @@ fn add_sample(pixel: vec2u, colour: vec3f) {
 
 var<private> seed: u32;
 
-// From 0 to 1, by O'Neill's PCG.
+// A random number from 0 to 1, by O'Neill's PCG.
 fn random() -> f32 {
     seed = seed * 747796405u + 2891336453u;
     let word = (seed ^ (seed >> (4u + (seed >> 28u)))) * 277803737u;

@@ -46,7 +46,7 @@ impl Gpu {
         self.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
     }
 
-    /// The one entry point of a compute shader with one group.
+    /// A pipeline for a compute shader that has one entry point and one bind group.
     pub(crate) fn pipeline(
         &self,
         source: &str,
@@ -85,7 +85,7 @@ impl Gpu {
         })
     }
 
-    /// A group with these at bindings 0, 1 and so on.
+    /// A bind group with these resources at bindings 0, 1 and so on.
     pub(crate) fn group(&self, bindings: &[Binding<'_>]) -> Group {
         let visibility = wgpu::ShaderStages::COMPUTE | wgpu::ShaderStages::FRAGMENT;
         let entries = (0..).zip(bindings).map(|(binding, each)| {
@@ -148,7 +148,7 @@ impl<'a> Canvas<'a> {
         let Gpu { device, queue } = self.gpu;
         let (module, layout) = &self.compile(source, groups);
         let pipeline = self.gpu.compute_pipeline(module, layout);
-        // A submission each, since a system resets a GPU that stays busy for seconds.
+        // Each sample is its own submission, since the OS resets a GPU that stays busy for seconds.
         for _ in 0..samples {
             let mut encoder = device.create_command_encoder(&Default::default());
             let mut pass = encoder.begin_compute_pass(&Default::default());

@@ -9,19 +9,19 @@ pub(crate) struct Shape {
     pub(crate) triangles: Vec<[u32; 3]>,
 }
 
-/// Scales, turns about the y axis, and then moves.
+/// A transform that scales, turns about the y axis, and then moves.
 pub(crate) fn place(position: [f32; 3], scale: [f32; 3], turn: f32) -> [[f32; 3]; 4] {
     let turn = Quat::from_rotation_y(turn);
     Affine3A::from_scale_rotation_translation(scale.into(), turn, position.into())
         .to_cols_array_2d()
 }
 
-/// From -1 to 1 in x and z, facing up.
+/// A square from -1 to 1 in x and z, facing up.
 pub(crate) fn square() -> Shape {
     grid(1, 1, |u, v| (vec3(2.0 * u - 1.0, 0.0, 1.0 - 2.0 * v), Vec3::Y))
 }
 
-/// Of radius 1.
+/// A sphere of radius 1.
 pub(crate) fn ball() -> Shape {
     grid(32, 16, |u, v| {
         let point = around(u) * (PI * v).sin() - Vec3::Y * (PI * v).cos();
@@ -29,12 +29,12 @@ pub(crate) fn ball() -> Shape {
     })
 }
 
-/// Of radius 1, from 0 to 1 in y, with open ends.
+/// A cylinder of radius 1, from 0 to 1 in y, with open ends.
 pub(crate) fn tube() -> Shape {
     grid(16, 1, |u, v| (around(u) + Vec3::Y * v, around(u)))
 }
 
-/// Of radius 1 and thickness 0.6, standing on its rim.
+/// A torus of radius 1 and thickness 0.6, standing on its rim.
 pub(crate) fn ring() -> Shape {
     let upright = Quat::from_rotation_x(PI / 2.0);
     grid(48, 16, |u, v| {
@@ -43,7 +43,7 @@ pub(crate) fn ring() -> Shape {
     })
 }
 
-/// From -1 to 1 in x and z, and from 0 to 1 in y, with no floor.
+/// A box from -1 to 1 in x and z, and from 0 to 1 in y, with no bottom face.
 pub(crate) fn block() -> Shape {
     let corners = [[1.0, 1.0], [1.0, -1.0], [-1.0, -1.0], [-1.0, 1.0]];
     grid(4, 2, |u, v| {

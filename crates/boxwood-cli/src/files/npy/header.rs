@@ -1,19 +1,20 @@
 //! The header of a `.npy` file.
 //!
-//! It is a Python literal of three plain values. npyz does not read it here, since that allocates
-//! whatever length a file claims, up to 4 GB, and multiplies the shape with no check for overflow.
+//! The header is a Python dict literal of three plain values. It is parsed here because npyz
+//! allocates whatever length a file claims, up to 4 GB, and multiplies the shape with no check for
+//! overflow.
 
 use anyhow::{Context, Result, bail};
 use std::io::Read;
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 const ZIP_MAGIC: &[u8] = b"PK";
-/// The longest that NumPy itself reads.
-const MOST_BYTES: u64 = 10_000;
+/// The longest header that NumPy itself reads.
+const MAX_HEADER_BYTES: u64 = 10_000;
 const NOT_AN_ARRAY: &str = "header: not an array as `numpy.save` writes it";
 
 pub(super) struct Header {
-    /// Where the array starts.
+    /// The header's length in bytes, which is the offset of the array's data.
     pub(super) length: u64,
     /// The type, such as `<f4`, unless the array is one of records.
     pub(super) descr: Option<String>,
@@ -45,8 +46,8 @@ impl Header {
             Ok(bytes)
         };
         let size = next(width)?.iter().rfold(0, |size, &byte| size << 8 | u64::from(byte));
-        if size > MOST_BYTES {
-            bail!("header: it has {size} bytes, and may have {MOST_BYTES}");
+        if size > MAX_HEADER_BYTES {
+            bail!("header: it has {size} bytes, and may have {MAX_HEADER_BYTES}");
         }
         let text = next(size)?;
         Self::parse(&String::from_utf8_lossy(&text), length).context(NOT_AN_ARRAY)

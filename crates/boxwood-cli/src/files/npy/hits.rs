@@ -12,7 +12,7 @@ const FIELDS: [(&str, &str); 5] =
 pub(crate) struct HitWriter<W>(W);
 
 impl<W: Write> HitWriter<W> {
-    /// Writes the header for a hit for each ray.
+    /// Writes the header of an array with one hit for each ray.
     pub(crate) fn new(writer: W, shape: &Shape) -> io::Result<Self> {
         let fields = FIELDS.map(|(name, code)| Field {
             name: name.into(),

@@ -12,17 +12,18 @@ use std::path::{Path, PathBuf};
 
 /// The floats of a [`Ray`]: origin, t_min, direction, t_max.
 const FLOATS: usize = 8;
-/// Which of those each column holds, in a row of all eight and in one without the range.
+/// The float of a [`Ray`] that each column holds: in rows of 8, and in rows of 6, which lack
+/// `t_min` and `t_max`.
 const COLUMNS: [&[usize]; 2] = [&[0, 1, 2, 3, 4, 5, 6, 7], &[0, 1, 2, 4, 5, 6]];
 /// The most dimensions that NumPy allows.
-const MOST_DIMENSIONS: usize = 64;
-/// 32 MB of rays: enough to keep a GPU busy.
+const MAX_DIMENSIONS: usize = 64;
+/// The rays in a batch. They take 32 MB, which is enough to keep a GPU busy.
 const BATCH: u64 = 1 << 20;
 
-/// How the rays are arranged: the array's shape without its last side.
+/// How the rays are arranged: the array's shape without its last dimension.
 pub(crate) struct Shape {
     pub(crate) sides: Vec<u64>,
-    /// Whether they come with the first index changing fastest, and that differs from C's order.
+    /// Whether the rays are in Fortran order (first index fastest), and that differs from C order.
     pub(crate) is_fortran: bool,
 }
 
@@ -31,7 +32,7 @@ pub(crate) struct RayReader {
     path: PathBuf,
     file: File,
     layout: Layout,
-    /// What to subtract from each of a ray's floats before it is narrowed.
+    /// What to subtract from each of a ray's floats before it is rounded to `f32`.
     offsets: [f64; FLOATS],
     next_ray: u64,
     bytes: Vec<u8>,
@@ -55,7 +56,7 @@ impl RayReader {
         open().with_context(|| path.display().to_string())
     }
 
-    /// Gives rays that start from where the file's do, but count from `origin`.
+    /// Makes the rays relative to `origin`, by subtracting it from each ray's origin in `f64`.
     pub(crate) fn counting_from(mut self, origin: [f64; 3]) -> Self {
         self.offsets[..3].copy_from_slice(&origin);
         self
@@ -95,7 +96,7 @@ impl RayReader {
         Ok(rays)
     }
 
-    /// Reads the bytes of `count` values from the file, which stands at the array's value number `index`.
+    /// Reads the bytes of `count` values. The file's cursor must be at value number `index`.
     fn read_values(&mut self, index: u64, count: usize) -> Result<()> {
         let wanted = count as u64 * self.layout.float.size();
         self.bytes.clear();
@@ -120,7 +121,7 @@ impl Iterator for RayReader {
     }
 }
 
-/// What the header says.
+/// The array's size, float type and memory order, from the header.
 struct Layout {
     header_bytes: u64,
     rays: u64,
@@ -141,7 +142,7 @@ impl Layout {
             );
         };
         let known = |&(&last, sides): &(&u64, &[u64])| {
-            COLUMNS.into_iter().find(|it| it.len() as u64 == last && sides.len() < MOST_DIMENSIONS)
+            COLUMNS.into_iter().find(|it| it.len() as u64 == last && sides.len() < MAX_DIMENSIONS)
         };
         let split = shape.split_last();
         let (Some((_, sides)), Some(columns)) = (split, split.as_ref().and_then(known)) else {
@@ -150,7 +151,7 @@ impl Layout {
                  6 (origin, direction) or 8 (origin, t_min, direction, t_max)"
             );
         };
-        // Beside a side of 0, the others could be of any size.
+        // A dimension of 0 makes the product 0, which would hide an overflow in the others.
         let room = sides.iter().try_fold(1_u64, |room, &side| room.checked_mul(side.max(1)));
         let room = room.with_context(|| format!("header: the shape {shape:?} is too large"))?;
         let rays = if sides.contains(&0) { 0 } else { room };
@@ -209,7 +210,7 @@ impl Float {
         }
     }
 
-    /// Fills the `fields` of each row from as many values, each less its offset.
+    /// Fills the `fields` of each row from consecutive values, and subtracts each field's offset.
     fn decode(
         self,
         bytes: &[u8],

@@ -1,6 +1,6 @@
-//! The demo's scene: four beds edged with box round a pool, inside a hedge of yew.
+//! The demo's scene: four beds with boxwood hedges round a pool, inside a tall yew hedge.
 //!
-//! Every leaf is geometry. Each plant is grown once and planted many times.
+//! Every leaf is geometry. Each kind of plant is one mesh, instanced many times.
 
 mod grounds;
 mod model;
@@ -22,11 +22,12 @@ pub(crate) const VIEW: View = View {
 };
 pub(crate) const SUN: Vec3 = Vec3::new(-1.0, 0.62, 0.42);
 
-/// From the middle of the garden to the middle of the beds' hedges: inner, outer, and by the pool.
+/// Distances from the garden's centre to a bed's hedges: the inner, the outer, and the curved one
+/// by the pool.
 const BED_NEAR: f32 = 1.15;
 const BED_FAR: f32 = 5.2;
 const BED_HOLLOW: f32 = 2.7;
-/// From the middle of the garden to the tall hedge.
+/// The distance from the garden's centre to the tall hedge.
 const WALL: f32 = 8.0;
 
 pub(crate) fn grow() -> Scene {
@@ -60,8 +61,8 @@ fn plant_beds(garden: &mut Garden) {
     let spots =
         spots.filter(|spot| spot.length() > BED_HOLLOW + 0.4 && spot.distance(middle) > 0.5);
     let (inner, outer): (Vec<_>, Vec<_>) = spots.partition(|spot| spot.distance(middle) < 1.05);
-    let bushes = |spots: Vec<Vec2>| spots.into_iter().map(|spot| wild(spot.x, spot.y, 1.0));
-    garden.plant(plants::roses(), all_round(bushes(inner).map(|at| at * grown(1.05))));
+    let bushes = |spots: Vec<Vec2>| spots.into_iter().map(|spot| jittered(spot.x, spot.y, 1.0));
+    garden.plant(plants::roses(), all_round(bushes(inner).map(|at| at * scaled(1.05))));
     garden.plant(plants::lavender(), all_round(bushes(outer)));
 }
 
@@ -75,12 +76,13 @@ fn enclose(garden: &mut Garden) {
     garden.plant(plants::cone(), [-6.5, 6.5].map(|x| at(x, 1.3 - WALL)));
 
     let avenue =
-        (0..4).flat_map(|row| [-2.6, 2.6].map(|x| wild(x, -11.0 - 4.5 * row as f32, 0.85)));
+        (0..4).flat_map(|row| [-2.6, 2.6].map(|x| jittered(x, -11.0 - 4.5 * row as f32, 0.85)));
     garden.plant(plants::cypress(), avenue);
     let wood = grid(4).map(|cell| Vec2::new(7.5, -17.0) + cell * Vec2::new(5.5, -8.0));
-    let wood = wood.flat_map(|spot| [wild(spot.x, spot.y, 0.8), wild(-spot.x, spot.y - 2.0, 0.8)]);
+    let wood =
+        wood.flat_map(|spot| [jittered(spot.x, spot.y, 0.8), jittered(-spot.x, spot.y - 2.0, 0.8)]);
     let sunk = Affine3A::from_translation(Vec3::NEG_Y * 2.5);
-    let distant = (-20..=20).map(|step| wild(3.5 * step as f32, -70.0, 1.2) * sunk);
+    let distant = (-20..=20).map(|step| jittered(3.5 * step as f32, -70.0, 1.2) * sunk);
     garden.plant(plants::beech(), wood.chain(distant));
 }
 
@@ -104,16 +106,16 @@ fn at(x: f32, z: f32) -> Affine3A {
     Affine3A::from_translation(Vec3::new(x, 0.0, z))
 }
 
-fn grown(scale: f32) -> Affine3A {
+fn scaled(scale: f32) -> Affine3A {
     Affine3A::from_scale(Vec3::splat(scale))
 }
 
-/// A place with a turn and a size of its own, so that copies do not look like copies.
-fn wild(x: f32, z: f32, scale: f32) -> Affine3A {
+/// A transform with a random rotation and scale, seeded by its position, so that instances differ.
+fn jittered(x: f32, z: f32, scale: f32) -> Affine3A {
     let mut random =
         fastrand::Rng::with_seed(u64::from(x.to_bits()) << 32 | u64::from(z.to_bits()));
     let turn = Affine3A::from_quat(Quat::from_rotation_y(4.0 * FRAC_PI_2 * random.f32()));
-    at(x, z) * turn * grown(scale * (0.85 + 0.3 * random.f32()))
+    at(x, z) * turn * scaled(scale * (0.85 + 0.3 * random.f32()))
 }
 
 fn both_sides(a: f32, b: f32) -> impl Iterator<Item = Affine3A> {
@@ -124,12 +126,12 @@ fn grid(side: u8) -> impl Iterator<Item = Vec2> {
     (0..side).flat_map(move |x| (0..side).map(move |y| Vec2::new(x.into(), y.into())))
 }
 
-/// Each place, in all four quarters of the garden.
+/// Repeats each transform in all four quarters of the garden.
 fn all_round(places: impl IntoIterator<Item = Affine3A>) -> impl Iterator<Item = Affine3A> {
     turned(places, &[0.0, 1.0, 2.0, 3.0])
 }
 
-/// Each place by the back hedge, and its like to the left and the right.
+/// Repeats each transform from the back hedge on the left and right hedges too.
 fn far_sides(places: impl IntoIterator<Item = Affine3A>) -> impl Iterator<Item = Affine3A> {
     turned(places, &[0.0, 1.0, 3.0])
 }

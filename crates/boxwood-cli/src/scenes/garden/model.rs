@@ -1,4 +1,4 @@
-//! Painted shapes and their leaves, on the way to being a mesh.
+//! Collects coloured shapes, scatters leaves and pebbles over them, and joins all into one mesh.
 
 use super::paint::Paint;
 use crate::scenes::shape::Shape;
@@ -26,12 +26,13 @@ impl Model {
         self
     }
 
-    /// A clipped plant: a dark core, under a coat of leaves of about the given length.
+    /// Adds a trimmed shrub: `shape` as a dark core, covered in leaves of about the length `leaf`.
     pub(super) fn clip(&mut self, shape: &Shape, paint: Paint, leaf: f32) -> &mut Self {
         self.add(shape, paint, 0.0).strew(shape, paint, leaf, 2.6)
     }
 
-    /// Leaves or petals over a shape, `thickness` of them to each square of their length.
+    /// Scatters leaves or petals over `shape`, `thickness` of them to each area of `length`
+    /// squared.
     pub(super) fn strew(
         &mut self,
         shape: &Shape,
@@ -40,19 +41,19 @@ impl Model {
         thickness: f32,
     ) -> &mut Self {
         for (point, normal) in shape.scatter(thickness / length.powi(2), &mut self.random) {
-            let lift = self.random();
+            let height = self.random();
             let facing = (normal + 0.8 * self.direction()).normalize();
             let along =
                 facing.cross(self.direction()).normalize_or(facing.any_orthonormal_vector());
-            let centre = point + normal * length * lift * 0.7;
+            let centre = point + normal * length * height * 0.7;
             // Young leaves are the outermost and the highest, and they are lighter.
-            let lightness = 0.4 * lift + 0.4 * self.random() + 0.2 * normal.y;
+            let lightness = 0.4 * height + 0.4 * self.random() + 0.2 * normal.y;
             self.add(&leaf(centre, along * length, facing), paint, lightness);
         }
         self
     }
 
-    /// Pebbles of about the given width, `density` to each unit of a shape's area.
+    /// Scatters pebbles of about the given width, `density` to each unit of the shape's area.
     pub(super) fn pebble(&mut self, shape: &Shape, width: f32, density: f32) -> &mut Self {
         for (point, _) in shape.scatter(density, &mut self.random) {
             let radius = width * (0.3 + 0.4 * self.random());
@@ -69,7 +70,7 @@ impl Model {
         self
     }
 
-    /// A random point of the cube round the origin.
+    /// A random vector in the cube from -1 to 1. It is not normalized.
     pub(super) fn direction(&mut self) -> Vec3 {
         Vec3::new(self.random(), self.random(), self.random()) * 2.0 - 1.0
     }

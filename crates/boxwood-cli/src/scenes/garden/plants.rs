@@ -15,7 +15,8 @@ fn edging(length: f32) -> Shape {
     Shape::block(Vec3::new(length, 0.48, 0.42), 0.06)
 }
 
-/// A quarter of the parterre: a bed from `near` to `far` in x and z, hollowed to clear the pool.
+/// One of the four beds, from `near` to `far` in x and z. An arc of radius `hollow` cuts off its
+/// inner corner to clear the pool.
 pub(super) fn bed(near: f32, far: f32, hollow: f32) -> Model {
     let mut bed = Model::new("bed");
     let start = (hollow.powi(2) - near.powi(2)).sqrt();

@@ -139,7 +139,7 @@ pub(crate) fn ladder(rng: &mut Rng, count: usize) -> Mesh {
     }))
 }
 
-/// Different triangles whose boxes all have the origin as their centre.
+/// Different triangles whose boxes are all centred on the origin, so no centroid split parts them.
 pub(crate) fn star(rng: &mut Rng, count: usize) -> Mesh {
     Mesh::of((0..count).map(|_| {
         let tip = in_cube(rng);
@@ -147,7 +147,8 @@ pub(crate) fn star(rng: &mut Rng, count: usize) -> Mesh {
     }))
 }
 
-/// A tube about the origin, 1 in radius and 20,000 long, and rays from its axis to its wall at 1.
+/// A tube about the origin, 1 in radius and 20,000 long, and rays from its centre that hit its wall
+/// at about `t` = 1.
 pub(crate) fn thin_tube(rng: &mut Rng, rays: usize) -> (Mesh, Vec<Ray>) {
     let turn = Quat::from_scaled_axis(Vec3::new(0.4, 0.9, 0.3));
     let at = |side: u32, end: f32| {

@@ -1,4 +1,5 @@
-//! Brute force in `f64`, which knows where `f32` may round either way.
+//! The reference for hits: every ray against every triangle in `f64`, with error bounds that say
+//! where an `f32` tracer may round either way.
 
 use super::meshes::Mesh;
 use super::tracers::trace_all;
@@ -26,9 +27,11 @@ struct Candidate {
     t_error: f64,
     uv: [f64; 2],
     uv_error: f64,
+    /// Whether the ray hits by more than the error bounds, so that every tracer must see the hit.
     certain: bool,
 }
 
+/// The candidate hits of each ray.
 pub(crate) struct Oracle(Vec<Vec<Candidate>>);
 
 impl Oracle {
@@ -36,7 +39,7 @@ impl Oracle {
         Self(
             rays.iter()
                 .map(|ray| {
-                    triangles.iter().filter_map(|triangle| meet(ray, triangle, cull)).collect()
+                    triangles.iter().filter_map(|triangle| intersect(ray, triangle, cull)).collect()
                 })
                 .collect(),
         )
@@ -46,7 +49,7 @@ impl Oracle {
         self.0.iter().filter(|candidates| candidates.iter().any(|c| c.certain)).count()
     }
 
-    /// Every certain hit of a ray is listed, once and in order, and nothing that cannot be hit.
+    /// Asserts that `hits` is sorted, has each certain hit once, and has only candidates.
     #[track_caller]
     pub(crate) fn check_all(&self, context: &str, ray: usize, hits: &[Hit]) {
         let candidates = &self.0[ray];
@@ -66,13 +69,13 @@ impl Oracle {
     pub(crate) fn check(&self, context: &str, hits: &[Hit], query: RayQuery) {
         assert_eq!(hits.len(), self.0.len());
         for (ray, (hit, candidates)) in hits.iter().zip(&self.0).enumerate() {
-            let is_it = |c: &Candidate| {
+            let matches_hit = |c: &Candidate| {
                 let uv_off =
                     (f64::from(hit.u) - c.uv[0]).abs().max((f64::from(hit.v) - c.uv[1]).abs());
                 let off = (f64::from(hit.t) - c.t).abs() > c.t_error || uv_off > c.uv_error;
                 (c.instance, c.number) == (hit.instance, hit.triangle) && !off
             };
-            let real = *hit == Hit::MISS || candidates.iter().any(is_it);
+            let real = *hit == Hit::MISS || candidates.iter().any(matches_hit);
             let is_nearer = |c: &Candidate| c.certain && c.t + c.t_error < f64::from(hit.t);
             let lost = !(query.any_hit && hit.is_hit()) && candidates.iter().any(is_nearer);
             assert!(
@@ -93,7 +96,8 @@ pub(crate) fn triangles(mesh: &Mesh) -> Vec<Triangle> {
         .collect()
 }
 
-/// Compares closest-hit and any-hit on every tracer with brute force. Returns the certain hits.
+/// Compares closest hit and any hit on every tracer with brute force. Returns the number of rays
+/// that have a certain hit.
 #[track_caller]
 pub(crate) fn assert_agree(
     context: &str,
@@ -110,33 +114,36 @@ pub(crate) fn assert_agree(
     oracle.certain_hits()
 }
 
-fn meet(ray: &Ray, triangle: &Triangle, cull: Option<Face>) -> Option<Candidate> {
+/// A ray-triangle test by edge functions, with error bounds on `t` and the barycentrics.
+fn intersect(ray: &Ray, triangle: &Triangle, cull: Option<Face>) -> Option<Candidate> {
     let origin = Vec3::from(ray.origin).as_dvec3();
     let direction = Vec3::from(ray.direction).as_dvec3();
     let unit = direction.try_normalize()?;
     let corners = triangle.corners.map(|corner| corner - origin);
-    // Seen along the ray, which is then the origin.
-    let seen = corners.map(|corner| corner.reject_from_normalized(unit));
-    let blur =
+    // Project along the ray, so that the ray becomes the origin.
+    let projected = corners.map(|corner| corner.reject_from_normalized(unit));
+    let position_error =
         1e-6 * corners.iter().map(|corner| corner.length()).fold(0.0, f64::max) + triangle.slack;
-    let outside =
-        |sign: f64| (0..3).any(|axis| seen.iter().all(|corner| sign * corner[axis] > blur));
+    let outside = |sign: f64| {
+        (0..3).any(|axis| projected.iter().all(|corner| sign * corner[axis] > position_error))
+    };
     if outside(1.0) || outside(-1.0) {
         return None;
     }
 
-    let edges = [(1, 2), (2, 0), (0, 1)].map(|(from, to)| (seen[from], seen[to]));
+    let edges = [(1, 2), (2, 0), (0, 1)].map(|(from, to)| (projected[from], projected[to]));
     let areas = edges.map(|(from, to)| from.cross(to).dot(unit));
     let total: f64 = areas.iter().sum();
     let weights = areas.map(|area| area / total);
-    let uv_error =
-        2.0 * blur * edges.iter().map(|(from, to)| from.distance(*to)).fold(0.0, f64::max)
-            / total.abs();
+    let uv_error = 2.0
+        * position_error
+        * edges.iter().map(|(from, to)| from.distance(*to)).fold(0.0, f64::max)
+        / total.abs();
     let edge_on = uv_error >= 1.0 || uv_error.is_nan();
     let depths = corners.map(|corner| corner.dot(unit) / direction.length());
     let t: f64 = (0..3).map(|k| weights[k] * depths[k]).sum();
     let spread = (depths[1] - depths[0]).abs() + (depths[2] - depths[0]).abs();
-    let t_error = uv_error * spread + blur / direction.length();
+    let t_error = uv_error * spread + position_error / direction.length();
 
     let t_min = f64::from(ray.t_min.max(0.0));
     let t_max = f64::from(ray.t_max);

@@ -1,4 +1,5 @@
-//! Rays that are followed to their hit and on from there, and scenes in which that tends to go wrong.
+//! Tests of self-intersection: a probe traces a ray, and spawns further rays from its hit. The
+//! scenes here are those in which spawning tends to fail.
 
 use super::in_cube;
 use super::meshes::{self, Mesh};
@@ -9,7 +10,8 @@ use bytemuck::{Pod, Zeroable};
 use fastrand::Rng;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 
-/// As in `own_shader.wgsl`.
+/// A ray, the direction `out` in which to spawn, and the results. It is laid out as `Probe` in
+/// `own_shader.wgsl`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Probe {
@@ -66,7 +68,8 @@ pub(crate) fn solids(rng: &mut Rng, count: usize) -> Vec<(String, Blob<'static>,
     all
 }
 
-/// From a hit on a convex solid, a ray that turns back in hits another face, and one that goes on hits nothing.
+/// Asserts that a ray spawned back into a convex solid hits another face, and that one spawned
+/// outwards hits nothing.
 #[track_caller]
 pub(crate) fn assert_neither_escape_nor_return(context: &str, probes: &[Probe]) {
     for probe in probes {

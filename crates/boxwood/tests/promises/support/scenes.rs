@@ -12,7 +12,7 @@ pub(crate) struct Scene {
     pub(crate) objects: Vec<Object>,
 }
 
-/// Any turn, shear and scale, mirrored half of the time.
+/// A random rotation, shear, scale and translation, mirrored half of the time.
 pub(crate) fn transform(rng: &mut Rng) -> Transform {
     let scale = in_cube(rng).map(|value| value.signum() * (0.2 + value.abs()));
     let [before, after] =
@@ -85,8 +85,8 @@ impl Scene {
 }
 
 /// A closed room of 54 square panels `width` wide, about the origin until `to_world` moves it, and
-/// rays from within that reach a joint at 1. With `is_mixed`, every other panel has a finer mesh of its
-/// own, so that the joints are T-junctions between merged objects and placed ones.
+/// rays from inside that reach a joint at `t` = 1. With `is_mixed`, every other panel has a finer
+/// mesh of its own, so that the joints are T-junctions between merged objects and placed ones.
 pub(crate) fn room(
     rng: &mut Rng,
     width: f32,

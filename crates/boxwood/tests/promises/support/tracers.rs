@@ -1,4 +1,4 @@
-//! The CPU and every kernel, behind one call.
+//! Traces the same rays with every CPU tracer and every GPU kernel.
 
 use boxwood::{Blob, Builder, CpuTracer, Geometry, Hit, Kernel, Ray, RayQuery, Tracer, wgpu};
 use pollster::block_on;
@@ -34,7 +34,7 @@ pub(crate) fn kernels(blob: &Blob<'_>) -> impl Iterator<Item = (Kernel, Tracer)>
     KERNELS.iter().map(|(kernel, tracer)| (*kernel, tracer.with_blob(blob).unwrap()))
 }
 
-/// A CPU tracer as it is, and prepared for each instruction set.
+/// The CPU tracer with a BVH8 for each instruction set, and then unprepared.
 pub(crate) fn cpus(plain: CpuTracer<'_>) -> impl Iterator<Item = (&'static str, CpuTracer<'_>)> {
     plain.prepared_for_each_instruction_set().into_iter().chain([("cpu", plain)])
 }
