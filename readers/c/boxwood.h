@@ -393,12 +393,12 @@ static inline double bxw_nearest_on_outline_(const bxw_sheared_ *seen, double we
 }
 
 /* Tests one triangle, and keeps the hit if it is the closest. A ray that misses by no more than placing or merging may
- * have moved the triangle is a near miss, which counts unless a true hit follows within `grace` in t. */
+ * have moved the triangle is a near miss, which counts unless a true hit follows within `tie_range` in t. */
 static inline void bxw_test_(bxw_search_ *search, const bxw_line_ *line, const bxw_placement *placement, uint32_t primitive) {
     const bxw_blob *blob = search->blob;
     const bxw_mesh *mesh = &blob->meshes[placement->mesh];
     const double no_slack[3] = {0, 0, 0};
-    double slack[3], merging[3], weights[3] = {1, 0, 0}, total = 0, grace = 0;
+    double slack[3], merging[3], weights[3] = {1, 0, 0}, total = 0, tie_range = 0;
     bxw_sheared_ seen;
     for (int i = 0; i < 3; i++) seen.corners[i] = blob->positions[mesh->positions.first + blob->triangles[mesh->triangles.first + primitive][i]];
     bxw_shear_(&seen, line);
@@ -425,14 +425,14 @@ static inline void bxw_test_(bxw_search_ *search, const bxw_line_ *line, const b
         if (!bxw_touches_(&seen, slack) || bxw_nearest_on_outline_(&seen, weights) > width) return;
         double outline_t = weights[0] * seen.t[0] + weights[1] * seen.t[1] + weights[2] * seen.t[2];
         if (outline_t < search->t_min) return;
-        grace = 8 * bxw_largest_(slack[0], slack[1], slack[2]) / fabs(line->direction[seen.axes[2]]);
-        t = fmin(fmax(t, outline_t - grace), outline_t + grace);
+        tie_range = 8 * bxw_largest_(slack[0], slack[1], slack[2]) / fabs(line->direction[seen.axes[2]]);
+        t = fmin(fmax(t, outline_t - tie_range), outline_t + tie_range);
     }
-    if (!((search->hit->triangle == BXW_NONE ? t : t + grace) <= search->t_max) || !isfinite(t)) return;
+    if (!((search->hit->triangle == BXW_NONE ? t : t + tie_range) <= search->t_max) || !isfinite(t)) return;
 
     for (int i = 0; i < 3; i++) total += weights[i];
     bxw_hit hit = {(float)fabs(t), (float)(weights[1] / total), (float)(weights[2] / total), primitive - part->primitives.first, placement->instance + part->instance};
-    *search->hit = hit, search->t_max = fmin(search->t_max, t + grace);
+    *search->hit = hit, search->t_max = fmin(search->t_max, t + tie_range);
 }
 
 static inline void bxw_enter_(bxw_search_ *search, const bxw_line_ *world, const bxw_placement *placement);
