@@ -1,19 +1,20 @@
-//! The triangles and the objects that reach into a region.
+//! Overlap queries: the triangles and the objects that touch a box, a sphere or a frustum.
 
-use crate::nearest::{from_point, on_triangle};
+use crate::closest_point::{closest_on_triangle, relative_to};
 use crate::tracer::CpuTracer;
 use crate::visit::{Next, Primitive, Visitor};
 use bvh_format::Aabb;
 use glam::{DMat4, DVec3, DVec4, Mat4, Vec3};
 
-/// A part of the world, its surface included. One with a NaN, or inside out, holds nothing.
+/// A box, a sphere or a frustum in world space, its surface included. A region that has a NaN, or
+/// is inside out, holds nothing.
 #[derive(Clone, Copy, Debug)]
 pub struct Region(Shape);
 
 #[derive(Clone, Copy, Debug)]
 enum Shape {
     Sphere([f32; 3], f32),
-    /// The points at which none of these, times the point with a 1 after it, is negative.
+    /// A convex volume: the points `p` with `plane.dot((p, 1)) >= 0` for every plane.
     Planes([DVec4; 6]),
 }
 
@@ -50,7 +51,7 @@ impl Region {
     }
 
     /// False only if no point of the box is in the region.
-    fn may_reach(&self, Aabb { min, max }: Aabb) -> bool {
+    fn may_overlap_box(&self, Aabb { min, max }: Aabb) -> bool {
         let [min, max] =
             [min, max].map(|corner| Vec3::from(corner).clamp(Vec3::MIN, Vec3::MAX).as_dvec3());
         match self.0 {
@@ -66,7 +67,7 @@ impl Region {
     }
 
     /// True only if all of the box is in the region.
-    fn holds(&self, Aabb { min, max }: Aabb) -> bool {
+    fn contains_box(&self, Aabb { min, max }: Aabb) -> bool {
         let [min, max] = [min, max].map(|corner| Vec3::from(corner).as_dvec3());
         match self.0 {
             Shape::Sphere(center, radius) => {
@@ -80,40 +81,47 @@ impl Region {
         }
     }
 
-    fn reaches(&self, corners: [[f32; 3]; 3]) -> bool {
+    fn overlaps_triangle(&self, corners: [[f32; 3]; 3]) -> bool {
         match self.0 {
             Shape::Sphere(center, radius) => {
-                on_triangle(from_point(corners, center)).0.length() <= radius.into()
+                closest_on_triangle(relative_to(corners, center)).0.length() <= radius.into()
             }
-            Shape::Planes(planes) => survives(from_point(corners, [0.0; 3]), &planes),
+            Shape::Planes(planes) => survives_clipping(relative_to(corners, [0.0; 3]), &planes),
         }
     }
 }
 
-/// Whether anything is left of a triangle that is clipped by each plane in turn
-/// (Sutherland and Hodgman, 1974).
-fn survives(corners: [DVec3; 3], planes: &[DVec4; 6]) -> bool {
-    // A plane adds one corner to a convex outline. Rounding can dent it, and add a few more.
-    const ROOM: usize = 16;
-    let (mut outline, mut count) = ([DVec3::ZERO; ROOM], 3);
-    outline[..3].copy_from_slice(&corners);
+/// Whether anything is left of a triangle after Sutherland-Hodgman clipping (1974) by each plane.
+fn survives_clipping(corners: [DVec3; 3], planes: &[DVec4; 6]) -> bool {
+    // A plane adds at most one corner to a convex polygon. Rounding can make the polygon concave,
+    // and so add a few more.
+    const MAX_CORNERS: usize = 16;
+    let mut polygon = [DVec3::ZERO; MAX_CORNERS];
+    let mut count = 3;
+    polygon[..3].copy_from_slice(&corners);
     for plane in planes {
-        let height = |point: DVec3| plane.dot(point.extend(1.0));
-        if outline[..count].iter().all(|&point| height(point) >= 0.0) {
+        let signed_distance = |point: DVec3| plane.dot(point.extend(1.0));
+        if polygon[..count].iter().all(|&point| signed_distance(point) >= 0.0) {
             continue;
         }
-        let (whole, corners) = (outline, std::mem::take(&mut count));
+        let unclipped = polygon;
+        let corners = std::mem::take(&mut count);
         for index in 0..corners {
-            let (from, to) = (whole[index], whole[(index + 1) % corners]);
-            let (here, there) = (height(from), height(to));
-            // The crossing is pushed onto the plane, so that a box with no thickness still cuts.
-            let crossing = (here * there < 0.0).then(|| {
+            let from = unclipped[index];
+            let to = unclipped[(index + 1) % corners];
+            let from_distance = signed_distance(from);
+            let to_distance = signed_distance(to);
+            // The crossing is pushed onto the plane, so that a box with no thickness still overlaps.
+            let crossing = (from_distance * to_distance < 0.0).then(|| {
                 // Unlike `lerp`, this leaves a coordinate that both ends share exactly as it is.
-                let point = from + (to - from) * (here / (here - there));
-                point - plane.truncate() * (height(point) / plane.truncate().length_squared())
+                let point = from + (to - from) * (from_distance / (from_distance - to_distance));
+                point
+                    - plane.truncate()
+                        * (signed_distance(point) / plane.truncate().length_squared())
             });
-            for point in [(here >= 0.0).then_some(from), crossing].into_iter().flatten() {
-                (outline[count.min(ROOM - 1)], count) = (point, (count + 1).min(ROOM));
+            for point in [(from_distance >= 0.0).then_some(from), crossing].into_iter().flatten() {
+                polygon[count.min(MAX_CORNERS - 1)] = point;
+                count = (count + 1).min(MAX_CORNERS);
             }
         }
     }
@@ -134,30 +142,35 @@ impl CpuTracer<'_> {
         self.gather(region.into(), Next::Instance, |instance, _| instance)
     }
 
-    fn gather<T: Ord>(&self, region: Region, then: Next, key: fn(u32, u32) -> T) -> Vec<T> {
-        let mut gather = Gather { region, then, key, found: Vec::new() };
-        self.visit(&mut gather);
-        gather.found.sort_unstable();
-        gather.found.dedup();
-        gather.found
+    fn gather<T: Ord>(
+        &self,
+        region: Region,
+        after_overlap: Next,
+        key: fn(u32, u32) -> T,
+    ) -> Vec<T> {
+        let mut collector = OverlapCollector { region, after_overlap, key, found: Vec::new() };
+        self.visit(&mut collector);
+        collector.found.sort_unstable();
+        collector.found.dedup();
+        collector.found
     }
 }
 
-struct Gather<T> {
+struct OverlapCollector<T> {
     region: Region,
-    /// What to do after each find.
-    then: Next,
+    /// What the traversal does after each overlap that it finds.
+    after_overlap: Next,
     key: fn(u32, u32) -> T,
     found: Vec<T>,
 }
 
-impl<T: PartialEq> Visitor for Gather<T> {
+impl<T: PartialEq> Visitor for OverlapCollector<T> {
     fn rank(&mut self, bounds: Aabb) -> Option<f32> {
-        self.region.may_reach(bounds).then_some(0.0)
+        self.region.may_overlap_box(bounds).then_some(0.0)
     }
 
     fn instance(&mut self, instance: u32, bounds: Aabb) -> Next {
-        if self.then != Next::Instance || !self.region.holds(bounds) {
+        if self.after_overlap != Next::Instance || !self.region.contains_box(bounds) {
             return Next::Continue;
         }
         self.found.push((self.key)(instance, 0));
@@ -167,12 +180,12 @@ impl<T: PartialEq> Visitor for Gather<T> {
     fn primitive(&mut self, primitive: &Primitive) -> Next {
         let key = (self.key)(primitive.instance, primitive.triangle);
         if self.found.last() == Some(&key) {
-            return self.then;
+            return self.after_overlap;
         }
-        if primitive.corners.is_some_and(|corners| !self.region.reaches(corners)) {
+        if primitive.corners.is_some_and(|corners| !self.region.overlaps_triangle(corners)) {
             return Next::Continue;
         }
         self.found.push(key);
-        self.then
+        self.after_overlap
     }
 }

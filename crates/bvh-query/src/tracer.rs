@@ -1,7 +1,8 @@
-//! The way in.
+//! [`CpuTracer`]: how one is made, and its closest-hit and any-hit queries. The other queries have
+//! a file each.
 
-use crate::search::Search;
-use crate::wide::Wide;
+use crate::traversal::Traversal;
+use crate::wide::Bvh8;
 use bvh_format::{Blob, Error, Hit, Ray, RayQuery, Work};
 use fearless_simd::Level;
 use std::ops::Deref;
@@ -15,42 +16,44 @@ type Intersector<'a> = dyn Fn(&Ray, u32, u32) -> Option<[f32; 3]> + Send + Sync 
 /// For more than a few rays or closest points, call [`Self::prepared`].
 #[derive(Clone)]
 pub struct CpuTracer<'a> {
-    pub(crate) blob: Held<'a>,
+    pub(crate) blob: BlobRef<'a>,
+    /// Whether the blob has no TLAS, so that rays start in its one BLAS.
     pub(crate) flat: bool,
     pub(crate) mask: u32,
     pub(crate) filter: Option<Arc<Filter<'a>>>,
     pub(crate) intersect: Option<Arc<Intersector<'a>>>,
-    pub(crate) wide: Option<Arc<Wide>>,
+    /// The BVH8, once the tracer is prepared.
+    pub(crate) wide: Option<Arc<Bvh8>>,
 }
 
-/// A blob, lent or shared.
+/// A blob, borrowed or reference-counted.
 #[derive(Clone)]
-pub(crate) enum Held<'a> {
-    Lent(&'a Blob<'a>),
+pub(crate) enum BlobRef<'a> {
+    Borrowed(&'a Blob<'a>),
     Shared(Arc<Blob<'a>>),
 }
 
-impl<'a> Deref for Held<'a> {
+impl<'a> Deref for BlobRef<'a> {
     type Target = Blob<'a>;
 
     #[inline(always)]
     fn deref(&self) -> &Blob<'a> {
         match self {
-            Self::Lent(blob) => blob,
+            Self::Borrowed(blob) => blob,
             Self::Shared(blob) => blob,
         }
     }
 }
 
 impl<'a> CpuTracer<'a> {
-    /// A tracer for a blob of triangles. It refuses one without its geometry.
+    /// A tracer for a blob of triangles. A blob without its geometry is refused.
     pub fn new(blob: &'a Blob<'a>) -> Result<Self, Error> {
-        Self::checked(Held::Lent(blob), None)
+        Self::checked(BlobRef::Borrowed(blob), None)
     }
 
     /// As [`Self::new`], but it keeps the blob alive, so it can be stored or sent to another thread.
     pub fn shared(blob: impl Into<Arc<Blob<'a>>>) -> Result<Self, Error> {
-        Self::checked(Held::Shared(blob.into()), None)
+        Self::checked(BlobRef::Shared(blob.into()), None)
     }
 
     /// A tracer for a blob that has custom primitives.
@@ -61,7 +64,7 @@ impl<'a> CpuTracer<'a> {
         blob: &'a Blob<'a>,
         intersect: impl Fn(&Ray, u32, u32) -> Option<[f32; 3]> + Send + Sync + 'a,
     ) -> Result<Self, Error> {
-        Self::checked(Held::Lent(blob), Some(Arc::new(intersect)))
+        Self::checked(BlobRef::Borrowed(blob), Some(Arc::new(intersect)))
     }
 
     /// As [`Self::with_intersector`], for a blob held as by [`Self::shared`].
@@ -69,25 +72,26 @@ impl<'a> CpuTracer<'a> {
         blob: impl Into<Arc<Blob<'a>>>,
         intersect: impl Fn(&Ray, u32, u32) -> Option<[f32; 3]> + Send + Sync + 'a,
     ) -> Result<Self, Error> {
-        Self::checked(Held::Shared(blob.into()), Some(Arc::new(intersect)))
+        Self::checked(BlobRef::Shared(blob.into()), Some(Arc::new(intersect)))
     }
 
-    fn checked(blob: Held<'a>, intersect: Option<Arc<Intersector<'a>>>) -> Result<Self, Error> {
+    fn checked(blob: BlobRef<'a>, intersect: Option<Arc<Intersector<'a>>>) -> Result<Self, Error> {
         if intersect.is_none() && blob.meshes().any(|mesh| mesh.is_custom()) {
             return Err(Error::NoIntersector);
         }
-        let (flat, has_geometry) = (blob.top_level().is_none(), blob.has_geometry());
+        let flat = blob.top_level().is_none();
+        let has_geometry = blob.has_geometry();
         let tracer = Self { blob, flat, mask: u32::MAX, filter: None, intersect, wide: None };
         has_geometry.then_some(tracer).ok_or(Error::NoGeometry)
     }
 
-    /// The blob that it answers from.
+    /// The blob that this tracer queries.
     pub fn blob(&self) -> &Blob<'a> {
         &self.blob
     }
 
-    /// Copies the trees into a form for vector instructions, on which rays and closest points are
-    /// several times faster. The answers are the same, but for which of tied triangles is named.
+    /// Collapses the blob's trees into a BVH8 for SIMD traversal, on which rays and closest points
+    /// are several times faster. The answers are the same, except that a tie may go to another triangle.
     #[must_use]
     pub fn prepared(self) -> Self {
         self.prepared_for(Level::new())
@@ -111,7 +115,7 @@ impl<'a> CpuTracer<'a> {
     }
 
     fn prepared_for(self, level: Level) -> Self {
-        Self { wide: Some(Arc::new(Wide::new(&self.blob, level))), ..self }
+        Self { wide: Some(Arc::new(Bvh8::new(&self.blob, level))), ..self }
     }
 
     /// Hides from every query the instances whose mask shares no bit with `mask`.
@@ -141,9 +145,9 @@ impl<'a> CpuTracer<'a> {
 
     /// The hit that `query` asks for. It allocates nothing.
     pub fn hit(&self, ray: &Ray, query: RayQuery) -> Option<Hit> {
-        let mut search = Search::new(self, ray, query)?;
-        search.run();
-        search.best.as_ref().map(|found| search.hit(found))
+        let mut traversal = Traversal::new(self, ray, query)?;
+        traversal.run();
+        traversal.best.as_ref().map(|candidate| traversal.resolve_hit(candidate))
     }
 
     /// A hit for each ray, or [`Hit::MISS`]. With the `rayon` feature it runs on all cores.
@@ -158,15 +162,16 @@ impl<'a> CpuTracer<'a> {
         for_each_ray(rays, hits, |ray| self.hit(ray, query).unwrap_or(Hit::MISS));
     }
 
-    /// What each ray costs on the blob's own nodes, prepared or not.
+    /// The box and triangle tests that each ray takes in the blob's binary BVH, even if the tracer
+    /// is prepared.
     pub fn work(&self, rays: &[Ray], query: RayQuery) -> Vec<Work> {
-        let work = |mut search: Search<'_>| {
-            search.walk();
-            search.work
+        let work = |mut traversal: Traversal<'_>| {
+            traversal.traverse_binary();
+            traversal.work
         };
         let mut all = Vec::new();
         for_each_ray(rays, &mut all, |ray| {
-            Search::new(self, ray, query).map(work).unwrap_or_default()
+            Traversal::new(self, ray, query).map(work).unwrap_or_default()
         });
         all
     }

@@ -1,25 +1,29 @@
-//! One walk of the blob's own nodes, in the world's space, for any query.
+//! Traversal of the blob's binary BVH for any query, steered by a [`Visitor`] in world space.
 
-use crate::search::{can_be_hit, corners};
 use crate::tracer::CpuTracer;
+use crate::traversal::{can_be_hit, corners};
 use bvh_format::records::MeshRecord;
 use bvh_format::{Aabb, Transform, Tree};
 use std::ops::ControlFlow;
 
-/// A query of your own, for [`CpuTracer::visit`]. All that it is shown is in the world's space.
+/// A query of your own, for [`CpuTracer::visit`]. Every box and corner that it gets is in world space.
 pub trait Visitor {
-    /// `None` to skip all that is in a box. Of two boxes, that of lower rank is entered first.
+    /// A box's priority, such as its distance, or `None` to skip all that is in the box. Of two
+    /// sibling boxes, the one with the lower rank is entered first.
     fn rank(&mut self, bounds: Aabb) -> Option<f32>;
 
-    /// Looks at a primitive whose leaf was entered. In a split tree, one may come more than once.
+    /// Looks at a primitive whose leaf was entered. With spatial splits (SBVH), a primitive may
+    /// come more than once.
     fn primitive(&mut self, primitive: &Primitive) -> Next;
 
-    /// Looks at an object with a tree of its own, before that is entered. The box holds all of it.
+    /// Looks at an object with a BLAS of its own, before the BLAS is entered. The box holds the
+    /// whole object.
     fn instance(&mut self, _instance: u32, _bounds: Aabb) -> Next {
         Next::Continue
     }
 
-    /// A box is skipped after all if, by its turn, its rank is above this.
+    /// The greatest rank that is still of interest. A box is checked against this when its turn
+    /// comes, so a query can lower the limit as it goes.
     fn limit(&self) -> f32 {
         f32::INFINITY
     }
@@ -29,11 +33,11 @@ pub trait Visitor {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Next {
-    /// Whatever comes next.
+    /// Go on with the traversal.
     Continue,
-    /// Nothing more of this instance. If it was merged with others, more of it may come anyway.
+    /// Skip the rest of this instance. If it was merged with others, more of it may come anyway.
     Instance,
-    /// The end of the walk.
+    /// End the traversal.
     Stop,
 }
 
@@ -41,7 +45,7 @@ pub enum Next {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Primitive {
-    /// The object.
+    /// The object's instance number.
     pub instance: u32,
     /// The triangle, or custom primitive, within the object's own mesh.
     pub triangle: u32,
@@ -57,7 +61,7 @@ impl CpuTracer<'_> {
     pub fn visit(&self, visitor: &mut impl Visitor) {
         _ = match self.blob.top_level() {
             None => self.visit_placement(visitor, 0, self.blob.sections().scene.bounds),
-            Some(top) => descend(top, None, visitor, |visitor, at, bounds| {
+            Some(top) => visit_tree(top, None, visitor, |visitor, at, bounds| {
                 self.visit_placement(visitor, at, bounds)
             }),
         };
@@ -77,7 +81,7 @@ impl CpuTracer<'_> {
         let MeshRecord { primitives, unhittable, .. } =
             self.blob.sections().meshes[record.mesh as usize];
         if mesh.parts().len() == 1 && unhittable < primitives {
-            match visitor.instance(self.name(placement, 0).instance, bounds) {
+            match visitor.instance(self.resolve_primitive(placement, 0).instance, bounds) {
                 Next::Continue => {}
                 Next::Instance => return ControlFlow::Continue(()),
                 Next::Stop => return ControlFlow::Break(Next::Stop),
@@ -85,14 +89,18 @@ impl CpuTracer<'_> {
         }
         let to_world = Some(&record.to_world).filter(|&&to| to != Transform::IDENTITY);
         let place = |&corner| to_world.map_or(corner, |to_world| to_world.point(corner));
-        let end = descend(mesh.tree(), to_world, visitor, |visitor, primitive, bounds| {
+        let end = visit_tree(mesh.tree(), to_world, visitor, |visitor, primitive, bounds| {
             if !can_be_hit(mesh, primitive) {
                 return ControlFlow::Continue(());
             }
-            let name = self.name(placement, primitive);
+            let resolved = self.resolve_primitive(placement, primitive);
             let corners = (!mesh.is_custom()).then(|| corners(mesh, primitive).map(place));
-            let primitive =
-                Primitive { instance: name.instance, triangle: name.number, corners, bounds };
+            let primitive = Primitive {
+                instance: resolved.instance,
+                triangle: resolved.number,
+                corners,
+                bounds,
+            };
             match visitor.primitive(&primitive) {
                 Next::Continue => ControlFlow::Continue(()),
                 Next::Instance if mesh.parts().len() > 1 => ControlFlow::Continue(()),
@@ -103,7 +111,8 @@ impl CpuTracer<'_> {
     }
 }
 
-fn descend<V: Visitor>(
+/// Calls `leaf` with each primitive of each leaf that `visitor` enters, and with that leaf's box.
+fn visit_tree<V: Visitor>(
     tree: Tree<'_>,
     to_world: Option<&Transform>,
     visitor: &mut V,
@@ -114,7 +123,8 @@ fn descend<V: Visitor>(
         let bounds = tree.nodes().get(at as usize)?.bounds();
         Some((visitor.rank(place(bounds))?, at))
     };
-    let (mut stack, mut top) = ([(0.0, 0); Tree::MAX_DEPTH as usize], 0);
+    let mut stack = [(0.0, 0); Tree::MAX_DEPTH as usize];
+    let mut top = 0;
     let mut next = ranked(visitor, 0);
     loop {
         let (rank, at) = match next.take() {
@@ -136,7 +146,8 @@ fn descend<V: Visitor>(
                 .try_for_each(|&primitive| leaf(visitor, primitive, bounds))?;
             continue;
         }
-        let (left, right) = (ranked(visitor, at + 1), ranked(visitor, node.index));
+        let left = ranked(visitor, at + 1);
+        let right = ranked(visitor, node.index);
         next = left.or(right);
         if let Some((left, right)) = left.zip(right) {
             (next, stack[top]) =

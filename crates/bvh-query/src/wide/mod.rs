@@ -1,36 +1,38 @@
-//! The layout that a prepared tracer walks: eight boxes or four triangles at a step.
+//! The BVH8 of a prepared tracer. With SIMD, one step tests eight boxes or four triangles.
 //!
-//! A walk is inlined whole, to get the instruction set that was chosen at run time. On WebAssembly it
+//! A traversal is inlined whole, to get the instruction set that was chosen at run time. On WebAssembly it
 //! is not, since a debug build would then pass the limit of 50,000 locals in a function.
 
 mod collapse;
-mod descend;
 mod points;
 mod rays;
+mod traverse;
 
 use fearless_simd::Level;
 
-/// A child's word is a node's index, or this plus a first packet or, at the top level, a placement.
+/// Set in a link to a leaf, whose other bits are its first packet or, in the TLAS, its placement.
+/// Any other link is a node's index.
 const LEAF: u32 = 1 << 31;
-/// Set in the first number of a leaf's last packet.
-const LAST: u32 = 1 << 31;
-const NOTHING: u32 = u32::MAX;
+/// Set in `numbers[0]` of a leaf's last packet.
+const LAST_PACKET: u32 = 1 << 31;
+/// The link of an unused child, and the triangle number of an unused lane.
+const EMPTY: u32 = u32::MAX;
 
-/// Rows of eight children: the least and the greatest plane on each axis, then the words' bits.
-/// The spare row lets a mask stand in for a bounds check.
+/// Eight children, as a structure of arrays. The rows are min x, max x, min y, max y, min z, max z,
+/// and the bits of the links. The eighth row is spare, so that `% 8` can replace a bounds check.
 #[repr(C, align(64))]
 struct Node([[f32; 8]; 8]);
 
 impl Node {
-    const WORDS: usize = 6;
+    const LINK_ROW: usize = 6;
 
     #[inline(always)]
-    fn words(&self) -> &[u32; 8] {
-        bytemuck::cast_ref(&self.0[Self::WORDS])
+    fn links(&self) -> &[u32; 8] {
+        bytemuck::cast_ref(&self.0[Self::LINK_ROW])
     }
 }
 
-/// Up to four triangles. A spare lane has no area, and `NOTHING` for its number.
+/// Up to four triangles. An unused lane has no area, and [`EMPTY`] for its number.
 #[repr(C, align(32))]
 struct Packet {
     /// By axis, then corner, then triangle.
@@ -41,21 +43,24 @@ struct Packet {
 impl Packet {
     #[inline(always)]
     fn number(&self, lane: usize) -> u32 {
-        self.numbers[lane % 4] & !LAST
+        self.numbers[lane % 4] & !LAST_PACKET
     }
 
     #[inline(always)]
     fn is_last(&self) -> bool {
-        self.numbers[0] & LAST != 0
+        self.numbers[0] & LAST_PACKET != 0
     }
 }
 
-pub(crate) struct Wide {
+/// The BVH8 of every BLAS and of the TLAS, in shared arrays.
+pub(crate) struct Bvh8 {
+    /// The instruction set to traverse with.
     level: Level,
     nodes: Vec<Node>,
     packets: Vec<Packet>,
-    /// Each mesh's root. Custom primitives have none, and stay on the blob's nodes.
+    /// Each mesh's root. A mesh of custom primitives has none, and uses the blob's binary BVH.
     roots: Vec<Option<u32>>,
+    /// The root of the TLAS, or `None` for a flat blob.
     top: Option<u32>,
 }
 

@@ -1,38 +1,44 @@
-//! Rays on the wide layout. The sums are those of `frame.rs` and `crossing.rs`, several lanes at a time.
+//! Ray traversal of the BVH8, with SIMD forms of `slab_test.rs` and of the first rejection in
+//! `triangle.rs`. A triangle that is not rejected goes through the whole watertight test on its own.
 
-use super::descend::{Probe, descend};
-use super::{NOTHING, Node, Packet, Wide, lanes};
-use crate::frame::{Frame, WIDENING};
-use crate::search::Search;
+use super::traverse::{WideQuery, traverse};
+use super::{Bvh8, EMPTY, Node, Packet, lanes};
+use crate::ray::{EXIT_SCALE, Frame};
+use crate::traversal::Traversal;
 use fearless_simd::{dispatch, f32x4, f32x8, i32x8, prelude::*, u32x4};
 use glam::Vec3A;
 
-impl Wide {
+impl Bvh8 {
     #[inline(always)]
-    pub(crate) fn trace(&self, search: &mut Search<'_>) {
+    pub(crate) fn trace(&self, traversal: &mut Traversal<'_>) {
         dispatch!(self.level, simd => match self.top {
-            None => self.trace_placement(simd, search, 0),
+            None => self.trace_placement(simd, traversal, 0),
             Some(root) => {
-                let slabs = Slabs::new(simd, &Frame::new(&search.ray, Vec3A::ZERO));
-                descend(simd, &self.nodes, root, &mut Caster { wide: self, search, slabs, at: Top });
+                let slabs = Slabs::new(simd, &Frame::new(&traversal.ray, Vec3A::ZERO));
+                traverse(simd, &self.nodes, root, &mut WideRay { wide: self, traversal, slabs, leaves: TlasLeaves });
             }
         });
     }
 
     #[inline(always)]
-    fn trace_placement<S: Simd>(&self, simd: S, search: &mut Search<'_>, placement: u32) {
-        let Some(entered) = search.enter(placement) else { return };
-        let mesh = search.tracer.blob.sections().placements[placement as usize].mesh;
-        let Some(root) = self.roots[mesh as usize] else { return search.walk_placement(placement) };
-        let frame = entered.frame();
-        let (slabs, at) = (Slabs::new(simd, &frame), InMesh { frame, placement });
-        descend(simd, &self.nodes, root, &mut Caster { wide: self, search, slabs, at });
+    fn trace_placement<S: Simd>(&self, simd: S, traversal: &mut Traversal<'_>, placement: u32) {
+        let Some(blas_ray) = traversal.enter_blas(placement) else { return };
+        let mesh = traversal.tracer.blob.sections().placements[placement as usize].mesh;
+        let Some(root) = self.roots[mesh as usize] else {
+            return traversal.traverse_binary_blas(placement);
+        };
+        let frame = blas_ray.frame();
+        let slabs = Slabs::new(simd, &frame);
+        let leaves = BlasLeaves { frame, placement };
+        traverse(simd, &self.nodes, root, &mut WideRay { wide: self, traversal, slabs, leaves });
     }
 }
 
-/// A frame's box test, by axis.
+/// A [`Frame`]'s slab test, by axis, with each value in all eight lanes.
 struct Slabs<S: Simd> {
+    /// The rows of a [`Node`] that hold the planes facing the ray.
     near_rows: [usize; 3],
+    /// The inverse and the shift, for the near planes and then for the far ones.
     entries: [[f32x8<S>; 2]; 3],
     exits: [[f32x8<S>; 2]; 3],
 }
@@ -43,16 +49,18 @@ impl<S: Simd> Slabs<S> {
         let backwards = frame.inverse.is_negative_bitmask() as usize;
         Self {
             near_rows: [backwards & 1, 2 + (backwards >> 1 & 1), 4 + (backwards >> 2 & 1)],
-            entries: spread(simd, frame.inverse, frame.entry_shift),
-            exits: spread(simd, frame.exit_inverse, frame.exit_shift),
+            entries: splat_axes(simd, frame.inverse, frame.entry_shift),
+            exits: splat_axes(simd, frame.exit_inverse, frame.exit_shift),
         }
     }
 
-    /// Where the ray meets the near planes and the far ones. As in `bxw_box_span`, they are integers.
+    /// Where the ray meets the near planes and the far ones. The distances' bits are compared as
+    /// integers, which `bxw_slab_test` in `box.wgsl` explains.
     #[inline(always)]
     fn on_axis(&self, simd: S, node: &Node, axis: usize) -> [i32x8<S>; 2] {
-        let (row, [entry, exit]) =
-            (self.near_rows[axis] % 8, [self.entries[axis], self.exits[axis]]);
+        let row = self.near_rows[axis] % 8;
+        let entry = self.entries[axis];
+        let exit = self.exits[axis];
         [
             f32x8::load_array_ref(simd, &node.0[row]).mul_add(entry[0], entry[1]).bitcast(),
             f32x8::load_array_ref(simd, &node.0[row ^ 1]).mul_add(exit[0], exit[1]).bitcast(),
@@ -61,7 +69,7 @@ impl<S: Simd> Slabs<S> {
 }
 
 #[inline(always)]
-fn spread<S: Simd>(simd: S, a: Vec3A, b: Vec3A) -> [[f32x8<S>; 2]; 3] {
+fn splat_axes<S: Simd>(simd: S, a: Vec3A, b: Vec3A) -> [[f32x8<S>; 2]; 3] {
     [
         [f32x8::splat(simd, a.x), f32x8::splat(simd, b.x)],
         [f32x8::splat(simd, a.y), f32x8::splat(simd, b.y)],
@@ -69,77 +77,84 @@ fn spread<S: Simd>(simd: S, a: Vec3A, b: Vec3A) -> [[f32x8<S>; 2]; 3] {
     ]
 }
 
-/// A ray within one tree.
-struct Caster<'s, 'a, S: Simd, L> {
-    wide: &'s Wide,
-    search: &'s mut Search<'a>,
+/// A ray within one tree: the TLAS or a BLAS.
+struct WideRay<'s, 'a, S: Simd, L> {
+    wide: &'s Bvh8,
+    traversal: &'s mut Traversal<'a>,
     slabs: Slabs<S>,
-    at: L,
+    leaves: L,
 }
 
-/// What a tree's leaves hold.
-trait Level {
-    fn leaf<S: Simd>(&self, simd: S, wide: &Wide, search: &mut Search<'_>, index: u32);
+/// Tests a leaf, which holds a placement in the TLAS and packets of triangles in a BLAS.
+trait LeafTest {
+    fn test_leaf<S: Simd>(&self, simd: S, wide: &Bvh8, traversal: &mut Traversal<'_>, index: u32);
 }
 
-impl<S: Simd, L: Level> Probe<S> for Caster<'_, '_, S, L> {
+impl<S: Simd, L: LeafTest> WideQuery<S> for WideRay<'_, '_, S, L> {
     #[inline(always)]
-    fn test(&self, simd: S, node: &Node) -> (f32x8<S>, u32) {
+    fn test_children(&self, simd: S, node: &Node) -> (f32x8<S>, u32) {
         let slabs = &self.slabs;
         let [x, y, z] = [
             slabs.on_axis(simd, node, 0),
             slabs.on_axis(simd, node, 1),
             slabs.on_axis(simd, node, 2),
         ];
-        let entry = x[0].max(y[0]).max(z[0].max(self.search.ray.t_min.to_bits() as i32));
-        let exit = x[1].min(y[1]).min(z[1].min(self.reach().to_bits() as i32));
-        let (entry, exit): (f32x8<S>, f32x8<S>) = (entry.bitcast(), exit.bitcast());
+        let entry = x[0].max(y[0]).max(z[0].max(self.traversal.ray.t_min.to_bits() as i32));
+        let exit = x[1].min(y[1]).min(z[1].min(self.limit().to_bits() as i32));
+        let entry: f32x8<S> = entry.bitcast();
+        let exit: f32x8<S> = exit.bitcast();
         (entry, entry.simd_le(exit).to_bitmask() as u32)
     }
 
     #[inline(always)]
-    fn reach(&self) -> f32 {
-        self.search.ray.t_max * WIDENING
+    fn limit(&self) -> f32 {
+        self.traversal.ray.t_max * EXIT_SCALE
     }
 
     #[inline(always)]
     fn wants_order(&self) -> bool {
-        !self.search.query.any_hit
+        !self.traversal.query.any_hit
     }
 
     #[cfg_attr(not(target_family = "wasm"), inline(always))]
-    fn leaf(&mut self, simd: S, index: u32) -> bool {
-        // Only a ray with no finite distances can reach an empty slot.
-        if index != NOTHING & !super::LEAF {
-            self.at.leaf(simd, self.wide, self.search, index);
+    fn test_leaf(&mut self, simd: S, index: u32) -> bool {
+        // Only a ray with no finite distances can reach an unused child.
+        if index != EMPTY & !super::LEAF {
+            self.leaves.test_leaf(simd, self.wide, self.traversal, index);
         }
-        self.search.is_done()
+        self.traversal.is_done()
     }
 }
 
-struct Top;
+struct TlasLeaves;
 
-impl Level for Top {
+impl LeafTest for TlasLeaves {
     #[inline(always)]
-    fn leaf<S: Simd>(&self, simd: S, wide: &Wide, search: &mut Search<'_>, placement: u32) {
-        wide.trace_placement(simd, search, placement);
+    fn test_leaf<S: Simd>(
+        &self,
+        simd: S,
+        wide: &Bvh8,
+        traversal: &mut Traversal<'_>,
+        placement: u32,
+    ) {
+        wide.trace_placement(simd, traversal, placement);
     }
 }
 
-struct InMesh {
+struct BlasLeaves {
     frame: Frame,
     placement: u32,
 }
 
-impl Level for InMesh {
+impl LeafTest for BlasLeaves {
     #[inline(always)]
-    fn leaf<S: Simd>(&self, simd: S, wide: &Wide, search: &mut Search<'_>, first: u32) {
+    fn test_leaf<S: Simd>(&self, simd: S, wide: &Bvh8, traversal: &mut Traversal<'_>, first: u32) {
         for packet in &wide.packets[first as usize..] {
             let [x, y, z] = self.frame.axes;
             let columns = [&packet.corners[x], &packet.corners[y], &packet.corners[z]];
-            let used = u32x4::load_array_ref(simd, &packet.numbers).simd_ne(NOTHING).to_bitmask();
+            let used = u32x4::load_array_ref(simd, &packet.numbers).simd_ne(EMPTY).to_bitmask();
             for lane in lanes(self.candidates(simd, columns) & used as u32) {
-                self.cross(search, packet, columns, lane % 4);
+                self.test_lane(traversal, packet, columns, lane % 4);
             }
             if packet.is_last() {
                 return;
@@ -148,8 +163,9 @@ impl Level for InMesh {
     }
 }
 
-impl InMesh {
-    /// A bit for each triangle that the ray's line is not well clear of: the twin of `bxw_test_pair`.
+impl BlasLeaves {
+    /// A bit for each triangle that the ray's line may hit, judged by the edge functions with a
+    /// loose tolerance. `bxw_test_pair` in `wide_leaves.wgsl` does the same on the GPU.
     #[inline(always)]
     fn candidates<S: Simd>(&self, simd: S, columns: [&[[f32; 4]; 3]; 3]) -> u32 {
         let [a, b, c] = [
@@ -164,12 +180,13 @@ impl InMesh {
         ];
         let size =
             (a[0].abs() + a[1].abs()) + (b[0].abs() + b[1].abs()) + (c[0].abs() + c[1].abs());
-        let reach = a[2].abs().max(b[2].abs()).max(c[2].abs());
-        let width = (size + reach).mul_add(Frame::RELATIVE_ERROR, self.frame.thickness);
-        let tolerance = size.mul_add(width, f32::MIN_POSITIVE);
-        let least = areas[0].min(areas[1]).min(areas[2]);
-        let most = areas[0].max(areas[1]).max(areas[2]);
-        most.min(-least).simd_le(tolerance).to_bitmask() as u32
+        let max_depth = a[2].abs().max(b[2].abs()).max(c[2].abs());
+        let position_error =
+            (size + max_depth).mul_add(Frame::RELATIVE_ERROR, self.frame.thickness);
+        let tolerance = size.mul_add(position_error, f32::MIN_POSITIVE);
+        let min_area = areas[0].min(areas[1]).min(areas[2]);
+        let max_area = areas[0].max(areas[1]).max(areas[2]);
+        max_area.min(-min_area).simd_le(tolerance).to_bitmask() as u32
     }
 
     #[inline(always)]
@@ -189,15 +206,15 @@ impl InMesh {
     }
 
     #[inline(always)]
-    fn cross(
+    fn test_lane(
         &self,
-        search: &mut Search<'_>,
+        traversal: &mut Traversal<'_>,
         packet: &Packet,
         [x, y, z]: [&[[f32; 4]; 3]; 3],
         lane: usize,
     ) {
         let pick = |[a, b, c]: &[[f32; 4]; 3]| Vec3A::new(a[lane], b[lane], c[lane]);
         let columns = [pick(x), pick(y), pick(z)];
-        search.test_triangle(&self.frame, self.placement, packet.number(lane), columns);
+        traversal.test_triangle(&self.frame, self.placement, packet.number(lane), columns);
     }
 }

@@ -1,0 +1,31 @@
+//! The ray-box slab test. It is conservative: it keeps every ray that the triangle test would accept.
+//! `box.wgsl` does the same on the GPU, and `docs/architecture.md` lists the allowances.
+
+use crate::ray::{EXIT_SCALE, Frame};
+use crate::rounding::two_to;
+use bvh_format::Node;
+use glam::Vec3A;
+
+impl Frame {
+    /// The distance at which the ray enters a node's box, or infinity if the ray misses the box.
+    #[inline(always)]
+    pub(crate) fn box_entry(&self, node: &Node, t_min: f32, t_max: f32) -> f32 {
+        let (min, max) = with_margin(node);
+        let backwards = self.inverse.cmplt(Vec3A::ZERO);
+        let entries = Vec3A::select(backwards, max, min) * self.inverse + self.entry_shift;
+        let exits = Vec3A::select(backwards, min, max) * self.exit_inverse + self.exit_shift;
+        let entry = entries.max(Vec3A::splat(t_min)).max_element();
+        let exit = exits.min(Vec3A::splat(t_max * EXIT_SCALE)).min_element();
+        if entry <= exit { entry } else { f32::INFINITY }
+    }
+}
+
+/// A node's minimum and maximum corners, moved out by 2^-21 of its longest side. A near miss
+/// (see `triangle_precise.rs`) may pass that far outside a triangle, in proportion to its size.
+#[inline(always)]
+pub(crate) fn with_margin(node: &Node) -> (Vec3A, Vec3A) {
+    let min = Vec3A::from(node.min);
+    let max = Vec3A::from(node.max);
+    let margin = (max - min).max_element() * two_to(-21);
+    (min - margin, max + margin)
+}
