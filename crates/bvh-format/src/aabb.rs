@@ -1,4 +1,4 @@
-//! Axis-aligned boxes.
+//! Axis-aligned bounding boxes (AABBs).
 
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
@@ -7,9 +7,9 @@ use core::array::from_fn;
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Aabb {
-    /// The least corner.
+    /// The minimum corner.
     pub min: [f32; 3],
-    /// The greatest corner.
+    /// The maximum corner.
     pub max: [f32; 3],
 }
 
@@ -23,13 +23,13 @@ impl Aabb {
         Self { min: min.into(), max: max.into() }
     }
 
-    /// The least box that holds all the points.
+    /// The smallest box that holds all the points.
     #[inline]
     pub fn around(points: impl IntoIterator<Item = [f32; 3]>) -> Self {
         points.into_iter().fold(Self::EMPTY, |all, point| all.union(&Self::new(point, point)))
     }
 
-    /// The least box that holds both.
+    /// The smallest box that holds both boxes.
     #[inline]
     #[must_use]
     pub fn union(&self, other: &Self) -> Self {
@@ -58,7 +58,8 @@ impl Aabb {
     #[inline]
     pub fn is_valid(&self) -> bool {
         (0..3).fold(true, |valid, k| {
-            let (min, max) = (self.min[k], self.max[k]);
+            let min = self.min[k];
+            let max = self.max[k];
             valid & (f32::MIN <= min) & (min <= max) & (max <= f32::MAX)
         })
     }

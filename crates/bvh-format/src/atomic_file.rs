@@ -1,4 +1,4 @@
-//! Files that appear whole or not at all.
+//! Atomic file writes: the bytes go to a temporary file, which is then renamed into place.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
@@ -7,7 +7,7 @@ use std::vec::Vec;
 use tempfile::TempPath;
 
 /// The most symbolic links in a row that Linux follows.
-const MOST_LINKS: usize = 40;
+const MAX_SYMLINKS: usize = 40;
 
 /// A file being written. Unless it is [finished](Self::finish), what was at its path stays as it was.
 ///
@@ -52,17 +52,18 @@ impl AtomicFile {
         Ok(Self { file, draft: Some(Draft { path, destination }) })
     }
 
-    /// What is being written to.
+    /// The open file that the bytes go to.
     pub fn as_file(&self) -> &File {
         &self.file
     }
 
-    /// Where the bytes are meanwhile, for a signal handler to remove. Dropping removes them too.
+    /// The temporary file's path, if there is one, for a signal handler to remove. Dropping an
+    /// unfinished `AtomicFile` removes that file too.
     pub fn draft_path(&self) -> Option<&Path> {
         self.draft.as_ref().map(|draft| &*draft.path)
     }
 
-    /// Puts the file in its place.
+    /// Syncs the temporary file to disk, and renames it to the destination.
     pub fn finish(self) -> io::Result<()> {
         let Some(draft) = self.draft else { return Ok(()) };
         self.file.sync_all()?;
@@ -81,11 +82,11 @@ impl Write for AtomicFile {
     }
 }
 
-/// The path, and each that its links lead to in turn. The last need not exist.
+/// The path, then each target along its chain of symbolic links. The last target need not exist.
 fn follow_links(path: &Path) -> io::Result<Vec<PathBuf>> {
     let next = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
     Ok(core::iter::successors(Some(std::path::absolute(path)?), next)
-        .take(MOST_LINKS + 1)
+        .take(MAX_SYMLINKS + 1)
         .collect())
 }
 

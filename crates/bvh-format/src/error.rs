@@ -88,7 +88,7 @@ pub enum Fault {
     WrongWinding,
 }
 
-/// An item of a blob that is being checked.
+/// The kind and index of an item that is being checked, such as node 7, for the error to name.
 #[derive(Clone, Copy)]
 pub(crate) struct Item(pub(crate) &'static str, pub(crate) usize);
 
@@ -111,7 +111,8 @@ impl Item {
         value: impl Into<u64>,
         expected: impl Into<u64>,
     ) -> Result<(), Error> {
-        let (value, expected) = (value.into(), expected.into());
+        let value = value.into();
+        let expected = expected.into();
         self.require(value == expected, Fault::Mismatch { field, value, expected })
     }
 

@@ -21,7 +21,7 @@ mod triangle;
 #[cfg(feature = "std")]
 mod vector;
 
-// A layer of its own, on top of the modules above.
+// A separate layer: it uses only what the modules above make public, and they never use it.
 pub mod gpu;
 
 pub use aabb::Aabb;

@@ -50,13 +50,13 @@ impl Ray {
 pub struct Hit {
     /// The distance along the ray, in lengths of its direction.
     pub t: f32,
-    /// The weight of the triangle's second corner.
+    /// The barycentric weight of the triangle's second corner.
     pub u: f32,
-    /// The weight of the triangle's third corner.
+    /// The barycentric weight of the triangle's third corner.
     pub v: f32,
     /// The triangle, or custom primitive, within the object's own mesh.
     pub triangle: u32,
-    /// The object.
+    /// The object's instance number.
     pub instance: u32,
 }
 
@@ -112,7 +112,7 @@ impl RayQuery {
     }
 }
 
-/// What one ray cost.
+/// The counts of what one ray's traversal did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Work {

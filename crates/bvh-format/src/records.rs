@@ -1,8 +1,8 @@
 //! The arrays that a blob is made of, for those who write builders or upload sections themselves.
 //!
-//! A *mesh* is a tree over primitives. It is made of *parts*, one for each object merged into it.
-//! A *placement* puts a mesh in the world. Each part of each placement is an *instance*: the
-//! object that a hit names. `docs/format.md` gives the bytes and the rules.
+//! A *mesh* is a BLAS with its primitives. It is made of *parts*, one for each object merged into it.
+//! A *placement* puts a mesh in the world, as a leaf of the TLAS. Each part of each placement is an
+//! *instance*: the object that a hit names. `docs/format.md` gives the bytes and the rules.
 
 use crate::{Aabb, Error, Node, Transform};
 use alloc::borrow::Cow;
@@ -14,11 +14,11 @@ use core::ops::Range;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Sections<'a> {
-    /// What there is one of.
+    /// The scene's bounds, flags and top-level tree (TLAS).
     pub scene: SceneRecord,
-    /// Each mesh's nodes in turn, then the top level's. Indices count from their own tree's start.
+    /// Each mesh's nodes in turn, then the TLAS's. Indices count from their own tree's start.
     pub nodes: Cow<'a, [Node]>,
-    /// Each mesh's primitive numbers in turn, then the top level's placement numbers.
+    /// The leaves' references: each mesh's primitive numbers in turn, then the TLAS's placement numbers.
     pub order: Cow<'a, [u32]>,
     /// Each mesh's vertices in turn.
     pub positions: Cow<'a, [[f32; 3]]>,
@@ -32,18 +32,18 @@ pub struct Sections<'a> {
     pub placements: Cow<'a, [PlacementRecord]>,
     /// The instances, by rising number.
     pub instances: Cow<'a, [InstanceRecord]>,
-    /// What was subtracted from every coordinate, to keep precision far from the world's origin.
+    /// The point that was subtracted from every coordinate, to keep precision far from the world's origin.
     pub origin: [f64; 3],
-    /// For each mesh, or for none: what was subtracted from its own coordinates to store them.
+    /// For each mesh, the point that was subtracted from its vertices to store them. May be empty.
     pub pivots: Cow<'a, [[f32; 3]]>,
-    /// For each placement, or for none: what rounding to `f32` took from its translation.
+    /// For each placement, the remainder from rounding its translation to `f32`. May be empty.
     pub residuals: Cow<'a, [[f32; 3]]>,
-    /// For each part, or for none: the bytes of a [`Transform`] that holds what rounding to `f32`
-    /// took from the part's. Only restoring the geometry reads it, so opening does not check it.
+    /// For each part, the remainder from rounding its transform to `f32`, as the bytes of a
+    /// [`Transform`]. May be empty. Only restoring the geometry reads this, so opening does not check it.
     pub part_residuals: Cow<'a, [u8]>,
     /// The encoded names and settings, or nothing.
     pub description: Cow<'a, [u8]>,
-    /// What applications keep here for themselves.
+    /// The sections that applications added for their own data.
     pub app_sections: Vec<AppSection<'a>>,
 }
 
@@ -52,7 +52,7 @@ pub struct Sections<'a> {
 pub struct AppSection<'a> {
     /// Any four bytes but four capital letters.
     pub tag: [u8; 4],
-    /// Its contents.
+    /// The section's contents.
     pub bytes: Cow<'a, [u8]>,
 }
 
@@ -74,13 +74,13 @@ impl Span {
     }
 }
 
-/// Where a tree is, and its measures.
+/// Where a BVH is in the sections, with its depth and its largest leaf.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct TreeRecord {
-    /// Its run of [`Sections::nodes`].
+    /// The tree's run of [`Sections::nodes`].
     pub nodes: Span,
-    /// Its run of [`Sections::order`].
+    /// The tree's run of [`Sections::order`].
     pub order: Span,
     /// The depth of its deepest leaf.
     pub depth: u32,
@@ -92,7 +92,7 @@ pub struct TreeRecord {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct SceneRecord {
-    /// The tree over the placements, one to a leaf. It is empty in a flat blob.
+    /// The TLAS: the tree over the placements, one to a leaf. It is empty in a flat blob.
     pub top: TreeRecord,
     /// The box around every placed primitive with finite coordinates, or [`Aabb::EMPTY`].
     pub bounds: Aabb,
@@ -113,34 +113,34 @@ impl Default for SceneRecord {
     }
 }
 
-/// A tree over triangles or custom primitives.
+/// A mesh of triangles or custom primitives, with its BVH.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct MeshRecord {
-    /// Its tree.
+    /// The mesh's BLAS.
     pub tree: TreeRecord,
-    /// Its run of [`Sections::parts`].
+    /// The mesh's run of [`Sections::parts`].
     pub parts: Span,
-    /// Its run of [`Sections::triangles`], which is empty for custom primitives.
+    /// The mesh's run of [`Sections::triangles`], which is empty for custom primitives.
     pub triangles: Span,
-    /// Its run of [`Sections::positions`].
+    /// The mesh's run of [`Sections::positions`].
     pub positions: Span,
     /// The number of its triangles or custom primitives.
     pub primitives: u32,
-    /// How many of those no ray can hit.
+    /// The number of primitives that no ray can hit, such as degenerate triangles.
     pub unhittable: u32,
     /// Any of [`Self::SPLIT`], [`Self::CUSTOM`] and [`Self::DEFORMABLE`].
     pub flags: u32,
-    /// 0.
+    /// Must be 0.
     pub reserved: u32,
 }
 
 impl MeshRecord {
-    /// A primitive may be in several leaves, which cover it together.
+    /// The tree has spatial splits (SBVH): a primitive may be in several leaves, which cover it together.
     pub const SPLIT: u32 = 1;
     /// The primitives are not triangles: the caller intersects them.
     pub const CUSTOM: u32 = 2;
-    /// Every triangle is in the tree, even one that cannot be hit now, since it may open up.
+    /// Every triangle is in the tree, even a degenerate one, since a refit may give it an area.
     pub const DEFORMABLE: u32 = 4;
 }
 
@@ -148,24 +148,24 @@ impl MeshRecord {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct PartRecord {
-    /// Its run of the mesh's primitives.
+    /// The part's run of the mesh's primitives.
     pub primitives: Span,
     /// Added to a placement's `instance`, this gives the number that a hit names.
     pub instance: u32,
     /// Any of [`Self::OPAQUE`] and [`Self::MIRRORED`].
     pub flags: u32,
-    /// What was applied to the object's vertices to merge them into the mesh.
+    /// The transform that was applied to the object's vertices to merge them into the mesh.
     pub transform: Transform,
 }
 
 impl PartRecord {
-    /// Hits on it skip the filter.
+    /// Hits on the part skip the filter.
     pub const OPAQUE: u32 = 1;
-    /// It was mirrored when merged, so its front faces now run clockwise.
+    /// The part was mirrored when merged, so its front faces now run clockwise.
     pub const MIRRORED: u32 = 2;
 }
 
-/// A mesh put in the world.
+/// A BLAS with a transform and a mask: a leaf of the TLAS, which Vulkan and Direct3D call an instance.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct PlacementRecord {
@@ -173,19 +173,20 @@ pub struct PlacementRecord {
     pub mesh: u32,
     /// Added to a part's `instance`, this gives the number that a hit names.
     pub instance: u32,
-    /// A ray sees it only if the ray's mask shares a bit with this one.
+    /// A ray sees the placement only if the ray's mask shares a bit with this one.
     pub mask: u32,
     /// [`Self::OPAQUE`], or 0.
     pub flags: u32,
-    /// Each row of the linear part's inverse, then that row of the translation. The translation
-    /// is taken off a point first, which keeps precision far from the origin.
+    /// From the world to the mesh's space. Each row has a row of the linear part's inverse, then
+    /// one component of `to_world`'s translation. The translation is subtracted from a point
+    /// first, which keeps precision far from the origin.
     pub to_mesh: [[f32; 4]; 3],
     /// From the mesh's space to the world.
     pub to_world: Transform,
 }
 
 impl PlacementRecord {
-    /// Hits on it skip the filter.
+    /// Hits on the placement skip the filter.
     pub const OPAQUE: u32 = 1;
 
     /// Places `mesh` for all rays. A singular transform gets a `to_mesh` of zeros.
@@ -198,11 +199,12 @@ impl PlacementRecord {
 
     /// Sets `to_world`, and `to_mesh` to match.
     pub fn set_transform(&mut self, to_world: Transform) {
-        (self.to_mesh, self.to_world) = (Self::new(0, 0, to_world).to_mesh, to_world);
+        self.to_mesh = Self::new(0, 0, to_world).to_mesh;
+        self.to_world = to_world;
     }
 }
 
-/// Leads from the number that a hit names to its placement and part.
+/// Maps a hit's instance number to its placement and part.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct InstanceRecord {
@@ -215,12 +217,12 @@ pub struct InstanceRecord {
 }
 
 impl Sections<'_> {
-    /// Whether there is just one placement, unmoved and unmasked, and so no top-level tree.
+    /// Whether there is just one placement, unmoved and unmasked, and so no TLAS.
     pub fn is_flat(&self) -> bool {
         matches!(*self.placements, [only] if only.to_world == Transform::IDENTITY && only.mask == u32::MAX)
     }
 
-    /// What was subtracted from a mesh's own coordinates to store them.
+    /// The point that was subtracted from a mesh's vertices to store them.
     pub fn pivot(&self, mesh: usize) -> [f32; 3] {
         self.pivots.get(mesh).copied().unwrap_or_default()
     }

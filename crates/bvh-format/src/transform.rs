@@ -1,6 +1,7 @@
 //! Affine transforms.
 //!
-//! Results reach the blob, so they are computed in `f64` with no fused operation and rounded once.
+//! Results are stored in blobs, whose bytes must be the same on every processor. So they are computed
+//! in `f64` with no fused operation, and rounded once.
 
 use crate::Aabb;
 use bytemuck::{Pod, Zeroable};
@@ -22,17 +23,17 @@ impl Transform {
         Self([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], offset])
     }
 
-    /// Where `point` goes.
+    /// Transforms a point.
     #[inline]
     pub fn point(&self, point: [f32; 3]) -> [f32; 3] {
-        from_fn(|k| narrow(self.row_times(k, point) + f64::from(self.0[3][k])))
+        from_fn(|k| to_canonical_f32(self.row_times(k, point) + f64::from(self.0[3][k])))
     }
 
-    /// A box that holds all that `bounds` becomes.
+    /// The axis-aligned box around the transformed `bounds`.
     pub fn bounds(&self, bounds: &Aabb) -> Aabb {
-        let corner = |row: usize, greatest: bool| {
+        let corner = |row: usize, is_max: bool| {
             let ends = [bounds.min, bounds.max];
-            let point = from_fn(|k| ends[usize::from((self.0[k][row] >= 0.0) == greatest)][k]);
+            let point = from_fn(|k| ends[usize::from((self.0[k][row] >= 0.0) == is_max)][k]);
             self.point(point)[row]
         };
         Aabb { min: from_fn(|k| corner(k, false)), max: from_fn(|k| corner(k, true)) }
@@ -41,30 +42,32 @@ impl Transform {
     /// The transform that applies `self`, then `outer`.
     #[must_use]
     pub fn then(&self, outer: &Self) -> Self {
-        let axis = |column: usize| from_fn(|k| narrow(outer.row_times(k, self.0[column])));
+        let axis =
+            |column: usize| from_fn(|k| to_canonical_f32(outer.row_times(k, self.0[column])));
         Self([axis(0), axis(1), axis(2), outer.point(self.0[3])])
     }
 
-    /// Whether it turns a right hand into a left one.
+    /// Whether the transform flips handedness: its determinant is negative.
     pub fn is_mirrored(&self) -> bool {
         self.cofactors().1 < 0.0
     }
 
-    /// Whether it has no finite inverse, so that no ray can be taken back through it.
+    /// Whether the transform has no finite inverse, so that no ray can be taken back through it.
     pub fn is_singular(&self) -> bool {
         self.inverse_rows().is_none()
     }
 
-    /// Whether it squashes space into a plane, or so nearly that rays cannot be taken back through it
-    /// in `f32`: one axis is under 2^-20 of both others, or lies within about 1/64 of their plane.
+    /// Whether the transform squashes space into a plane, or so nearly that rays cannot be taken back
+    /// through it in `f32`: one axis is under 2^-20 of both others, or lies within about 1/64 of their plane.
     ///
     /// Such an object is still a visible surface. A build stores a flattened copy of its mesh.
     pub fn flattens(&self) -> bool {
-        let lengths = [0, 1, 2].map(|axis| greatest(self.0[axis]));
+        let lengths = [0, 1, 2].map(|axis| max_abs(self.0[axis]));
         let unit =
             |axis: usize| self.0[axis].map(|value| value / lengths[axis].max(f32::MIN_POSITIVE));
         let (cofactors, volume) = Self([unit(0), unit(1), unit(2), [0.0; 3]]).cofactors();
-        let area = cofactors.as_flattened().iter().fold(0.0, |most, value| value.abs().max(most));
+        let area =
+            cofactors.as_flattened().iter().fold(0.0, |largest, value| value.abs().max(largest));
         let is_thin =
             |k: usize| lengths[k] * 1_048_576.0 < lengths[(k + 1) % 3].min(lengths[(k + 2) % 3]);
         self.0.as_flattened().iter().all(|value| value.is_finite())
@@ -72,7 +75,7 @@ impl Transform {
             && ((0..3).any(is_thin) || volume.abs() * 64.0 < area)
     }
 
-    /// Whether it leaves nothing to hit: it shrinks space to a line or a point, or is not finite.
+    /// Whether the transform leaves nothing to hit: it shrinks space to a line or a point, or is not finite.
     pub fn hides(&self) -> bool {
         self.is_singular() && !self.flattens()
     }
@@ -80,17 +83,17 @@ impl Transform {
     /// The rows of the linear part's inverse.
     pub(crate) fn inverse_rows(&self) -> Option<[[f32; 3]; 3]> {
         let (cofactors, determinant) = self.cofactors();
-        let rows = cofactors.map(|row| row.map(|value| narrow(value / determinant)));
+        let rows = cofactors.map(|row| row.map(|value| to_canonical_f32(value / determinant)));
         rows.iter().chain(&self.0).flatten().all(|value| value.is_finite()).then_some(rows)
     }
 
-    /// The cofactors of each column, and the determinant: 0 if rounding could account for it.
+    /// The cofactors of each column, and the determinant, which is 0 if within its rounding error of 0.
     fn cofactors(&self) -> ([[f64; 3]; 3], f64) {
         let m = |column: usize, row: usize| f64::from(self.0[column % 3][row % 3]);
         let cofactor = |c, r| m(c + 1, r + 1) * m(c + 2, r + 2) - m(c + 1, r + 2) * m(c + 2, r + 1);
         let [a, b, c] = from_fn(|row| m(0, row) * cofactor(0, row));
-        let noise = 4.0 * f64::EPSILON * (a.abs() + b.abs() + c.abs());
-        let determinant = if (a + b + c).abs() > noise { a + b + c } else { 0.0 };
+        let error_bound = 4.0 * f64::EPSILON * (a.abs() + b.abs() + c.abs());
+        let determinant = if (a + b + c).abs() > error_bound { a + b + c } else { 0.0 };
         (from_fn(|column| from_fn(|row| cofactor(column, row))), determinant)
     }
 
@@ -113,12 +116,12 @@ impl From<[[f32; 3]; 4]> for Transform {
     }
 }
 
-fn greatest(vector: [f32; 3]) -> f32 {
-    vector.iter().fold(0.0, |most, value| value.abs().max(most))
+fn max_abs(vector: [f32; 3]) -> f32 {
+    vector.iter().fold(0.0, |largest, value| value.abs().max(largest))
 }
 
 /// Rounds to `f32`, with one zero and one NaN, since processors differ in the NaNs they make.
 #[inline]
-fn narrow(value: f64) -> f32 {
+fn to_canonical_f32(value: f64) -> f32 {
     if value.is_nan() { f32::from_bits(0x7fc0_0000) } else { value as f32 + 0.0 }
 }

@@ -1,4 +1,4 @@
-//! The binary tree and its node.
+//! The binary BVH and its 32-byte node, stored in depth-first preorder.
 
 use crate::Aabb;
 use crate::records::TreeRecord;
@@ -9,12 +9,12 @@ use core::ops::Range;
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Node {
-    /// The least corner of the box.
+    /// The minimum corner of the box.
     pub min: [f32; 3],
     /// In an inner node, the right child; the left child is the next node.
     /// In a leaf, the first slot in the tree's `order`.
     pub index: u32,
-    /// The greatest corner of the box.
+    /// The maximum corner of the box.
     pub max: [f32; 3],
     /// 0 in an inner node. In a leaf, the number of slots.
     pub count: u32,
@@ -23,13 +23,13 @@ pub struct Node {
 const _: () = assert!(size_of::<Node>() == 32);
 
 impl Node {
-    /// The box around all that lies below.
+    /// The box around the node's whole subtree.
     #[inline]
     pub fn bounds(&self) -> Aabb {
         Aabb { min: self.min, max: self.max }
     }
 
-    /// Whether it holds primitives, not children.
+    /// Whether the node holds primitives, not children.
     #[inline]
     pub fn is_leaf(&self) -> bool {
         self.count != 0
@@ -42,7 +42,7 @@ impl Node {
     }
 }
 
-/// A validated tree within a [`Blob`](crate::Blob). Node 0 is the root; an empty tree has none.
+/// A validated BLAS or TLAS within a [`Blob`](crate::Blob). Node 0 is the root; an empty tree has none.
 #[derive(Clone, Copy, Debug)]
 pub struct Tree<'a> {
     pub(crate) nodes: &'a [Node],
@@ -51,9 +51,9 @@ pub struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    /// No tree is deeper.
+    /// The greatest depth that a tree may have.
     pub const MAX_DEPTH: u32 = 64;
-    /// No leaf is larger.
+    /// The most primitives that a leaf may have.
     pub const MAX_LEAF: u32 = 255;
 
     /// The nodes, in preorder.
@@ -62,7 +62,8 @@ impl<'a> Tree<'a> {
         self.nodes
     }
 
-    /// The primitive numbers, leaf by leaf.
+    /// The primitive references, leaf by leaf. Each entry is a *slot*, which holds a primitive's
+    /// number or, in the TLAS, a placement's.
     #[inline]
     pub fn order(&self) -> &'a [u32] {
         self.order
@@ -89,7 +90,8 @@ impl<'a> Tree<'a> {
         self.nodes.first().map_or(0.0, |root| root.bounds().radius())
     }
 
-    /// The inner nodes' areas, plus each leaf's area times its count, over the root's area.
+    /// The cost by the surface area heuristic (SAH): the inner nodes' areas, plus each leaf's area
+    /// times its count, over the root's area.
     pub fn sah_cost(&self) -> f64 {
         self.weighted_area(|node| f64::from(node.count.max(1)))
     }

@@ -1,4 +1,4 @@
-//! Which triangles a ray can hit.
+//! An exact test for degenerate triangles, which no ray can hit. The ray-triangle test is in `bvh-query`.
 
 /// Whether the corners are finite and span an area. The answer is exact at any scale.
 ///
@@ -11,10 +11,12 @@ pub fn is_hittable(corners: [[f32; 3]; 3]) -> bool {
         })
 }
 
-/// Whether three points of the plane, each a pair of widened `f32`, are not on one line.
+/// Whether three 2D points, whose coordinates came from `f32`, are not collinear. A rounded
+/// determinant decides if it is clearly not zero, and an exact one otherwise.
 #[inline]
 fn spans_area([a, b, c]: [(f64, f64); 3]) -> bool {
-    let (left, right) = ((b.0 - a.0) * (c.1 - a.1), (b.1 - a.1) * (c.0 - a.0));
+    let left = (b.0 - a.0) * (c.1 - a.1);
+    let right = (b.1 - a.1) * (c.0 - a.0);
     let size = left.abs() + right.abs();
     if (left - right).abs() > 4.0 * f64::EPSILON * size {
         return true;
@@ -24,15 +26,17 @@ fn spans_area([a, b, c]: [(f64, f64); 3]) -> bool {
         && !sums_to_zero([a.0 * b.1, -a.1 * b.0, b.0 * c.1, -b.1 * c.0, c.0 * a.1, -c.1 * a.0])
 }
 
-/// Adds with no loss: Shewchuk's Grow-Expansion (1997), whose parts cannot cancel each other.
+/// Whether the exact sum is zero. Shewchuk's Grow-Expansion (1997) turns the terms into parts that
+/// cannot cancel each other, so the sum is zero only if every part is.
 #[cold]
 fn sums_to_zero(mut parts: [f64; 6]) -> bool {
     for next in 1..parts.len() {
         for part in 0..next {
-            let (a, b) = (parts[next], parts[part]);
+            let a = parts[next];
+            let b = parts[part];
             let sum = a + b;
-            let taken = sum - a;
-            parts[part] = (a - (sum - taken)) + (b - taken);
+            let b_rounded = sum - a;
+            parts[part] = (a - (sum - b_rounded)) + (b - b_rounded);
             parts[next] = sum;
         }
     }

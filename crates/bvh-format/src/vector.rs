@@ -36,12 +36,11 @@ pub(crate) fn length(vector: Vector) -> f64 {
     dot(vector, vector).sqrt()
 }
 
-/// The greatest component.
-pub(crate) fn most(vector: Vector) -> f64 {
+pub(crate) fn max_element(vector: Vector) -> f64 {
     vector[0].max(vector[1]).max(vector[2])
 }
 
 /// The weighted sum of some vectors, which is also a matrix's columns times a vector.
-pub(crate) fn mix<const N: usize>(vectors: [Vector; N], weights: [f64; N]) -> Vector {
+pub(crate) fn weighted_sum<const N: usize>(vectors: [Vector; N], weights: [f64; N]) -> Vector {
     from_fn(|k| vectors.iter().zip(weights).map(|(vector, weight)| vector[k] * weight).sum())
 }

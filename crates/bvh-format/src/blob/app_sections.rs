@@ -10,7 +10,7 @@ impl<'a> Blob<'a> {
         self.sections.app_sections.iter().map(|section| (&section.tag, &*section.bytes))
     }
 
-    /// The bytes of the first of those with this tag.
+    /// The bytes of the first application section with this tag.
     pub fn app_section(&self, tag: &[u8; 4]) -> Option<&[u8]> {
         self.app_sections().find(|(own, _)| *own == tag).map(|(_, bytes)| bytes)
     }

@@ -1,4 +1,4 @@
-//! The descriptive section.
+//! The optional `DESC` section: the objects' names and the build's settings.
 
 use crate::{Blob, Error};
 use alloc::vec::Vec;
@@ -12,7 +12,7 @@ use bincode::serde::{borrow_decode_from_slice, encode_to_vec};
 pub struct Description<'a> {
     /// The objects' names, in the order of [`Blob::instances`], or none.
     pub names: Vec<&'a str>,
-    /// How it was built, as keys and values.
+    /// How the blob was built, as keys and values.
     pub settings: Vec<(&'a str, &'a str)>,
 }
 
@@ -23,7 +23,7 @@ impl Blob<'_> {
         if bytes.is_empty() {
             return Ok(Description::default());
         }
-        // Strings are borrowed, so a false length cannot ask for memory.
+        // Strings are borrowed, so a corrupt length cannot cause a huge allocation.
         match borrow_decode_from_slice(bytes, fixed_width()) {
             Ok(((names, settings), used)) if used == bytes.len() => {
                 Ok(Description { names, settings })

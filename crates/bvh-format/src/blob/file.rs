@@ -1,4 +1,4 @@
-//! A blob as bytes: the header, the table of sections, and the checksum.
+//! Reads and writes `.bxw` files: the header, the table of sections, and the checksum.
 
 use super::app_sections::is_reserved;
 use crate::records::{AppSection, Sections};
@@ -11,7 +11,7 @@ use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, pod_read_unaligned};
 const MAGIC: [u8; 8] = *b"\x89BXW\r\n\x1a\n";
 /// The largest alignment that WebGPU may ask of a binding's offset.
 const ALIGNMENT: usize = 256;
-/// The checksum covers all that follows it.
+/// The checksum covers the bytes from this offset, just past its own field, to the end.
 const CHECKED_FROM: usize = 16;
 /// A reader that does not know a section with this flag must refuse the blob.
 const REQUIRED: u32 = 1;
@@ -30,7 +30,7 @@ struct Header {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Entry {
+struct SectionEntry {
     tag: [u8; 4],
     flags: u32,
     offset: u64,
@@ -57,7 +57,7 @@ impl<'a> Blob<'a> {
         let header = read_header(bytes)?;
         let mut sections = Sections::default();
         let mut seen = Vec::new();
-        for (Entry { tag, flags, .. }, body) in read_table(bytes, header.sections)? {
+        for (SectionEntry { tag, flags, .. }, body) in read_table(bytes, header.sections)? {
             let broken = |problem| Error::Section { tag, problem };
             match &tag {
                 b"SCEN" => sections.scene = record(tag, body)?,
@@ -72,14 +72,14 @@ impl<'a> Blob<'a> {
                 b"INST" => sections.instances = items(tag, body)?,
                 b"PIVT" => sections.pivots = items(tag, body)?,
                 b"RESD" => sections.residuals = items(tag, body)?,
-                // Readers that skip it accept it twice, so this one does too.
+                // A reader that does not know this section accepts duplicates of it, so this one must too.
                 b"PRSD" if flags & REQUIRED == 0 => {
                     sections.part_residuals = body.into();
                     continue;
                 }
                 b"DESC" => sections.description = body.into(),
                 _ if flags & REQUIRED != 0 => return Err(Error::UnknownSection(tag)),
-                // One of a later release might no longer match the scene once that is edited.
+                // Drop a later release's optional section: after an edit, it might not match the scene.
                 _ if is_reserved(tag) => continue,
                 _ => {
                     sections.app_sections.push(AppSection { tag, bytes: body.into() });
@@ -128,12 +128,17 @@ impl<'a> Blob<'a> {
         let others = self.app_sections().map(|(&tag, body)| (tag, 0, body));
         let sections: Vec<_> = own.chain(others).collect();
         let count = sections.len();
-        let mut length = size_of::<Header>() + count * size_of::<Entry>();
+        let mut length = size_of::<Header>() + count * size_of::<SectionEntry>();
         let mut table = Vec::new();
         for &(tag, flags, body) in &sections {
             let offset = length.next_multiple_of(ALIGNMENT);
             length = offset + body.len();
-            table.push(Entry { tag, flags, offset: offset as u64, length: body.len() as u64 });
+            table.push(SectionEntry {
+                tag,
+                flags,
+                offset: offset as u64,
+                length: body.len() as u64,
+            });
         }
         // Padding the end as well lets the file be written to a GPU buffer whole.
         let length = length.next_multiple_of(ALIGNMENT);
@@ -191,15 +196,15 @@ fn read_header(bytes: &[u8]) -> Result<Header, Error> {
 }
 
 /// Each entry of the table with its section's bytes.
-fn read_table(bytes: &[u8], count: u64) -> Result<Vec<(Entry, &[u8])>, Error> {
+fn read_table(bytes: &[u8], count: u64) -> Result<Vec<(SectionEntry, &[u8])>, Error> {
     let actual = bytes.len() as u64;
-    let mut end = count.saturating_mul(size_of::<Entry>() as u64);
+    let mut end = count.saturating_mul(size_of::<SectionEntry>() as u64);
     end = end.saturating_add(size_of::<Header>() as u64);
     if end > actual {
         return Err(Error::Truncated { actual, needed: end });
     }
-    let table = bytes[size_of::<Header>()..end as usize].chunks_exact(size_of::<Entry>());
-    let section = |entry: Entry| {
+    let table = bytes[size_of::<Header>()..end as usize].chunks_exact(size_of::<SectionEntry>());
+    let section = |entry: SectionEntry| {
         let broken = |problem| Err(Error::Section { tag: entry.tag, problem });
         if !entry.offset.is_multiple_of(ALIGNMENT as u64) {
             return broken("does not start at a multiple of 256 bytes");

@@ -1,4 +1,4 @@
-//! The validated scene.
+//! [`Blob`]: a validated scene with its BVHs.
 
 mod app_sections;
 #[cfg(feature = "serde")]
@@ -61,7 +61,7 @@ impl<'a> Blob<'a> {
         Blob { sections: self.sections.into_owned(), version: self.version }
     }
 
-    /// The version of the bytes that it was opened from.
+    /// The format version of the bytes that the blob was opened from.
     pub fn format_version(&self) -> u32 {
         self.version
     }
@@ -72,7 +72,7 @@ impl<'a> Blob<'a> {
     }
 
     /// Where the blob's own origin is in the world. All its coordinates count from there, and so
-    /// must those of rays: [`Self::world_ray`] sees to that.
+    /// must a ray's. [`Self::world_ray`] converts a ray from the world.
     pub fn origin(&self) -> [f64; 3] {
         self.sections.origin
     }
@@ -99,12 +99,12 @@ impl<'a> Blob<'a> {
         core::array::from_fn(|k| f64::from(point[k]) + self.sections.origin[k])
     }
 
-    /// A ray without end from a point of the world, by way of [`Self::to_local`].
+    /// An unbounded ray from a point of the world, which [`Self::to_local`] converts.
     pub fn world_ray(&self, origin: impl Into<[f64; 3]>, direction: impl Into<[f64; 3]>) -> Ray {
         Ray::new(self.to_local(origin), direction.into().map(|value| value as f32))
     }
 
-    /// The step between neighbouring `f32` at the farthest corner of what can be hit, or 0 for an
+    /// The step between neighbouring `f32` (one ULP) at the farthest corner of what can be hit, or 0 for an
     /// empty scene. A ray's origin can be placed no more finely there.
     pub fn resolution(&self) -> f32 {
         self.sections
@@ -112,19 +112,20 @@ impl<'a> Blob<'a> {
             .map_or(0.0, |bounds| bounds.radius() - bounds.radius().next_down())
     }
 
-    /// The triangles and custom primitives as placed, unhittable ones too.
+    /// The number of triangles and custom primitives, unhittable ones too. A mesh counts once for
+    /// each of its placements.
     pub fn triangle_count(&self) -> u64 {
         self.placed_meshes().map(|mesh| u64::from(mesh.record.primitives)).sum()
     }
 
-    /// How many of those have no area or a non-finite corner.
+    /// How many of [`Self::triangle_count`] have no area or a non-finite corner.
     pub fn unhittable_count(&self) -> u64 {
         self.placed_meshes().map(|mesh| u64::from(mesh.record.unhittable)).sum()
     }
 
     /// The most primitives that one query can test: the slots of every tree, as often as it is placed.
     ///
-    /// A tree may name a primitive many times, so this bounds a stranger's blob where
+    /// A tree may name a primitive many times, so this bounds the cost of an untrusted blob where
     /// [`Self::triangle_count`] does not.
     pub fn max_tests(&self) -> u64 {
         let slots = |&placement: &u32| {
@@ -134,7 +135,7 @@ impl<'a> Blob<'a> {
         self.top_level().map_or(&[0][..], |top| top.order).iter().map(slots).sum()
     }
 
-    /// The depth of the deepest tree, be it a mesh's or the top level.
+    /// The depth of the deepest tree, be it a BLAS or the TLAS.
     pub fn max_depth(&self) -> u32 {
         self.meshes()
             .map(|mesh| mesh.tree().max_depth())
@@ -146,7 +147,7 @@ impl<'a> Blob<'a> {
         self.meshes().map(|mesh| mesh.tree().max_leaf()).max().unwrap_or(0)
     }
 
-    /// [`Tree::sah_cost`] for the whole scene: a top-level leaf costs what its mesh does.
+    /// [`Tree::sah_cost`] for the whole scene: a leaf of the TLAS costs what its BLAS does.
     pub fn sah_cost(&self) -> f64 {
         let costs: alloc::vec::Vec<_> = self.meshes().map(|mesh| mesh.tree().sah_cost()).collect();
         let cost =
@@ -160,13 +161,13 @@ impl<'a> Blob<'a> {
         }
     }
 
-    /// The tree over the placements. A flat blob has none, and rays start at its one placement.
+    /// The TLAS: the tree over the placements. A flat blob has none, and rays start at its one placement.
     #[inline]
     pub fn top_level(&self) -> Option<Tree<'_>> {
         (!self.sections.is_flat()).then(|| self.tree(&self.sections.scene.top))
     }
 
-    /// Whether the triangles are here. Without them a blob can be inspected, but not traced.
+    /// Whether the blob holds its triangles. Without them a blob can be inspected, but not traced.
     pub fn has_geometry(&self) -> bool {
         self.sections.scene.flags & SceneRecord::NO_GEOMETRY == 0
     }
@@ -185,14 +186,15 @@ impl<'a> Blob<'a> {
 
     /// Gives back what [`Self::without_geometry`] left out, and refuses any other geometry.
     ///
-    /// For one mesh, those are its own arrays. For a scene, use `bvh_build::restore_geometry`.
+    /// For a blob of one mesh, pass that mesh's own arrays. For a scene, use `bvh_build::restore_geometry`.
     pub fn with_geometry(
         self,
         positions: impl Into<Cow<'a, [[f32; 3]]>>,
         triangles: impl Into<Cow<'a, [[u32; 3]]>>,
     ) -> Result<Self, Error> {
         let mut sections = self.without_geometry().sections;
-        (sections.positions, sections.triangles) = (positions.into(), triangles.into());
+        sections.positions = positions.into();
+        sections.triangles = triangles.into();
         let recorded = core::mem::take(&mut sections.scene.geometry_checksums);
         if geometry_checksums(&sections.positions, &sections.triangles) != recorded {
             return Err(Error::WrongGeometry);

@@ -1,17 +1,18 @@
-//! From a hit to its point and its normal. `surface.wgsl` does the same on the GPU.
+//! A hit's position and geometric normal, from its barycentric coordinates.
+//! `surface.wgsl` does the same on the GPU.
 
 use crate::records::{PartRecord, PlacementRecord};
-use crate::vector::{Vector, cross, length, minus, mix, narrow, scaled, widen};
+use crate::vector::{Vector, cross, length, minus, narrow, scaled, weighted_sum, widen};
 use crate::{Blob, Hit};
 
 /// A hit's triangle.
 pub(super) struct Surface<'a> {
     pub(super) placement: &'a PlacementRecord,
-    /// In the space of its mesh.
+    /// The corners, in the space of their mesh.
     pub(super) corners: [Vector; 3],
     /// Where the hit is in the world.
     pub(super) position: Vector,
-    /// In the world, of unit length, out of the front face.
+    /// The world-space unit normal, which points out of the front face.
     pub(super) normal: Vector,
 }
 
@@ -32,16 +33,18 @@ impl Blob<'_> {
     pub(super) fn surface(&self, hit: &Hit) -> Option<Surface<'_>> {
         let instance =
             self.instance(hit.instance).filter(|found| hit.triangle < found.triangle_count())?;
-        let (placement, part) = (instance.placement, instance.part);
+        let placement = instance.placement;
+        let part = instance.part;
         let mesh = self.mesh(placement.mesh).filter(|mesh| !mesh.triangles().is_empty())?;
         let corners @ [a, b, c] = mesh.corners(part.primitives.first + hit.triangle).map(widen);
-        let (first, second) = (minus(b, a), minus(c, a));
-        let point = mix([a, first, second], [1.0, hit.u.into(), hit.v.into()]);
+        let first = minus(b, a);
+        let second = minus(c, a);
+        let point = weighted_sum([a, first, second], [1.0, hit.u.into(), hit.v.into()]);
 
         let [x, y, z, translation] = placement.to_world.0.map(widen);
-        let position = mix([x, y, z, translation], [point[0], point[1], point[2], 1.0]);
+        let position = weighted_sum([x, y, z, translation], [point[0], point[1], point[2], 1.0]);
         let rows = placement.to_mesh.map(|[x, y, z, _]| widen([x, y, z]));
-        let normal = mix(rows, cross(first, second));
+        let normal = weighted_sum(rows, cross(first, second));
         let side = if part.flags & PartRecord::MIRRORED == 0 { 1.0 } else { -1.0 };
         let size = Some(length(normal)).filter(|size| size.is_normal())?;
         Some(Surface { placement, corners, position, normal: scaled(normal, side / size) })

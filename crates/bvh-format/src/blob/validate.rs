@@ -1,6 +1,6 @@
 //! The checks that make a blob safe to trace. They take linear time and allocate nothing.
 
-use super::validate_tree::{check_tree, first_not_below};
+use super::validate_tree::{check_tree, first_out_of_range};
 use crate::error::Item;
 use crate::records::*;
 use crate::{Error, Fault};
@@ -17,7 +17,8 @@ pub(super) fn validate(sections: &Sections<'_>) -> Result<(), Error> {
     check_offsets(*b"PIVT", &sections.pivots, sections.meshes.len())?;
     check_offsets(*b"RESD", &sections.residuals, sections.placements.len())?;
 
-    let (item, scene) = (Item("scene", 0), &sections.scene);
+    let item = Item("scene", 0);
+    let scene = &sections.scene;
     item.flags(scene.flags, SceneRecord::NO_GEOMETRY)?;
     item.require(scene.bounds.is_valid() || scene.bounds == crate::Aabb::EMPTY, Fault::BadBox)?;
     if sections.is_flat() {
@@ -32,7 +33,7 @@ pub(super) fn check_origin(origin: [f64; 3]) -> Result<(), Error> {
     finite.then_some(()).ok_or(Error::Section { tag: *b"ORIG", problem: "is not finite" })
 }
 
-/// An optional section has a finite vector for each of `count` records, or none at all.
+/// Checks that an optional section has a finite vector for each of `count` records, or none at all.
 fn check_offsets(tag: [u8; 4], offsets: &[[f32; 3]], count: usize) -> Result<(), Error> {
     let is_whole = offsets.is_empty() || offsets.len() == count;
     match is_whole && offsets.as_flattened().iter().all(|value| value.is_finite()) {
@@ -41,11 +42,12 @@ fn check_offsets(tag: [u8; 4], offsets: &[[f32; 3]], count: usize) -> Result<(),
     }
 }
 
-/// Runs follow each other and fill their section, so each item is in range and is checked once.
+/// Checks that the spans follow each other and fill their section. Then each item is in range, and
+/// the other checks visit it only once.
 fn check_spans(sections: &Sections<'_>) -> Result<(), Error> {
     let meshes = || sections.meshes.iter();
     let trees = || meshes().map(|mesh| &mesh.tree).chain([&sections.scene.top]);
-    let fill = |section, spans: &mut dyn Iterator<Item = Span>, length: usize| {
+    let check_contiguous = |section, spans: &mut dyn Iterator<Item = Span>, length: usize| {
         let mut next = 0;
         for (index, span) in spans.enumerate() {
             Item(section, index).equals("start", span.first, next)?;
@@ -55,12 +57,20 @@ fn check_spans(sections: &Sections<'_>) -> Result<(), Error> {
         let fault = Fault::OutOfRange { field: "section's length", value: next, limit: 1 << 32 };
         Item(section, 0).require(next < 1 << 32, fault)
     };
-    fill("run of nodes", &mut trees().map(|tree| tree.nodes), sections.nodes.len())?;
-    fill("run of slots", &mut trees().map(|tree| tree.order), sections.order.len())?;
-    fill("run of parts", &mut meshes().map(|mesh| mesh.parts), sections.parts.len())?;
+    check_contiguous("run of nodes", &mut trees().map(|tree| tree.nodes), sections.nodes.len())?;
+    check_contiguous("run of slots", &mut trees().map(|tree| tree.order), sections.order.len())?;
+    check_contiguous("run of parts", &mut meshes().map(|mesh| mesh.parts), sections.parts.len())?;
     let stored = || meshes().filter(|_| sections.scene.flags & SceneRecord::NO_GEOMETRY == 0);
-    fill("run of triangles", &mut stored().map(|mesh| mesh.triangles), sections.triangles.len())?;
-    fill("run of positions", &mut stored().map(|mesh| mesh.positions), sections.positions.len())
+    check_contiguous(
+        "run of triangles",
+        &mut stored().map(|mesh| mesh.triangles),
+        sections.triangles.len(),
+    )?;
+    check_contiguous(
+        "run of positions",
+        &mut stored().map(|mesh| mesh.positions),
+        sections.positions.len(),
+    )
 }
 
 fn check_mesh(sections: &Sections<'_>, item: Item, mesh: &MeshRecord) -> Result<(), Error> {
@@ -72,7 +82,8 @@ fn check_mesh(sections: &Sections<'_>, item: Item, mesh: &MeshRecord) -> Result<
     item.equals("number of triangles", mesh.triangles.count, triangles)?;
 
     let stored = sections.triangles.get(mesh.triangles.range()).unwrap_or_default();
-    if let Some((at, vertex)) = first_not_below(stored.as_flattened(), mesh.positions.count.into())
+    if let Some((at, vertex)) =
+        first_out_of_range(stored.as_flattened(), mesh.positions.count.into())
     {
         let triangle = Item("triangle", mesh.triangles.first as usize + at / 3);
         triangle.below("vertex", vertex, mesh.positions.count.into())?;
@@ -80,7 +91,8 @@ fn check_mesh(sections: &Sections<'_>, item: Item, mesh: &MeshRecord) -> Result<
 
     let mut next = 0u64;
     for index in mesh.parts.range() {
-        let (item, part) = (Item("part", index), &sections.parts[index]);
+        let item = Item("part", index);
+        let part = &sections.parts[index];
         item.flags(part.flags, PartRecord::OPAQUE | PartRecord::MIRRORED)?;
         item.equals("first primitive", part.primitives.first, next)?;
         next += u64::from(part.primitives.count);
@@ -100,7 +112,8 @@ fn check_placements(sections: &Sections<'_>) -> Result<(), Error> {
     Item("scene", 0).equals("number of instances", sections.instances.len() as u64, instances)
 }
 
-/// Distinct numbers, as many as there are placed parts, name each of those exactly once.
+/// Checks that the instance numbers rise and match their placements and parts. There are as many
+/// instances as placed parts, so each placed part then has exactly one.
 fn check_instances(sections: &Sections<'_>) -> Result<(), Error> {
     let mut previous = None;
     for (index, instance) in sections.instances.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! The checks on a tree's nodes and indices, which are most of a blob, and so share the cores.
+//! Validates a BVH's nodes and indices. They are most of a blob, so large trees are checked in parallel.
 
 use crate::error::Item;
 use crate::records::{Sections, TreeRecord};
@@ -7,7 +7,7 @@ use core::hint::select_unpredictable;
 use core::ops::Range;
 
 /// One thread checks up to this many bytes at a time.
-const JOB: usize = 1 << 17;
+const BYTES_PER_JOB: usize = 1 << 17;
 
 pub(super) fn check_tree(
     sections: &Sections<'_>,
@@ -16,12 +16,12 @@ pub(super) fn check_tree(
     primitives: u64,
 ) -> Result<(), Error> {
     let nodes = Nodes { all: &sections.nodes[tree.nodes.range()], first: tree.nodes.first };
-    let (stray, found) = join(
-        nodes.all.len() > JOB / size_of::<Node>(),
-        || first_not_below(&sections.order[tree.order.range()], primitives),
-        || nodes.measure(0..tree.nodes.count, Measures::default()),
+    let (bad_slot, found) = join(
+        nodes.all.len() > BYTES_PER_JOB / size_of::<Node>(),
+        || first_out_of_range(&sections.order[tree.order.range()], primitives),
+        || nodes.check_subtree(0..tree.nodes.count, TreeStats::default()),
     );
-    if let Some((at, number)) = stray {
+    if let Some((at, number)) = bad_slot {
         Item("slot", tree.order.first as usize + at).below("primitive", number, primitives)?;
     }
     let found = found?;
@@ -30,8 +30,9 @@ pub(super) fn check_tree(
     owner.equals("recorded largest leaf", tree.max_leaf, found.max_leaf)
 }
 
+/// The slots up to the end of a subtree, and the subtree's greatest depth and largest leaf.
 #[derive(Clone, Copy, Default)]
-struct Measures {
+struct TreeStats {
     slots: u64,
     depth: u32,
     max_leaf: u32,
@@ -50,34 +51,45 @@ impl Nodes<'_> {
     }
 
     /// Checks that `run` is one subtree in preorder, whose leaves take the slots in turn.
-    /// `root` has its depth and its first slot.
-    fn measure(self, run: Range<u32>, root: Measures) -> Result<Measures, Error> {
-        if run.len() <= JOB / size_of::<Node>() || self.all[run.start as usize].is_leaf() {
-            return self.measure_in_turn(run, root);
+    /// `root` gives the subtree's own depth and its first slot. A large subtree is split across threads.
+    fn check_subtree(self, run: Range<u32>, root: TreeStats) -> Result<TreeStats, Error> {
+        if run.len() <= BYTES_PER_JOB / size_of::<Node>() || self.all[run.start as usize].is_leaf()
+        {
+            return self.check_subtree_serially(run, root);
         }
         let child = self.check_inner(run.start, run.end, root.depth)?;
-        // The right half starts where it says, and the left must then end there.
+        // Trust the right subtree's first leaf for its first slot, and check afterwards that the left
+        // subtree's slots end there.
         let leaf = (child..run.end).find(|&index| self.all[index as usize].is_leaf());
-        let (leaf, depth) = (leaf.unwrap_or(child), root.depth + 1);
+        let leaf = leaf.unwrap_or(child);
+        let depth = root.depth + 1;
         let slots = self.all[leaf as usize].index.into();
         let (left, right) = join(
             true,
-            || self.measure(run.start + 1..child, Measures { depth, ..root }),
-            || self.measure(child..run.end, Measures { depth, slots, ..root }),
+            || self.check_subtree(run.start + 1..child, TreeStats { depth, ..root }),
+            || self.check_subtree(child..run.end, TreeStats { depth, slots, ..root }),
         );
-        let (left, right) = (left?, right?);
+        let left = left?;
+        let right = right?;
         self.item(leaf).equals("first slot", slots, left.slots)?;
-        let (depth, max_leaf) = (left.depth.max(right.depth), left.max_leaf.max(right.max_leaf));
-        Ok(Measures { slots: right.slots, depth, max_leaf })
+        let depth = left.depth.max(right.depth);
+        let max_leaf = left.max_leaf.max(right.max_leaf);
+        Ok(TreeStats { slots: right.slots, depth, max_leaf })
     }
 
-    fn measure_in_turn(self, run: Range<u32>, mut found: Measures) -> Result<Measures, Error> {
+    fn check_subtree_serially(
+        self,
+        run: Range<u32>,
+        mut found: TreeStats,
+    ) -> Result<TreeStats, Error> {
         // For each left turn on the way down: where the right child starts, and its depth.
         // The bottom entry is the end of the subtree.
         let mut pending = [(run.end, 0); Tree::MAX_DEPTH as usize + 2];
-        let (mut top, mut depth) = (0, found.depth);
+        let mut top = 0;
+        let mut depth = found.depth;
         for index in run {
-            let (node, (end, right_depth)) = (&self.all[index as usize], pending[top]);
+            let node = &self.all[index as usize];
+            let (end, right_depth) = pending[top];
             // Leaves and inner nodes come in no pattern, so one test without branches serves both.
             let is_leaf = node.is_leaf();
             let good_leaf = (index + 1 == end)
@@ -92,8 +104,8 @@ impl Nodes<'_> {
                 }
             }
             found.slots += u64::from(node.count);
-            (found.depth, found.max_leaf) =
-                (found.depth.max(depth), found.max_leaf.max(node.count));
+            found.depth = found.depth.max(depth);
+            found.max_leaf = found.max_leaf.max(node.count);
             pending[top + 1] = (node.index, depth + 1);
             top = select_unpredictable(is_leaf, top.saturating_sub(1), top + 1);
             depth = select_unpredictable(is_leaf, right_depth, depth + 1);
@@ -103,7 +115,8 @@ impl Nodes<'_> {
 
     #[cold]
     fn check_leaf(self, index: u32, end: u32, slot: u64) -> Result<(), Error> {
-        let (item, node) = (self.item(index), &self.all[index as usize]);
+        let item = self.item(index);
+        let node = &self.all[index as usize];
         item.require(node.bounds().is_valid(), Fault::BadBox)?;
         item.equals("subtree's end", index + 1, end)?;
         item.equals("first slot", node.index, slot)?;
@@ -113,7 +126,8 @@ impl Nodes<'_> {
     /// Returns the right child of an inner node whose subtree must stop at `end`.
     #[cold]
     fn check_inner(self, index: u32, end: u32, depth: u32) -> Result<u32, Error> {
-        let (item, node) = (self.item(index), &self.all[index as usize]);
+        let item = self.item(index);
+        let node = &self.all[index as usize];
         let child = node.index;
         item.require(node.bounds().is_valid(), Fault::BadBox)?;
         item.require(index + 1 < child && child < end, Fault::NotPreorder { child })?;
@@ -122,11 +136,12 @@ impl Nodes<'_> {
     }
 }
 
-/// The place and value of the first index that is out of range.
-pub(super) fn first_not_below(indices: &[u32], limit: u64) -> Option<(usize, u32)> {
-    if size_of_val(indices) > 4 * JOB {
+/// The position and value of the first index that is out of range.
+pub(super) fn first_out_of_range(indices: &[u32], limit: u64) -> Option<(usize, u32)> {
+    if size_of_val(indices) > 4 * BYTES_PER_JOB {
         let (left, right) = indices.split_at(indices.len() / 2);
-        let found = join(true, || first_not_below(left, limit), || first_not_below(right, limit));
+        let found =
+            join(true, || first_out_of_range(left, limit), || first_out_of_range(right, limit));
         return found.0.or(found.1.map(|(at, index)| (left.len() + at, index)));
     }
     let limit = u32::try_from(limit).ok()?;

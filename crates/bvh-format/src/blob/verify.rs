@@ -1,4 +1,4 @@
-//! The deeper check: that no ray would miss what it should hit.
+//! [`Blob::verify`]: checks that the BVHs bound their geometry, so that no ray misses what it should hit.
 
 use crate::error::Item;
 use crate::records::{PartRecord, PlacementRecord};
@@ -9,7 +9,7 @@ impl Blob<'_> {
     /// Checks that every box holds its contents, and that all that can be hit is in a leaf.
     ///
     /// Opening has already shown that tracing is safe; this shows that it is right. Without
-    /// geometry, only the boxes and transforms can be checked. In a split tree, the leaves that
+    /// geometry, only the boxes and transforms can be checked. With spatial splits, the leaves that
     /// name a triangle must together span its box.
     pub fn verify(&self) -> Result<(), Error> {
         #[cfg(feature = "serde")]
@@ -60,7 +60,8 @@ impl Blob<'_> {
     }
 }
 
-/// Another writer may round differently, so a row may be off by a few bits of its largest entry.
+/// Whether `to_mesh` is the inverse of `to_world`. Another writer may round differently, so a row
+/// may be off by a few ULPs of its largest entry.
 fn has_its_inverse(placement: &PlacementRecord) -> bool {
     let expected = PlacementRecord::new(0, 0, placement.to_world).to_mesh;
     placement.to_mesh.iter().zip(expected).all(|(row, expected)| {
@@ -96,7 +97,8 @@ fn check_children(tree: Tree<'_>) -> Result<(), Error> {
 }
 
 fn check_primitives(item: Item, mesh: MeshView<'_>) -> Result<(), Error> {
-    let (tree, triangles) = (mesh.tree(), mesh.triangles());
+    let tree = mesh.tree();
+    let triangles = mesh.triangles();
     if triangles.is_empty() {
         return Ok(());
     }

@@ -12,30 +12,31 @@ pub struct MeshView<'a> {
 }
 
 impl<'a> MeshView<'a> {
-    /// Its record, as it is stored.
+    /// The mesh's record, as it is stored.
     #[inline]
     pub fn record(&self) -> &'a MeshRecord {
         self.record
     }
 
-    /// The tree over its primitives (its BLAS).
+    /// The mesh's BLAS: the tree over its primitives.
     #[inline]
     pub fn tree(&self) -> Tree<'a> {
         self.blob.tree(&self.record.tree)
     }
 
-    /// What was subtracted from its vertices to store them: zero, unless it lies far from its origin.
+    /// The point that was subtracted from the vertices to store them: zero, unless the mesh lies
+    /// far from its origin.
     pub fn pivot(&self) -> [f32; 3] {
         self.blob.sections.pivot(self.index)
     }
 
-    /// Its vertices, less its [pivot](Self::pivot); none in a blob without geometry.
+    /// The mesh's vertices, less its [pivot](Self::pivot); none in a blob without geometry.
     #[inline]
     pub fn positions(&self) -> &'a [[f32; 3]] {
         self.blob.sections.positions.get(self.record.positions.range()).unwrap_or_default()
     }
 
-    /// Its triangles; none in a blob without geometry, or for custom primitives.
+    /// The mesh's triangles; none in a blob without geometry, or for custom primitives.
     #[inline]
     pub fn triangles(&self) -> &'a [[u32; 3]] {
         self.blob.sections.triangles.get(self.record.triangles.range()).unwrap_or_default()
@@ -53,24 +54,24 @@ impl<'a> MeshView<'a> {
         self.record.flags & MeshRecord::CUSTOM != 0
     }
 
-    /// Whether a primitive may be in several leaves.
+    /// Whether the tree has spatial splits (SBVH), so that a primitive may be in several leaves.
     #[inline]
     pub fn is_split(&self) -> bool {
         self.record.flags & MeshRecord::SPLIT != 0
     }
 
-    /// Whether its tree also holds the triangles that cannot be hit now.
+    /// Whether the tree also holds degenerate triangles, which a refit may give an area.
     #[inline]
     pub fn is_deformable(&self) -> bool {
         self.record.flags & MeshRecord::DEFORMABLE != 0
     }
 
-    /// Whether new positions can be given to its vertices, or else why not.
+    /// Whether the mesh's vertices can be moved and its tree refitted, or else why not.
     pub fn check_refit(&self) -> Result<(), Error> {
         self.blob.sections.check_refit(self.index)
     }
 
-    /// Whether it is the copy that a build makes for a transform that [flattens](Transform::flattens).
+    /// Whether the mesh is the copy that a build makes for a transform that [flattens](Transform::flattens).
     pub fn is_flattened(&self) -> bool {
         self.blob.sections.is_flattened(self.index)
     }
@@ -92,12 +93,12 @@ pub struct InstanceView<'a> {
 }
 
 impl InstanceView<'_> {
-    /// The number that a hit on it names.
+    /// The instance number, as in [`Hit::instance`](crate::Hit::instance).
     pub fn number(&self) -> u32 {
         self.number
     }
 
-    /// The index of the stored mesh that holds it.
+    /// The index of the stored mesh that holds the object.
     pub fn mesh(&self) -> u32 {
         self.placement.mesh
     }
