@@ -24,8 +24,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             binding,
             resource: buffer.as_entire_binding(),
         });
-        let (layout, entries) =
-            (&pipeline.get_bind_group_layout(slot), &entries.collect::<Vec<_>>());
+        let layout = &pipeline.get_bind_group_layout(slot);
+        let entries = &entries.collect::<Vec<_>>();
         device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
     };
 
@@ -50,7 +50,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let mut list = DrawList::new([Layout::OPAQUE]);
     let mut settings = Settings::from(Batching::Instanced);
-    (settings.frame_slot, settings.material_slot, settings.object_slot) = (None, 0, Some(1));
+    settings.frame_slot = None;
+    settings.material_slot = 0;
+    settings.object_slot = Some(1);
     let mut recorder = Recorder::new(settings);
 
     let pixels = render(&device, &queue, |pass| {
@@ -152,7 +154,8 @@ fn render(
         ..Default::default()
     }))?;
 
-    let (size, usage) = (u64::from(4 * SIZE * SIZE), Usage::COPY_DST | Usage::MAP_READ);
+    let size = u64::from(4 * SIZE * SIZE);
+    let usage = Usage::COPY_DST | Usage::MAP_READ;
     let buffer = &device.create_buffer(&wgpu::BufferDescriptor {
         label: None,
         size,

@@ -11,19 +11,19 @@ use wgpu::{BindGroup, Buffer, RenderBundleEncoder, RenderPass};
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct WgpuTables {
-    /// By [`Draw::pipeline`](crate::Draw::pipeline).
+    /// Indexed by [`Draw::pipeline`](crate::Draw::pipeline).
     pub pipelines: Vec<wgpu::RenderPipeline>,
-    /// By [`Draw::material`](crate::Draw::material).
+    /// Indexed by [`Draw::material`](crate::Draw::material).
     pub materials: Vec<BindGroup>,
-    /// Each is set whole.
+    /// Indexed by a [`Mesh`](crate::Mesh)'s vertex buffers. Each buffer is bound whole.
     pub vertex_buffers: Vec<Buffer>,
-    /// Each is set whole.
+    /// Indexed by a [`Mesh`](crate::Mesh)'s index buffer. Each buffer is bound whole.
     pub index_buffers: Vec<(Buffer, wgpu::IndexFormat)>,
-    /// For [`Group::Frame`].
+    /// The bind group for [`Group::Frame`].
     pub frame: Option<BindGroup>,
-    /// For [`Group::Object`]. It has one dynamic offset.
+    /// The bind group for [`Group::Object`], with one dynamic offset.
     pub objects: Option<BindGroup>,
-    /// For [`Group::Instances`]. It has none.
+    /// The bind group for [`Group::Instances`], with no dynamic offset.
     pub instances: Option<BindGroup>,
 }
 
@@ -57,8 +57,8 @@ impl<'a, F> WgpuEncoder<'a, RenderPass<'_>, F> {
     /// will be written to.
     ///
     /// A device without `INDIRECT_FIRST_INSTANCE` would drop those draws in silence, so there they
-    /// are still drawn one by one. So are those whose commands would not fit the buffer, and all if
-    /// it lacks the `INDIRECT` usage.
+    /// are still drawn one by one. So are draws whose commands would not fit the buffer, and all
+    /// draws if the buffer lacks the `INDIRECT` usage.
     #[must_use]
     pub fn with_commands(self, device: &wgpu::Device, commands: &'a Buffer) -> Self {
         let multi_draw: MultiDraw<RenderPass<'_>> =

@@ -1,4 +1,4 @@
-//! What is sorted.
+//! [`Draw`]: the item that lists sort.
 
 /// One object in one pass. The numbers index your own tables.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -8,7 +8,7 @@ pub struct Draw {
     pub pass: u32,
     /// The pipeline.
     pub pipeline: u32,
-    /// The material's bind group, if the pipeline reads one. In a key, none counts as 0.
+    /// The material's bind group, if the pipeline reads one. In a key, `None` counts as 0.
     pub material: Option<u32>,
     /// The [`Mesh`](crate::Mesh).
     pub mesh: u32,
@@ -16,7 +16,7 @@ pub struct Draw {
     pub object: u32,
     /// The distance from the viewer, not the depth buffer's value. Anything but NaN will do.
     pub depth: f32,
-    /// Its place in an order of your own, for layouts with [`Field::Order`](crate::Field::Order).
+    /// The draw's place in an order of your own, for layouts with [`Field::Order`](crate::Field::Order).
     pub order: u32,
     /// State that you set yourself, such as a scissor. Draws that differ in it never merge.
     pub custom: u32,

@@ -37,7 +37,7 @@ pub enum Error {
     TooManyDraws,
 }
 
-/// The entry at `index` of the table of this name.
+/// `entries[index]`, or an error that names the `table`.
 #[inline]
 pub(crate) fn entry<'a, T>(
     table: &'static str,

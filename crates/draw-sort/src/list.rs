@@ -1,4 +1,4 @@
-//! A list that is filled anew each frame.
+//! The immediate-mode draw list, which is filled and sorted anew each frame.
 
 use crate::pass::Pass;
 use crate::radix::Sorter;
@@ -41,7 +41,7 @@ impl DrawList {
         self.passes.iter().map(|pass| pass.draws.len()).sum()
     }
 
-    /// Whether there are none.
+    /// Whether the list has no draws.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

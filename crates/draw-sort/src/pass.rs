@@ -4,18 +4,18 @@ use crate::error::entry;
 use crate::{Draw, Error, Layout};
 use alloc::vec::Vec;
 
-/// In a pass, in a retained list's handles, and in a frame's instances.
+/// The limit on a pass's draws, on a retained list's handles, and on a frame's instances.
 pub(crate) const MAX_DRAWS: usize = i32::MAX as usize;
 
-/// Draws in the order in which they were added. So their indices settle ties.
+/// A pass's draws and keys, in the order in which they were added. So an index breaks a tie between keys.
 #[derive(Clone, Debug)]
 pub(crate) struct Pass {
     pub(crate) layout: Layout,
     pub(crate) draws: Vec<Draw>,
     pub(crate) keys: Vec<u64>,
-    /// Only a retained list fills this.
+    /// Whether each draw is hidden. Only a retained list fills this.
     pub(crate) hidden: Vec<bool>,
-    /// The indices, as last sorted.
+    /// The draws' indices, as last sorted.
     pub(crate) order: Vec<u32>,
 }
 
@@ -32,7 +32,7 @@ impl Pass {
         layouts.into_iter().map(Into::into).map(pass).collect()
     }
 
-    /// The key of a draw in its own pass, which then exists and has room for it.
+    /// The key of a draw in its own pass. Fails if that pass does not exist or is full.
     #[inline]
     pub(crate) fn key_in(passes: &[Self], draw: &Draw) -> Result<u64, Error> {
         let pass = entry("pass", passes, draw.pass)?;
@@ -46,12 +46,12 @@ impl Pass {
     }
 }
 
-/// A list, or one view of a list, in order.
+/// The sorted draws of a list, or of one view of a list.
 #[derive(Clone, Copy, Debug)]
 pub struct Sorted<'a>(pub(crate) &'a [Pass]);
 
 impl<'a> Sorted<'a> {
-    /// The draws of one pass, but for hidden ones. A pass that the list lacks has none.
+    /// The draws of one pass, except hidden ones. A pass that the list lacks has none.
     pub fn pass(&self, pass: u32) -> Draws<'a> {
         let draws = |Pass { order, draws, hidden, .. }: &'a Pass| Draws {
             order: order.iter(),

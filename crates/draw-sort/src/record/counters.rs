@@ -5,9 +5,9 @@ use core::fmt;
 /// Calls of one kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Count {
-    /// Those that reached the encoder.
+    /// The calls that reached the encoder.
     pub made: u64,
-    /// The further ones that a loop would make if it set everything for every draw.
+    /// The extra calls that a loop would make if it set everything for every draw.
     pub saved: u64,
 }
 
@@ -24,21 +24,21 @@ impl Count {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counters {
-    /// Pipelines set.
+    /// Calls that set a pipeline.
     pub pipelines: Count,
-    /// The frame's group set.
+    /// Calls that set the frame's bind group.
     pub frame_groups: Count,
-    /// Materials' groups set.
+    /// Calls that set a material's bind group.
     pub material_groups: Count,
-    /// Vertex buffers set, slot by slot.
+    /// Calls that set a vertex buffer, one for each slot.
     pub vertex_buffers: Count,
-    /// Index buffers set.
+    /// Calls that set an index buffer.
     pub index_buffers: Count,
-    /// The objects' group set, with an offset or for all instances.
+    /// Calls that set the objects' bind group, with an offset or for all instances.
     pub object_groups: Count,
-    /// The caller's own state set.
+    /// Calls that set the caller's own state.
     pub custom: Count,
-    /// Draws. A multi-draw is one call.
+    /// Draw calls. A multi-draw is one call.
     pub draws: Count,
 }
 

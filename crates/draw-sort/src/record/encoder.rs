@@ -1,4 +1,4 @@
-//! What the loop needs of a renderer.
+//! The interface between a [`Recorder`](crate::Recorder) and a graphics API.
 
 use crate::Error;
 use alloc::vec::Vec;
@@ -55,14 +55,14 @@ pub enum Group {
     Instances,
 }
 
-/// A render pass of some graphics interface, with the tables that give numbers their meaning.
+/// A render pass of some graphics API, with the tables that map a draw's numbers to that API's objects.
 ///
 /// A method that is given a number outside its table returns [`Error::NotInTable`].
 pub trait Encoder {
     /// Sets a pipeline. It comes before the groups that are set for it.
     fn set_pipeline(&mut self, pipeline: u32) -> Result<(), Error>;
 
-    /// Sets a bind group. Those of one draw come by rising slot.
+    /// Sets a bind group. The groups of one draw come by rising slot.
     fn set_group(&mut self, slot: u32, group: Group) -> Result<(), Error>;
 
     /// Sets one vertex buffer.
@@ -82,8 +82,8 @@ pub trait Encoder {
 
     /// Draws `count` commands, from `offset` bytes into [`Recorder::commands`](crate::Recorder::commands).
     ///
-    /// Returns false, having done nothing, if it cannot, or cannot give them a first instance.
-    /// They are then drawn one by one.
+    /// Returns false, having done nothing, if the encoder has no indirect multi-draw, or none with
+    /// a first instance. The recorder then makes the draws one by one.
     fn multi_draw(&mut self, _indexed: bool, _offset: u64, _count: u32) -> bool {
         false
     }

@@ -1,4 +1,4 @@
-//! The loop that turns sorted draws into calls.
+//! Turns sorted draws into graphics API calls, with no redundant state changes.
 
 mod counters;
 mod encoder;

@@ -1,4 +1,4 @@
-//! Walks sorted draws, merges runs of them, and issues the draws.
+//! Walks sorted draws, batches them into instanced draws and multi-draws, and issues those.
 
 use super::state::State;
 use super::{Batching, Counters, Encoder, Mesh, Settings};
@@ -8,7 +8,7 @@ use crate::{Draw, Error};
 use alloc::vec::Vec;
 use core::ops::Range;
 
-/// Instances of one mesh.
+/// Consecutive draws of one mesh, which become one instanced draw.
 #[derive(Clone, Debug)]
 struct Run {
     mesh: u32,
@@ -21,7 +21,7 @@ struct Run {
 /// [`Self::instances`] and [`Self::commands`] before the frame is submitted.
 #[derive(Clone, Debug, Default)]
 pub struct Recorder {
-    /// These may change between calls.
+    /// The settings, which may be changed between calls.
     pub settings: Settings,
     state: State,
     counters: Counters,
@@ -82,7 +82,7 @@ impl Recorder {
                 continue;
             }
 
-            let joins = |next: &&Draw| {
+            let is_same_batch = |next: &&Draw| {
                 let shares_buffers =
                     || meshes.get(next.mesh as usize).is_some_and(|next| next.shares_buffers(mesh));
                 (next.pipeline, next.material, next.custom)
@@ -93,7 +93,7 @@ impl Recorder {
             let start = self.instances.len();
             self.runs.clear();
             self.add_instance(first)?;
-            while let Some(next) = draws.next_if(joins) {
+            while let Some(next) = draws.next_if(is_same_batch) {
                 self.add_instance(next)?;
             }
             let count = (self.instances.len() - start) as u32;

@@ -19,10 +19,10 @@ pub enum Batching {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Rule {
-    /// They all stay, as in WebGPU.
+    /// All bind groups stay set, as in WebGPU.
     #[default]
     WebGpu,
-    /// They stay up to the first slot at which the pipelines' layouts differ, as in Vulkan.
+    /// Bind groups stay set up to the first slot at which the pipelines' layouts differ, as in Vulkan.
     ///
     /// For each pipeline, this holds a number for the group layout at each slot. Equal numbers
     /// mean identical layouts. Where push constants differ, make slot 0's numbers differ.
@@ -35,7 +35,7 @@ pub enum Rule {
 pub struct Settings {
     /// How far draws are merged.
     pub batching: Batching,
-    /// What a change of pipeline does.
+    /// What a change of pipeline does to the bind groups.
     pub rule: Rule,
     /// The slot of the frame's group, if there is one. By default 0.
     ///

@@ -1,17 +1,17 @@
-//! What the encoder has set, so that it is not set again.
+//! Tracks the encoder's state, to skip redundant state changes.
 
 use super::{Batching, Count, Counters, Encoder, Group, Mesh, Rule, Settings};
 use crate::error::entry;
 use crate::{Draw, Error};
 use alloc::vec::Vec;
 
-/// Whatever is `None`, or past the end of a vector, is not known.
+/// The state last set in the encoder. Whatever is `None`, or past the end of a vector, is not known.
 #[derive(Clone, Debug, Default)]
 pub(super) struct State {
     pipeline: Option<u32>,
-    /// The frame's, the material's and the objects', each with its slot.
+    /// The frame's, the material's and the objects' bind group, each with its slot.
     groups: [Option<(u32, Group)>; 3],
-    /// The slots that the settings gave those three.
+    /// The slots that the settings gave those three groups.
     slots: [Option<u32>; 3],
     vertex_buffers: Vec<Option<u32>>,
     index_buffer: Option<u32>,
@@ -102,7 +102,8 @@ impl State {
 #[inline]
 #[allow(clippy::type_complexity, reason = "it is said once, and the comment names the parts")]
 fn groups(settings: &Settings, draw: &Draw) -> Result<[(usize, Option<(u32, Group)>); 3], Error> {
-    let (object, stride) = (draw.object, settings.object_stride);
+    let object = draw.object;
+    let stride = settings.object_stride;
     let objects = match (settings.object_slot, settings.batching) {
         (None, _) => None,
         (Some(slot), Batching::None) => Some((

@@ -1,4 +1,4 @@
-//! Brings a sorted pass up to date by moving only what changed.
+//! Incremental sorting: sorts only the keys that changed, and merges them into the pass's order in place.
 
 use crate::pass::{Pass, make_room};
 use crate::radix::Sorter;
@@ -7,16 +7,16 @@ use core::hint::select_unpredictable;
 use core::ops::Range;
 
 /// When more than one key in this many has changed, sorting them all is quicker.
-const SHARE: usize = 16;
+const FULL_SORT_RATIO: usize = 16;
 
-/// A key that leaves or joins the order. Events sort by key, then by the draw's index.
+/// The removal or insertion of a key in the sorted order. Events sort by key, then by the draw's index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Event(u128);
 
 impl Event {
     #[inline]
-    fn new(key: u64, index: u32, joins: bool) -> Self {
-        Self(u128::from(key) << 64 | u128::from(index) << 1 | u128::from(joins))
+    fn new(key: u64, index: u32, is_insertion: bool) -> Self {
+        Self(u128::from(key) << 64 | u128::from(index) << 1 | u128::from(is_insertion))
     }
 
     fn key(self) -> u64 {
@@ -27,38 +27,38 @@ impl Event {
         self.0 as u32 >> 1
     }
 
-    fn joins(self) -> bool {
+    fn is_insertion(self) -> bool {
         self.0 & 1 != 0
     }
 
-    /// What it adds to the number of entries.
+    /// The change in the number of entries.
     fn growth(self) -> isize {
-        if self.joins() { 1 } else { -1 }
+        if self.is_insertion() { 1 } else { -1 }
     }
 }
 
 /// What has happened to a pass's keys since it was sorted.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Changes {
-    /// For each key that was replaced, its leaving and its successor's joining.
+    /// For each key that was replaced, the old key's removal and the new key's insertion.
     events: Vec<Event>,
-    /// Too many were replaced to be worth noting.
+    /// Set once so many keys were replaced that the pass needs a full sort. Events then stop.
     overflowed: bool,
-    /// The keys in sorted order. It is filled only when a few have changed.
+    /// The keys in sorted order. Only an incremental sort fills this cache.
     sorted_keys: Vec<u64>,
-    /// Where each event falls among those.
-    places: Vec<u32>,
+    /// Each event's position in `sorted_keys`.
+    positions: Vec<u32>,
 }
 
 impl Changes {
     pub(super) fn reserve(&mut self, draws: usize) {
-        make_room(&mut self.events, 2 * (draws / SHARE + 1));
+        make_room(&mut self.events, 2 * (draws / FULL_SORT_RATIO + 1));
         make_room(&mut self.sorted_keys, draws);
-        make_room(&mut self.places, self.events.capacity());
+        make_room(&mut self.positions, self.events.capacity());
     }
 
-    /// Must follow any other change to the pass's order.
-    pub(super) fn forget(&mut self) {
+    /// Drops the cached keys. Call this after any other change to the pass's order.
+    pub(super) fn invalidate(&mut self) {
         self.sorted_keys.clear();
     }
 
@@ -68,7 +68,7 @@ impl Changes {
         if old == key || index >= pass.order.len() || self.overflowed {
             return;
         }
-        self.overflowed = self.events.len() / 2 > pass.order.len() / SHARE;
+        self.overflowed = self.events.len() / 2 > pass.order.len() / FULL_SORT_RATIO;
         if !self.overflowed {
             self.events.extend([
                 Event::new(old, index as u32, false),
@@ -81,13 +81,13 @@ impl Changes {
     pub(super) fn apply(&mut self, pass: &mut Pass, sorter: &mut Sorter) -> usize {
         let added = pass.order.len()..pass.keys.len();
         let mut placed = self.events.len() / 2 + added.len();
-        if self.overflowed || placed > pass.order.len() / SHARE + 1 {
+        if self.overflowed || placed > pass.order.len() / FULL_SORT_RATIO + 1 {
             sorter.sort(&pass.keys, &mut pass.order);
-            self.forget();
+            self.invalidate();
             placed = pass.keys.len();
         } else if placed > 0 {
             if self.sorted_keys.is_empty() {
-                self.recall_sorted_keys(pass);
+                self.rebuild_sorted_keys(pass);
             }
             self.events.extend(
                 added.clone().map(|index| Event::new(pass.keys[index], index as u32, true)),
@@ -102,7 +102,7 @@ impl Changes {
     }
 
     /// Gathers the keys as they were at the last sort, by undoing the events and doing them again.
-    fn recall_sorted_keys(&mut self, pass: &mut Pass) {
+    fn rebuild_sorted_keys(&mut self, pass: &mut Pass) {
         for event in self.events.iter().rev() {
             pass.keys[event.index() as usize] = event.key();
         }
@@ -112,7 +112,7 @@ impl Changes {
         }
     }
 
-    /// Drops the events that cancel: a key that was replaced twice has both joined and left.
+    /// Drops the events that cancel: a key that was replaced twice was both inserted and removed.
     fn cancel_pairs(&mut self) {
         let mut kept = 0usize;
         for at in 0..self.events.len() {
@@ -127,9 +127,10 @@ impl Changes {
         self.events.truncate(kept);
     }
 
-    /// Shifts the run of entries after each event, in place, and writes the keys that join.
+    /// Shifts the run of entries after each event, in place, and writes the inserted keys.
     fn shift(&mut self, order: &mut Vec<u32>, added: usize) {
-        let (keys, length) = (&mut self.sorted_keys, order.len());
+        let keys = &mut self.sorted_keys;
+        let length = order.len();
         keys.resize(length + added, 0);
         order.resize(length + added, 0);
         let shift_run = |keys: &mut [u64], order: &mut [u32], run: Range<usize>, shift| {
@@ -139,36 +140,42 @@ impl Changes {
         };
 
         // Runs that move down do so at once, while the search has them in the cache.
-        let (mut start, mut shift) = (0, 0);
-        self.places.clear();
+        let mut start = 0;
+        let mut shift = 0;
+        self.positions.clear();
         for event in &self.events {
-            let place = start + count_before(&keys[start..length], &order[start..length], *event);
-            self.places.push(place as u32);
+            let position =
+                start + count_before(&keys[start..length], &order[start..length], *event);
+            self.positions.push(position as u32);
             if shift < 0 {
-                shift_run(keys, order, start..place, shift);
+                shift_run(keys, order, start..position, shift);
             }
-            (start, shift) = (place + usize::from(!event.joins()), shift + event.growth());
+            start = position + usize::from(!event.is_insertion());
+            shift += event.growth();
         }
-        // Those that move up must go from last to first.
+        // Runs that move up must go from last to first.
         let mut end = length;
-        for (event, place) in self.events.iter().zip(&self.places).rev() {
-            let place = *place as usize;
+        for (event, position) in self.events.iter().zip(&self.positions).rev() {
+            let position = *position as usize;
             if shift > 0 {
-                shift_run(keys, order, place + usize::from(!event.joins())..end, shift);
+                shift_run(keys, order, position + usize::from(!event.is_insertion())..end, shift);
             }
-            (end, shift) = (place, shift - event.growth());
+            end = position;
+            shift -= event.growth();
         }
-        for (event, &place) in self.events.iter().zip(&self.places) {
-            if event.joins() {
-                let at = (place as usize).wrapping_add_signed(shift);
-                (keys[at], order[at]) = (event.key(), event.index());
+        for (event, &position) in self.events.iter().zip(&self.positions) {
+            if event.is_insertion() {
+                let at = (position as usize).wrapping_add_signed(shift);
+                keys[at] = event.key();
+                order[at] = event.index();
             }
             shift += event.growth();
         }
     }
 }
 
-/// How many entries sort before `event`. It scans, since the memory must be read to be moved.
+/// How many entries sort before `event`. A linear scan by blocks serves, since the entries must
+/// be read anyway to be moved.
 #[inline]
 fn count_before(keys: &[u64], order: &[u32], event: Event) -> usize {
     const BLOCK: usize = 16;

@@ -1,4 +1,4 @@
-//! A list that is kept from frame to frame.
+//! The retained-mode draw list, which is kept from frame to frame and sorted incrementally.
 
 mod changes;
 mod view;
@@ -10,7 +10,8 @@ use crate::{Draw, Error, Layout, Sorted};
 use alloc::vec::Vec;
 use view::ViewList;
 
-/// Names an object of one [`RetainedList`]. Once that is removed, it never names another.
+/// A generational handle to an object of one [`RetainedList`]. Once that object is removed, the
+/// handle never names another.
 ///
 /// In another list it may name any object, or none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -87,13 +88,13 @@ impl RetainedList {
 
     /// Replaces an object's draw in a view, or gives it one.
     ///
-    /// It stays hidden if it was. It keeps its place among ties, unless it changes pass.
+    /// A hidden draw stays hidden. The draw keeps its place among ties, unless it changes pass.
     #[inline]
     pub fn set(&mut self, handle: Handle, view: View, draw: Draw) -> Result<(), Error> {
         self.view_mut(handle, view)?.set(handle.slot, draw)
     }
 
-    /// Changes only the depth. An opaque draw's may be left stale, at no cost but some overdraw.
+    /// Changes only the depth. An opaque draw's depth may be left stale, at no cost but some overdraw.
     #[inline]
     pub fn set_depth(&mut self, handle: Handle, view: View, depth: f32) -> Result<(), Error> {
         self.set(handle, view, self.get(handle, view)?.at_depth(depth))
@@ -140,12 +141,12 @@ impl RetainedList {
         self.objects
     }
 
-    /// Whether there are none.
+    /// Whether the list has no objects.
     pub fn is_empty(&self) -> bool {
         self.objects == 0
     }
 
-    /// Brings every view into order.
+    /// Sorts every view.
     pub fn sort(&mut self) -> SortedViews<'_> {
         let slots = self.generations.capacity();
         let resorted = self.views.iter_mut().map(|view| view.sort(&mut self.sorter, slots)).sum();
@@ -166,7 +167,7 @@ impl RetainedList {
     }
 }
 
-/// A [`RetainedList`] in order.
+/// The sorted views of a [`RetainedList`].
 #[derive(Clone, Copy, Debug)]
 pub struct SortedViews<'a> {
     views: &'a [ViewList],

@@ -10,17 +10,18 @@ use alloc::vec::Vec;
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
-struct Place {
+struct DrawLocation {
     pass: u32,
     index: u32,
 }
 
-const NOWHERE: Place = Place { pass: NONE, index: NONE };
+const NOWHERE: DrawLocation = DrawLocation { pass: NONE, index: NONE };
 
-/// What a retained list knows of a pass besides its draws.
+/// What a retained list keeps for each pass besides its draws.
 #[derive(Clone, Debug, Default)]
-struct Upkeep {
-    /// The slot of each draw's object. A removed draw has none, and stays hidden until a sweep.
+struct PassBookkeeping {
+    /// The slot of each draw's object. A removed draw has [`NONE`], and stays hidden until the
+    /// pass is compacted.
     owners: Vec<u32>,
     removed: usize,
     changes: Changes,
@@ -29,15 +30,19 @@ struct Upkeep {
 #[derive(Clone, Debug)]
 pub(super) struct ViewList {
     passes: Vec<Pass>,
-    upkeep: Vec<Upkeep>,
-    /// By slot.
-    places: Vec<Place>,
+    bookkeeping: Vec<PassBookkeeping>,
+    /// Where each object's draw is, indexed by the object's slot.
+    locations: Vec<DrawLocation>,
 }
 
 impl ViewList {
     pub(super) fn new(layouts: impl IntoIterator<Item = impl Into<Layout>>) -> Self {
         let passes = Pass::all(layouts);
-        Self { upkeep: alloc::vec![Upkeep::default(); passes.len()], passes, places: Vec::new() }
+        Self {
+            bookkeeping: alloc::vec![PassBookkeeping::default(); passes.len()],
+            passes,
+            locations: Vec::new(),
+        }
     }
 
     pub(super) fn sorted(&self) -> Sorted<'_> {
@@ -47,8 +52,9 @@ impl ViewList {
     /// The pass and the index of an object's draw.
     #[inline]
     fn find(&self, slot: u32) -> Option<(usize, usize)> {
-        let place = self.places.get(slot as usize).filter(|place| place.pass != NONE)?;
-        Some((place.pass as usize, place.index as usize))
+        let location =
+            self.locations.get(slot as usize).filter(|location| location.pass != NONE)?;
+        Some((location.pass as usize, location.index as usize))
     }
 
     #[inline]
@@ -62,7 +68,7 @@ impl ViewList {
         match self.find(slot) {
             Some((pass, index)) if pass == draw.pass as usize => {
                 self.passes[pass].draws[index] = draw;
-                self.upkeep[pass].changes.set_key(&mut self.passes[pass], index, key);
+                self.bookkeeping[pass].changes.set_key(&mut self.passes[pass], index, key);
             }
             found => {
                 let hidden = found.is_some_and(|(pass, index)| self.passes[pass].hidden[index]);
@@ -75,9 +81,10 @@ impl ViewList {
 
     fn append(&mut self, slot: u32, draw: Draw, key: u64, hidden: bool) {
         let pass = &mut self.passes[draw.pass as usize];
-        self.places.resize(self.places.len().max(slot as usize + 1), NOWHERE);
-        self.places[slot as usize] = Place { pass: draw.pass, index: pass.draws.len() as u32 };
-        self.upkeep[draw.pass as usize].owners.push(slot);
+        self.locations.resize(self.locations.len().max(slot as usize + 1), NOWHERE);
+        self.locations[slot as usize] =
+            DrawLocation { pass: draw.pass, index: pass.draws.len() as u32 };
+        self.bookkeeping[draw.pass as usize].owners.push(slot);
         pass.hidden.push(hidden);
         pass.push(draw, key);
     }
@@ -90,29 +97,29 @@ impl ViewList {
     pub(super) fn remove(&mut self, slot: u32) -> Option<()> {
         let (pass, index) = self.find(slot)?;
         self.passes[pass].hidden[index] = true;
-        self.upkeep[pass].owners[index] = NONE;
-        self.upkeep[pass].removed += 1;
-        self.places[slot as usize] = NOWHERE;
+        self.bookkeeping[pass].owners[index] = NONE;
+        self.bookkeeping[pass].removed += 1;
+        self.locations[slot as usize] = NOWHERE;
         Some(())
     }
 
-    /// Returns the number of draws that it had to place.
+    /// Sorts each pass, and returns the number of draws that had to be placed.
     pub(super) fn sort(&mut self, sorter: &mut Sorter, slots: usize) -> usize {
-        make_room(&mut self.places, slots);
+        make_room(&mut self.locations, slots);
         let mut resorted = 0;
-        for (pass, upkeep) in self.passes.iter_mut().zip(&mut self.upkeep) {
-            upkeep.make_room(pass, sorter);
-            resorted += upkeep.changes.apply(pass, sorter);
-            if upkeep.removed * 5 > pass.draws.len() {
-                upkeep.sweep(pass, &mut self.places);
+        for (pass, bookkeeping) in self.passes.iter_mut().zip(&mut self.bookkeeping) {
+            bookkeeping.make_room(pass, sorter);
+            resorted += bookkeeping.changes.apply(pass, sorter);
+            if bookkeeping.removed * 5 > pass.draws.len() {
+                bookkeeping.compact(pass, &mut self.locations);
             }
         }
         resorted
     }
 }
 
-impl Upkeep {
-    /// Leaves room for the removed draws that will gather before a sweep.
+impl PassBookkeeping {
+    /// Leaves room for the removed draws that will gather before the pass is compacted.
     fn make_room(&mut self, pass: &mut Pass, sorter: &mut Sorter) {
         let live = pass.draws.len() - self.removed;
         if pass.keys.capacity() < live + live / 3 + 16 {
@@ -128,24 +135,24 @@ impl Upkeep {
     }
 
     /// Drops the removed draws of a sorted pass. The rest keep their order, and so their ties.
-    fn sweep(&mut self, pass: &mut Pass, places: &mut [Place]) {
+    fn compact(&mut self, pass: &mut Pass, locations: &mut [DrawLocation]) {
         let mut kept = 0;
         for (index, &slot) in self.owners.iter().enumerate().filter(|(_, slot)| **slot != NONE) {
             pass.draws[kept] = pass.draws[index];
             pass.keys[kept] = pass.keys[index];
             pass.hidden[kept] = pass.hidden[index];
-            places[slot as usize].index = kept as u32;
+            locations[slot as usize].index = kept as u32;
             kept += 1;
         }
         pass.draws.truncate(kept);
         pass.keys.truncate(kept);
         pass.hidden.truncate(kept);
         pass.order.retain_mut(|index| {
-            *index = places.get(self.owners[*index as usize] as usize).unwrap_or(&NOWHERE).index;
+            *index = locations.get(self.owners[*index as usize] as usize).unwrap_or(&NOWHERE).index;
             *index != NONE
         });
         self.owners.retain(|&slot| slot != NONE);
         self.removed = 0;
-        self.changes.forget();
+        self.changes.invalidate();
     }
 }

@@ -49,8 +49,8 @@ fn depths_of_any_sign_and_size_sort_and_decode() {
 
 #[test]
 fn opaque_draws_go_by_state_and_transparent_ones_by_depth() {
-    let (near, far) =
-        (Draw::new(0, 0, 0, 0).at_depth(5.0), Draw::new(0, 0, 1, 1).at_depth(5.000_001));
+    let near = Draw::new(0, 0, 0, 0).at_depth(5.0);
+    let far = Draw::new(0, 0, 1, 1).at_depth(5.000_001);
     assert!(Layout::OPAQUE.key(&near.at_depth(1e9)).unwrap() < Layout::OPAQUE.key(&far).unwrap());
     assert!(Layout::TRANSPARENT.key(&far).unwrap() < Layout::TRANSPARENT.key(&near).unwrap());
 }

@@ -22,7 +22,8 @@ fn stable_sort(draws: impl Iterator<Item = Draw>) -> Vec<Draw> {
 
 #[test]
 fn a_frames_list_is_a_stable_sort() {
-    let (rng, mut list) = (&mut Rng::with_seed(1), DrawList::new(layouts()));
+    let rng = &mut Rng::with_seed(1);
+    let mut list = DrawList::new(layouts());
     for count in [0, 1, 50, 30_000, 2000, 0, 700] {
         let draws: Vec<_> = (0..count).map(|object| random_draw(rng, object)).collect();
         list.clear();
@@ -46,7 +47,8 @@ fn change_at_random(
     views: &mut [(View, Plain); 2],
     insert: bool,
 ) {
-    let (which, object) = (rng.usize(..2), rng.u32(..));
+    let which = rng.usize(..2);
+    let object = rng.u32(..);
     let draw = random_draw(rng, object);
     let (view, plain) = &mut views[which];
     if insert || plain.is_empty() {
@@ -87,7 +89,8 @@ fn change_at_random(
 #[test]
 fn a_retained_list_is_a_stable_sort_after_any_changes() {
     for seed in 0..12 {
-        let (rng, mut list) = (&mut Rng::with_seed(seed), RetainedList::new());
+        let rng = &mut Rng::with_seed(seed);
+        let mut list = RetainedList::new();
         let mut views = [(); 2].map(|()| (list.add_view(layouts()), Plain::new()));
         for frame in 0..150 {
             let changes = if frame == 0 { 1 << seed } else { rng.usize(..1 << (frame % 10)) };
@@ -106,7 +109,8 @@ fn a_retained_list_is_a_stable_sort_after_any_changes() {
 }
 
 fn filled(count: u32) -> (RetainedList, View, Vec<Handle>) {
-    let (rng, mut list) = (&mut Rng::with_seed(2), RetainedList::new());
+    let rng = &mut Rng::with_seed(2);
+    let mut list = RetainedList::new();
     let view = list.add_view(layouts());
     let handles = (0..count)
         .map(|object| list.insert(view, random_draw(rng, object).in_pass(0)).unwrap())
@@ -160,7 +164,8 @@ fn another_lists_handle_cannot_name_a_free_slot() {
 
 #[test]
 fn a_warm_frame_allocates_nothing() {
-    let (rng, (mut retained, view, mut handles)) = (&mut Rng::with_seed(3), filled(3000));
+    let rng = &mut Rng::with_seed(3);
+    let (mut retained, view, mut handles) = filled(3000);
     let mut list = DrawList::new(layouts());
     let mut frame = |number: u32| {
         list.clear();

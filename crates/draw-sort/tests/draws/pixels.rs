@@ -58,10 +58,11 @@ impl Scene {
 
         // No two objects have one depth, so the order of opaque ones does not show.
         let rng = &mut Rng::with_seed(1);
-        let (mut objects, mut draws) = (vec![[0.0; 64]; OBJECTS as usize], Vec::new());
+        let mut objects = vec![[0.0; 64]; OBJECTS as usize];
+        let mut draws = Vec::new();
         for object in 0..OBJECTS {
-            let (depth, pipeline) =
-                ((object * 7 % OBJECTS) as f32 / OBJECTS as f32, [0, 1, 2, 2][rng.usize(..4)]);
+            let depth = (object * 7 % OBJECTS) as f32 / OBJECTS as f32;
+            let pipeline = [0, 1, 2, 2][rng.usize(..4)];
             objects[object as usize][..4].copy_from_slice(&[
                 rng.f32() * 2.0 - 1.0,
                 rng.f32() * 2.0 - 1.0,
@@ -168,7 +169,8 @@ impl Scene {
 
     /// Opaque draws in scene order, then the others from far to near, with no help from the crate.
     fn naive(&self, scissors: bool) -> Vec<u8> {
-        let (mut draws, tables) = (self.draws.clone(), &self.tables);
+        let mut draws = self.draws.clone();
+        let tables = &self.tables;
         draws.sort_by(|a, b| {
             a.pass
                 .cmp(&b.pass)
@@ -207,8 +209,8 @@ impl Scene {
             Mesh::unindexed(&[0], 2..5),
             Mesh::unindexed(&[0], 3..6),
         ];
-        let (mut list, mut recorder) =
-            (DrawList::new([Layout::OPAQUE, Layout::TRANSPARENT]), Recorder::new(batching));
+        let mut list = DrawList::new([Layout::OPAQUE, Layout::TRANSPARENT]);
+        let mut recorder = Recorder::new(batching);
         for mut draw in self.draws.iter().copied() {
             draw.pipeline += if batching == Batching::None { 0 } else { 3 };
             list.push(draw).unwrap();
@@ -383,7 +385,8 @@ fn a_missing_group_is_named() {
     let mut scene = Scene::new(wgpu::Features::empty());
     scene.tables.frame = None;
     scene.render(|pass| {
-        let (meshes, draws) = ([Mesh::unindexed(&[0], 0..3)], [Draw::new(0, 0, 0, 0)]);
+        let meshes = [Mesh::unindexed(&[0], 0..3)];
+        let draws = [Draw::new(0, 0, 0, 0)];
         let result = Recorder::default().record(&mut scene.tables.pass(pass), &meshes, &draws);
         assert_eq!(
             result.unwrap_err().to_string(),
@@ -394,7 +397,8 @@ fn a_missing_group_is_named() {
 
 #[test]
 fn making_an_encoder_allocates_nothing() {
-    let (scene, scissors) = (Scene::new(wgpu::Features::empty()), [0, 1]);
+    let scene = Scene::new(wgpu::Features::empty());
+    let scissors = [0, 1];
     scene.render(|pass| {
         let allocations = allocation_counter::measure(|| {
             let encoder = scene.tables.pass(pass).with_commands(&scene.device, &scene.commands);

@@ -34,7 +34,8 @@ fn assert_ran_as_asked(
     Drawn { state, range, base_vertex, instance }: &Drawn,
     recorder: &Recorder,
 ) {
-    let (settings, (buffers, indices)) = (&recorder.settings, SHAPES[draw.mesh as usize]);
+    let settings = &recorder.settings;
+    let (buffers, indices) = SHAPES[draw.mesh as usize];
     let group = |slot: u32| state.groups.get(&slot).map(|(group, _)| *group);
     assert_eq!((state.pipeline, state.custom), (Some(draw.pipeline), Some(draw.custom)));
     assert_eq!(*range, draw.mesh..3 * draw.mesh + 3);
@@ -65,13 +66,14 @@ fn every_draw_runs_once_with_its_state_under_both_rules() {
         );
         let mut slots = [0, 1, 2, 3];
         rng.shuffle(&mut slots);
-        (settings.frame_slot, settings.material_slot, settings.object_slot) =
-            (rng.bool().then_some(slots[0]), slots[1], Some(slots[2]));
+        settings.frame_slot = rng.bool().then_some(slots[0]);
+        settings.material_slot = slots[1];
+        settings.object_slot = Some(slots[2]);
         let group_layouts = (seed % 2 == 0)
             .then(|| (0..4).map(|_| (0..4).map(|_| rng.u32(..6) / 5).collect()).collect());
         settings.rule = group_layouts.clone().map_or(Rule::WebGpu, Rule::LayoutPrefix);
-        let (mut recorder, mut model) =
-            (Recorder::new(settings), Model::new(group_layouts, rng.bool()));
+        let mut recorder = Recorder::new(settings);
+        let mut model = Model::new(group_layouts, rng.bool());
 
         let mut list = DrawList::new(layouts());
         for object in 0..rng.u32(..400) {
@@ -79,7 +81,9 @@ fn every_draw_runs_once_with_its_state_under_both_rules() {
         }
         let sorted = list.sort();
         for pass in 0..5 {
-            let (mut draws, first, second) = (sorted.pass(pass), rng.usize(..40), rng.usize(..40));
+            let mut draws = sorted.pass(pass);
+            let first = rng.usize(..40);
+            let second = rng.usize(..40);
             model.state = State::default();
             recorder.record(&mut model, &meshes(), draws.by_ref().take(first)).unwrap();
             recorder.resume(&mut model, &meshes(), draws.by_ref().take(second)).unwrap();
@@ -125,7 +129,8 @@ fn every_draw_runs_once_with_its_state_under_both_rules() {
 
 /// 2,000 objects in scene order, with 50 materials, 10 pipelines and two meshes that share buffers.
 fn record_scene(settings: impl Into<Settings>) -> Counters {
-    let (mut list, mut recorder) = (DrawList::new([Layout::OPAQUE]), Recorder::new(settings));
+    let mut list = DrawList::new([Layout::OPAQUE]);
+    let mut recorder = Recorder::new(settings);
     for object in 0..2000 {
         let material = object * 7 % 50;
         list.push(
@@ -184,8 +189,10 @@ fn two_groups_in_one_slot_are_refused() {
 
 #[test]
 fn slots_may_change_in_the_middle_of_a_pass() {
-    let (mut recorder, mut model) = (Recorder::default(), Model::default());
-    let (lit, plain) = (Draw::new(0, 3, 0, 0), Draw::new(1, None, 0, 1));
+    let mut recorder = Recorder::default();
+    let mut model = Model::default();
+    let lit = Draw::new(0, 3, 0, 0);
+    let plain = Draw::new(1, None, 0, 1);
     for (draw, object_slot) in [(lit, 2), (plain, 1), (lit, 2)] {
         recorder.settings.object_slot = Some(object_slot);
         recorder.resume(&mut model, &meshes(), &[draw]).unwrap();
