@@ -9,29 +9,29 @@ fn bxw_spawn_origin(hit: BxwHit, direction: vec3f) -> vec3f {
     let first = error.linear * (surface.corners[1] - surface.corners[0]);
     let second = error.linear * (surface.corners[2] - surface.corners[0]);
     let lengths = vec3f(bxw_length(second - first), bxw_length(second), bxw_length(first));
-    let span = cross(first, second);
-    let heights = bxw_length(span) / lengths;
+    let area_normal = cross(first, second);
+    let heights = bxw_length(area_normal) / lengths;
 
     let longest = bxw_max3(lengths);
     let aspect = longest / max(bxw_min3(heights), 16.0 * BXW_ROUNDOFF * longest);
-    let lift = bxw_error_along(error, surface.normal) + longest * aspect * (BXW_ROUNDOFF / 65536.0);
+    let normal_offset = bxw_error_along(error, surface.normal) + longest * aspect * (BXW_ROUNDOFF / 65536.0);
 
-    let up = select(surface.normal, -surface.normal, dot(span, surface.normal) < 0.0);
+    let up = select(surface.normal, -surface.normal, dot(area_normal, surface.normal) < 0.0);
     let inward = mat3x3f(cross(up, second - first) / lengths.x, cross(second, up) / lengths.y, cross(up, first) / lengths.z);
     let errors = vec3f(bxw_error_along(error, inward[0]), bxw_error_along(error, inward[1]), bxw_error_along(error, inward[2]));
     let incentre = lengths / bxw_sum3(lengths);
     let inradius = max(incentre.x * heights.x, BXW_TINY);
-    let margins = min(errors + 16.0 * lift, vec3f(inradius));
+    let margins = min(errors + 16.0 * normal_offset, vec3f(inradius));
 
     let weights = vec3f(1.0 - hit.u - hit.v, hit.u, hit.v);
     let push = inward * max(margins - weights * heights, vec3f());
     let distances = weights * heights + push * inward;
-    let share = bxw_max3(max(0.5 * margins - distances, vec3f()) / max(inradius - distances, vec3f(0.5 * inradius + BXW_TINY)));
+    let pull_fraction = bxw_max3(max(0.5 * margins - distances, vec3f()) / max(inradius - distances, vec3f(0.5 * inradius + BXW_TINY)));
     let to_incentre = mat2x3f(first, second) * (incentre - weights).yz - push;
-    let pull = to_incentre * min(share * bxw_length(to_incentre), 16.0 * bxw_max3(margins)) / bxw_length(to_incentre);
+    let pull = to_incentre * min(pull_fraction * bxw_length(to_incentre), 16.0 * bxw_max3(margins)) / bxw_length(to_incentre);
 
     let side = select(surface.normal, -surface.normal, dot(surface.normal, direction) < 0.0);
-    return bxw_fence(surface.position) + bxw_fence(push + pull + lift * side);
+    return bxw_fence(surface.position) + bxw_fence(push + pull + normal_offset * side);
 }
 
 // The origin for a ray that leaves any point of the scene's surface on the side of `normal`, a unit
@@ -39,9 +39,9 @@ fn bxw_spawn_origin(hit: BxwHit, direction: vec3f) -> vec3f {
 fn bxw_spawn_origin_at(position: vec3f, normal: vec3f) -> vec3f {
     let extent = bxw_scene_extent();
     let size = bxw_max3(extent);
-    let own = BXW_ROUNDOFF * dot(abs(normal), 16.0 * abs(position) + select(4.0, 8.0, BXW_INSTANCED) * extent);
+    let rounding = BXW_ROUNDOFF * dot(abs(normal), 16.0 * abs(position) + select(4.0, 8.0, BXW_INSTANCED) * extent);
     let minimum = clamp(1.0 / 65536.0, 0.25 * BXW_ROUNDOFF * size, 128.0 * BXW_ROUNDOFF * size);
-    return position + (own + max(minimum, 128.0 * BXW_ROUNDOFF * bxw_scene.size)) * normal;
+    return position + (rounding + max(minimum, 128.0 * BXW_ROUNDOFF * bxw_scene.size)) * normal;
 }
 
 // Bounds on the rounding error of a point on a triangle, as a later ray will see it.
