@@ -1,22 +1,23 @@
 //! Boxes in `f64`, to find where a scene is.
 
-use crate::transform::Transform;
-use crate::vector::{Vector, sub, widen};
+use glam::{BVec3, DAffine3, DVec3};
+
+use crate::precision::widen;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Bounds {
-    min: Vector,
-    max: Vector,
+    min: DVec3,
+    max: DVec3,
 }
 
 impl Bounds {
     /// Leaves out the points that are not finite as `f32`, since no ray can hit them.
-    pub(crate) fn around(points: impl Iterator<Item = Vector>) -> Option<Self> {
-        let finite = points.filter(|point| point.iter().all(|it| it.abs() <= f32::MAX.into()));
-        finite.map(|point| Self { min: point, max: point }).reduce(|all, next| Self {
-            min: [0, 1, 2].map(|axis| all.min[axis].min(next.min[axis])),
-            max: [0, 1, 2].map(|axis| all.max[axis].max(next.max[axis])),
-        })
+    pub(crate) fn around(points: impl Iterator<Item = DVec3>) -> Option<Self> {
+        // This also keeps NaN from glam's `min` and `max`, which may return it.
+        let finite = points.filter(|point| point.abs().cmple(DVec3::splat(f32::MAX.into())).all());
+        finite
+            .map(|point| Self { min: point, max: point })
+            .reduce(|all, next| Self { min: all.min.min(next.min), max: all.max.max(next.max) })
     }
 
     /// Leaves out unused vertices: a stray one at the origin must not hide that the rest is far.
@@ -28,24 +29,29 @@ impl Bounds {
 
     pub(crate) fn of_scene(
         meshes: &[Option<Self>],
-        placed: impl Iterator<Item = (usize, Transform)>,
+        placed: impl Iterator<Item = (usize, DAffine3)>,
     ) -> Option<Self> {
         let placed = placed.filter_map(|(mesh, transform)| Some((meshes[mesh]?, transform)));
-        Self::around(placed.flat_map(|(it, transform)| it.corners().map(|at| transform.point(at))))
+        Self::around(
+            placed
+                .flat_map(|(it, transform)| it.corners().map(|at| transform.transform_point3(at))),
+        )
     }
 
-    fn corners(self) -> [Vector; 8] {
-        let ends = [self.min, self.max];
-        std::array::from_fn(|corner| [0, 1, 2].map(|axis| ends[corner >> axis & 1][axis]))
+    fn corners(self) -> [DVec3; 8] {
+        std::array::from_fn(|corner| {
+            let is_max = BVec3::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0);
+            DVec3::select(is_max, self.max, self.min)
+        })
     }
 
     pub(crate) fn size(self) -> f64 {
-        sub(self.max, self.min).into_iter().fold(0.0, f64::max)
+        (self.max - self.min).max_element()
     }
 
     /// The largest coordinate.
     pub(crate) fn reach(self) -> f64 {
-        self.min.into_iter().chain(self.max).map(f64::abs).fold(0.0, f64::max)
+        self.min.abs().max(self.max.abs()).max_element()
     }
 
     /// Whether centring it would gain two bits or more.
@@ -64,11 +70,12 @@ impl Bounds {
     }
 
     /// The middle, on a coarse grid: such a number reads well, and is subtracted with no rounding.
-    pub(crate) fn round_center(self) -> Vector {
+    pub(crate) fn round_center(self) -> DVec3 {
         let step = power_of_two_below(self.size()) / 8.0;
-        let round = |value: f64| Some((value / step).round() * step).filter(|it| it.is_finite());
-        let middle = [0, 1, 2].map(|axis| self.min[axis].midpoint(self.max[axis]));
-        middle.map(|value| round(value).unwrap_or(value) + 0.0)
+        let middle = self.min.midpoint(self.max);
+        let rounded = (middle / step).round() * step;
+        // A box of no size has a step of zero. Adding zero turns -0 into +0.
+        DVec3::select(rounded.is_finite_mask(), rounded, middle) + 0.0
     }
 }
 

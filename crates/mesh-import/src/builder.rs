@@ -6,7 +6,7 @@ use crate::attribute::AttributeBuilder;
 use crate::budget::Budget;
 use crate::error::{Cause, Fault, Result, unsupported};
 use crate::positions::Positions;
-use crate::vector::widen;
+use crate::precision::widen;
 use crate::{Group, Mesh, Object, Options, Scene, Warning, origin, polygon};
 
 /// Refuses more vertices than a triangle can name.
@@ -102,7 +102,7 @@ impl MeshBuilder {
     fn recut_fans(&mut self) -> usize {
         let Mesh { positions, precise_positions, triangles, .. } = &mut self.mesh;
         let position = |vertex: u32| match precise_positions.as_deref() {
-            Some(precise) => precise[vertex as usize],
+            Some(precise) => precise[vertex as usize].into(),
             None => widen(positions[vertex as usize]),
         };
         let mut tangled = 0;
@@ -134,7 +134,7 @@ impl MeshBuilder {
         }
         warn(&mut warnings, Warning::PointsAndLines, self.points_and_lines);
         let origin = self.recenters.then(|| self.positions.recenter(&self.mesh.triangles));
-        let (origin, rounding) = (origin.unwrap_or_default(), self.positions.rounding);
+        let (origin, rounding) = (origin.unwrap_or_default().to_array(), self.positions.rounding);
         let meshes = vec![self.into_mesh(String::new(), &mut warnings)];
         let mut scene =
             Scene { meshes, objects: vec![Object::new(0)], origin, warnings, ..Scene::default() };

@@ -14,13 +14,13 @@ mod origin;
 mod ply;
 mod polygon;
 mod positions;
+mod precision;
 mod scene;
 mod stl;
 mod surface;
 mod text;
 mod texture;
 mod transform;
-mod vector;
 mod warning;
 
 use budget::Budget;

@@ -1,8 +1,10 @@
 //! Scenes far from the origin: noticing the damage that `f32` does to them, and moving them.
 
+use glam::{DAffine3, DVec3};
+
 use crate::bounds::{Bounds, power_of_two_below};
-use crate::transform::Transform;
-use crate::vector::{Vector, length, narrow, sub, widen};
+use crate::precision::{narrow, widen};
+use crate::transform::{self, longest_column};
 use crate::{Mesh, Scene, Warning};
 
 /// A vertex has moved visibly once it is off by this much of a typical edge...
@@ -16,20 +18,22 @@ const SAMPLES: usize = 256;
 ///
 /// A mesh that is far from its own origin is moved too, and its objects make up for it. Otherwise
 /// two large numbers would have to cancel in `f32`.
-pub(crate) fn recenter(meshes: &mut [Mesh], placed: &mut [(usize, Transform)]) -> Vector {
+pub(crate) fn recenter(meshes: &mut [Mesh], placed: &mut [(usize, DAffine3)]) -> DVec3 {
     let bounds: Vec<_> = meshes.iter().map(bounds_of).collect();
     let world = Bounds::of_scene(&bounds, placed.iter().copied());
     let origin = world.map(Bounds::round_center).unwrap_or_default();
     let pivot = |mesh: usize| bounds[mesh].filter(|it| it.is_very_far()).map(Bounds::round_center);
     for (index, mesh) in meshes.iter_mut().enumerate() {
         if let Some(pivot) = pivot(index) {
-            let widened = || mesh.positions.iter().copied().map(widen).collect();
+            let widened = || mesh.positions.iter().map(|&it| widen(it).to_array()).collect();
             let precise = mesh.precise_positions.take().unwrap_or_else(widened);
-            mesh.positions = precise.into_iter().map(|it| narrow(sub(it, pivot))).collect();
+            mesh.positions =
+                precise.into_iter().map(|it| narrow(DVec3::from(it) - pivot)).collect();
         }
     }
     for (mesh, transform) in placed {
-        *transform = transform.rebased(pivot(*mesh).unwrap_or_default(), origin);
+        transform.translation =
+            transform.transform_point3(pivot(*mesh).unwrap_or_default()) - origin;
     }
     origin
 }
@@ -37,9 +41,9 @@ pub(crate) fn recenter(meshes: &mut [Mesh], placed: &mut [(usize, Transform)]) -
 /// Warns if `f32` visibly damages the scene and recentring would mend it. No vertex was rounded by
 /// more than `rounding` as it was read.
 pub(crate) fn warning(scene: &Scene, rounding: f64) -> Option<Warning> {
-    let placed = || scene.objects.iter().map(|it| (it.mesh, Transform::from(it.transform)));
+    let placed = || scene.objects.iter().map(|it| (it.mesh, transform::from_f32(it.transform)));
     // A transform rounds again when it is applied, however exact its own numbers are.
-    let is_transformed = placed().any(|(_, transform)| transform != Transform::IDENTITY);
+    let is_transformed = placed().any(|(_, transform)| transform != DAffine3::IDENTITY);
     if rounding == 0.0 && !is_transformed {
         return None;
     }
@@ -49,7 +53,8 @@ pub(crate) fn warning(scene: &Scene, rounding: f64) -> Option<Warning> {
     let error = if is_transformed { half_step } else { rounding.min(half_step) };
 
     let edges: Vec<_> = scene.meshes.iter().map(typical_edge).collect();
-    let edge = median(placed().filter_map(|(mesh, it)| Some(edges[mesh]? * it.stretch())))?;
+    let edge =
+        median(placed().filter_map(|(mesh, it)| Some(edges[mesh]? * longest_column(it.matrix3))))?;
     let is_visible = error > (edge * VISIBLE_OF_EDGE).min(world.size() * VISIBLE_OF_SCENE);
     is_visible.then_some(Warning::FarFromOrigin { distance: world.reach(), error })
 }
@@ -62,7 +67,7 @@ fn typical_edge(mesh: &Mesh) -> Option<f64> {
     let sampled = mesh.triangles.iter().step_by(mesh.triangles.len() / SAMPLES + 1);
     median(sampled.map(|triangle| {
         let [a, b, c] = triangle.map(|vertex| widen(mesh.positions[vertex as usize]));
-        (length(sub(a, b)) + length(sub(b, c)) + length(sub(c, a))) / 3.0
+        (a.distance(b) + b.distance(c) + c.distance(a)) / 3.0
     }))
 }
 

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use crate::transform::Transform;
-use crate::{Attribute, Image, Material, Warning};
+use glam::DAffine3;
+
+use crate::{Attribute, Image, Material, Warning, transform};
 
 /// Meshes, and the objects that place them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -95,7 +96,7 @@ pub struct Object {
 impl Object {
     /// An object with no name that leaves `mesh` where it is.
     pub fn new(mesh: usize) -> Self {
-        let transform = Transform::IDENTITY.narrowed();
+        let transform = transform::to_f32(DAffine3::IDENTITY);
         Self {
             name: String::new(),
             mesh,

@@ -1,7 +1,9 @@
 //! From a hit to the surface that it is on.
 
-use crate::transform::Transform;
-use crate::vector::{Vector, cross, mix, narrow, sub, unit, widen};
+use glam::{DMat3, DVec3, Vec2};
+
+use crate::precision::{narrow, widen};
+use crate::transform::{self, normal_matrix};
 use crate::{Group, Material, Mesh, Object, Scene};
 
 /// What a scene holds at one point of one triangle.
@@ -32,17 +34,20 @@ impl Scene {
         let group =
             mesh.groups.get(mesh.groups.partition_point(|it| it.triangles.end <= triangle))?;
 
-        let weights = [1.0 - f64::from(u) - f64::from(v), u.into(), v.into()];
-        let smooth = mix(mesh.normals_of(triangle, vertices), weights);
-        let to_world = |normal| unit(mix(Transform::from(object.transform).normal_axes(), normal));
+        let weights = DVec3::new(1.0 - f64::from(u) - f64::from(v), u.into(), v.into());
+        let [a, b, c] = mesh.normals_of(triangle, vertices);
+        let smooth = DMat3::from_cols(a, b, c) * weights;
+        let matrix = normal_matrix(transform::from_f32(object.transform));
+        let to_world = |normal: DVec3| (matrix * normal).try_normalize();
         let normal = to_world(smooth).or_else(|| to_world(mesh.face_normal(vertices)));
-        let uv = mix(mesh.uvs_of(triangle, vertices).map(|uv| uv.map(f64::from)), weights);
+        let [a, b, c] = mesh.uvs_of(triangle, vertices).map(|uv| Vec2::from(uv).as_dvec2());
+        let uv = a * weights.x + b * weights.y + c * weights.z;
         Some(Surface {
             object,
             group,
             material: group.material.and_then(|material| self.materials.get(material)),
             normal: narrow(normal.unwrap_or_default()),
-            uv: uv.map(|part| part as f32),
+            uv: uv.as_vec2().to_array(),
         })
     }
 }
@@ -62,9 +67,10 @@ impl Mesh {
         triangles.map(|(triangle, &vertices)| self.uvs_of(triangle, vertices))
     }
 
-    fn normals_of(&self, triangle: usize, vertices: [u32; 3]) -> [Vector; 3] {
+    fn normals_of(&self, triangle: usize, vertices: [u32; 3]) -> [DVec3; 3] {
         let given = self.normals.as_ref().map(|normals| normals.corners(triangle, vertices));
-        let or_flat = |normal| unit(widen(normal)).unwrap_or_else(|| self.face_normal(vertices));
+        let or_flat =
+            |normal| widen(normal).try_normalize().unwrap_or_else(|| self.face_normal(vertices));
         given.map_or_else(|| [self.face_normal(vertices); 3], |given| given.map(or_flat))
     }
 
@@ -72,16 +78,16 @@ impl Mesh {
         self.uvs.as_ref().map(|uvs| uvs.corners(triangle, vertices)).unwrap_or_default()
     }
 
-    fn face_normal(&self, vertices: [u32; 3]) -> Vector {
+    fn face_normal(&self, vertices: [u32; 3]) -> DVec3 {
         let position = |vertex| self.positions.get(vertex as usize).copied().unwrap_or_default();
         let [a, b, c] = vertices.map(position).map(widen);
-        unit(cross(sub(b, a), sub(c, a))).unwrap_or_default()
+        (b - a).cross(c - a).normalize_or_zero()
     }
 }
 
 impl Object {
     /// The matrix that takes the mesh's normals to the world, by columns. Normalize its results.
     pub fn normal_transform(&self) -> [[f32; 3]; 3] {
-        Transform::from(self.transform).normal_axes().map(narrow)
+        normal_matrix(transform::from_f32(self.transform)).as_mat3().to_cols_array_2d()
     }
 }

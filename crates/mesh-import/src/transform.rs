@@ -1,118 +1,82 @@
-//! Affine transforms in `f64`. No product is fused, so every machine gets the same bits.
+//! What glam's `DAffine3` lacks for node transforms: glTF's rules, normal matrices and rounding to `f32`.
+//!
+//! A file may hold any numbers, so nothing here calls a glam function that asserts under `glam-assert`.
+
+use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3, DVec4};
 
 use crate::error::{Result, malformed};
-use crate::vector::{Vector, add, cross, dot, length, mix, narrow, sub, widen};
 
-/// By columns: the x, y and z axes, then the translation.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Transform([Vector; 4]);
-
-impl Transform {
-    pub(crate) const IDENTITY: Self =
-        Self([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3]]);
-
-    pub(crate) fn from_matrix(matrix: &[f64; 16]) -> Result<Self> {
-        // Writers that invert matrices in `f32` leave some rounding in the last row.
-        let last_row = [matrix[3], matrix[7], matrix[11], matrix[15] - 1.0];
-        if last_row.iter().any(|value| value.abs() > 1e-5) {
-            return Err(malformed("`matrix` is not affine; its last row must be 0, 0, 0, 1"));
-        }
-        Ok(Self::from_upper_rows(matrix))
+/// Reads a column-major 4 x 4 matrix, and refuses one that is not affine.
+pub(crate) fn from_matrix(matrix: &[f64; 16]) -> Result<DAffine3> {
+    let matrix = DMat4::from_cols_array(matrix);
+    // Writers that invert matrices in `f32` leave some rounding in the last row.
+    if (matrix.row(3) - DVec4::W).abs().cmpgt(DVec4::splat(1e-5)).any() {
+        return Err(malformed("`matrix` is not affine; its last row must be 0, 0, 0, 1"));
     }
-
-    /// From a 4 x 4 matrix by columns, whatever its last row.
-    pub(crate) fn from_upper_rows(matrix: &[f64; 16]) -> Self {
-        Self([0, 4, 8, 12].map(|at| [matrix[at], matrix[at + 1], matrix[at + 2]]))
-    }
-
-    pub(crate) fn from_columns(columns: [Vector; 4]) -> Self {
-        Self(columns)
-    }
-
-    /// Scales, then rotates, then translates. A part that is missing changes nothing.
-    pub(crate) fn from_parts(
-        translation: Option<[f64; 3]>,
-        rotation: Option<[f64; 4]>,
-        scale: Option<[f64; 3]>,
-    ) -> Self {
-        let [x, y, z, w] = rotation.unwrap_or([0.0, 0.0, 0.0, 1.0]);
-        // Rounded and quantized quaternions are not quite of unit length.
-        let norm = x * x + y * y + z * z + w * w;
-        let s = if norm == 0.0 { 0.0 } else { 2.0 / norm };
-        let axes = [
-            [1.0 - s * (y * y + z * z), s * (x * y + z * w), s * (x * z - y * w)],
-            [s * (x * y - z * w), 1.0 - s * (x * x + z * z), s * (y * z + x * w)],
-            [s * (x * z + y * w), s * (y * z - x * w), 1.0 - s * (x * x + y * y)],
-        ];
-        let scale = scale.unwrap_or([1.0; 3]);
-        let [x, y, z] = [0, 1, 2].map(|axis| axes[axis].map(|value| value * scale[axis]));
-        Self([x, y, z, translation.unwrap_or_default()])
-    }
-
-    pub(crate) fn narrowed(self) -> [[f32; 3]; 4] {
-        self.0.map(narrow)
-    }
-
-    /// Its columns, unless [`Self::narrowed`] keeps them whole.
-    pub(crate) fn if_rounded(self) -> Option<[Vector; 4]> {
-        let is_finite = self.0.as_flattened().iter().all(|value| value.is_finite());
-        (is_finite && Self::from(self.narrowed()) != self).then_some(self.0)
-    }
-
-    /// From glTF's axes, with y up, to the Earth's, with z up and `center` as the file's origin.
-    pub(crate) fn onto_the_globe(center: Vector) -> Self {
-        Self([[1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [0.0, -1.0, 0.0], center])
-    }
-
-    pub(crate) fn point(self, point: Vector) -> Vector {
-        let [x, y, z, translation] = self.0;
-        add(mix([x, y, z], point), translation)
-    }
-
-    /// Adds `weight` times each entry of `other`.
-    pub(crate) fn plus(self, other: Self, weight: f64) -> Self {
-        Self([0, 1, 2, 3].map(|at| add(self.0[at], other.0[at].map(|value| value * weight))))
-    }
-
-    pub(crate) fn is_mirrored(self) -> bool {
-        dot(self.0[0], cross(self.0[1], self.0[2])) < 0.0
-    }
-
-    /// The matrix for normals: the inverse transpose, scaled to a longest column of 1 so that it
-    /// fits `f32` in any unit.
-    pub(crate) fn normal_axes(self) -> [Vector; 3] {
-        let [x, y, z, _] = self.0;
-        let cofactors = [cross(y, z), cross(z, x), cross(x, y)];
-        let longest = cofactors.map(length).into_iter().fold(f64::MIN_POSITIVE, f64::max);
-        let divisor = longest.copysign(dot(x, cofactors[0]));
-        cofactors.map(|column| column.map(|part| part / divisor))
-    }
-
-    /// The length of its longest axis.
-    pub(crate) fn stretch(self) -> f64 {
-        self.0[..3].iter().copied().map(length).fold(0.0, f64::max)
-    }
-
-    /// The same placement, for points that count from `pivot` in a world that counts from `origin`.
-    pub(crate) fn rebased(self, pivot: Vector, origin: Vector) -> Self {
-        let [x, y, z, _] = self.0;
-        Self([x, y, z, sub(self.point(pivot), origin)])
-    }
+    Ok(DAffine3::from_mat4(matrix))
 }
 
-impl From<[[f32; 3]; 4]> for Transform {
-    fn from(columns: [[f32; 3]; 4]) -> Self {
-        Self(columns.map(widen))
-    }
+/// glTF's TRS properties: scales, then rotates, then translates. A missing part changes nothing.
+pub(crate) fn from_trs(
+    translation: Option<[f64; 3]>,
+    rotation: Option<[f64; 4]>,
+    scale: Option<[f64; 3]>,
+) -> DAffine3 {
+    let rotation = rotation.map_or(DMat3::IDENTITY, |it| rotation_matrix(DQuat::from_array(it)));
+    let scale = scale.map_or(DVec3::ONE, DVec3::from);
+    DAffine3::from_cols(
+        rotation.x_axis * scale.x,
+        rotation.y_axis * scale.y,
+        rotation.z_axis * scale.z,
+        translation.unwrap_or_default().into(),
+    )
 }
 
-impl std::ops::Mul for Transform {
-    type Output = Self;
+/// The rotation of a quaternion of any length, since rounded and quantized ones are not quite unit.
+/// A zero quaternion gives the identity.
+///
+/// `DMat3::from_quat` needs a unit quaternion, and the square root in normalizing one would make
+/// quarter turns inexact.
+fn rotation_matrix(rotation: DQuat) -> DMat3 {
+    let length_squared = rotation.length_squared();
+    let s = if length_squared == 0.0 { 0.0 } else { 2.0 / length_squared };
+    let [x, y, z, w] = rotation.to_array();
+    DMat3::from_cols_array_2d(&[
+        [1.0 - s * (y * y + z * z), s * (x * y + z * w), s * (x * z - y * w)],
+        [s * (x * y - z * w), 1.0 - s * (x * x + z * z), s * (y * z + x * w)],
+        [s * (x * z + y * w), s * (y * z - x * w), 1.0 - s * (x * x + y * y)],
+    ])
+}
 
-    /// Applies `inner` first.
-    fn mul(self, inner: Self) -> Self {
-        let ([x, y, z, _], [a, b, c, translation]) = (self.0, inner.0);
-        let [a, b, c] = [a, b, c].map(|axis| mix([x, y, z], axis));
-        Self([a, b, c, self.point(translation)])
-    }
+/// From glTF's y-up axes to Earth-centred, Earth-fixed (ECEF) ones, with the file's origin at `center`.
+pub(crate) fn gltf_to_ecef(center: [f64; 3]) -> DAffine3 {
+    DAffine3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y, center.into())
+}
+
+pub(crate) fn from_f32(columns: [[f32; 3]; 4]) -> DAffine3 {
+    DAffine3::from_cols_array_2d(&columns.map(|column| column.map(f64::from)))
+}
+
+pub(crate) fn to_f32(transform: DAffine3) -> [[f32; 3]; 4] {
+    transform.to_cols_array_2d().map(|column| column.map(|value| value as f32))
+}
+
+/// The columns in `f64`, if they are finite and [`to_f32`] would change them.
+pub(crate) fn precise_columns(transform: DAffine3) -> Option<[[f64; 3]; 4]> {
+    let is_rounded = transform.is_finite() && from_f32(to_f32(transform)) != transform;
+    is_rounded.then(|| transform.to_cols_array_2d())
+}
+
+/// The matrix for normals: the inverse transpose, scaled to a longest column of 1 so that it
+/// fits `f32` in any unit. It is made of cofactors, which a singular transform has too.
+pub(crate) fn normal_matrix(transform: DAffine3) -> DMat3 {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = transform.matrix3;
+    let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+    let divisor = longest_column(cofactors).max(f64::MIN_POSITIVE);
+    cofactors / divisor.copysign(transform.matrix3.determinant())
+}
+
+/// The length of the longest column that is not NaN. `DVec3::max_element` may return a NaN.
+pub(crate) fn longest_column(matrix: DMat3) -> f64 {
+    [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(DVec3::length).into_iter().fold(0.0, f64::max)
 }

@@ -1,14 +1,16 @@
 //! The trees of nodes: where each node is in the world, and whether it shows.
 
+use glam::DAffine3;
+
 use super::document::{Document, Node, Whole};
 use super::within;
 use crate::error::{Place, Result, malformed};
-use crate::transform::Transform;
+use crate::transform;
 
 /// What a node has from itself and its ancestors.
 #[derive(Clone, Copy)]
 pub(super) struct Inherited {
-    pub(super) to_world: Transform,
+    pub(super) to_world: DAffine3,
     pub(super) is_visible: bool,
 }
 
@@ -16,7 +18,7 @@ pub(super) struct Hierarchy<'a> {
     nodes: &'a [Node],
     parents: Vec<Option<usize>>,
     /// What lies above the roots.
-    globe: Option<Transform>,
+    globe: Option<DAffine3>,
     /// Known for the default scene's nodes, and for those of other trees that hold a joint.
     inherited: Vec<Option<Inherited>>,
 }
@@ -29,7 +31,7 @@ impl<'a> Hierarchy<'a> {
         let roots = roots(document, &parents)?;
         // Some writers give every file the extension, with a centre that is nowhere on the globe.
         let center = document.extensions.relative_to_center.as_ref().map(|it| it.center);
-        let globe = center.filter(|&center| center != [0.0; 3]).map(Transform::onto_the_globe);
+        let globe = center.filter(|&center| center != [0.0; 3]).map(transform::gltf_to_ecef);
         let inherited = vec![None; parents.len()];
         let mut hierarchy = Self { nodes: &document.nodes, parents, globe, inherited };
         hierarchy.descend(roots)?;
@@ -39,12 +41,12 @@ impl<'a> Hierarchy<'a> {
     }
 
     /// Where any node is, in the default scene or not.
-    pub(super) fn world_of(&mut self, node: Whole) -> Result<Transform> {
+    pub(super) fn world_of(&mut self, node: Whole) -> Result<DAffine3> {
         if node.find(&self.inherited, "nodes")?.is_none() {
             let root = std::iter::successors(Some(node.0), |&node| self.parents[node]).last();
             self.descend(Vec::from_iter(root))?;
         }
-        Ok(self.inherited[node.0].map_or(Transform::IDENTITY, |it| it.to_world))
+        Ok(self.inherited[node.0].map_or(DAffine3::IDENTITY, |it| it.to_world))
     }
 
     fn descend(&mut self, mut pending: Vec<usize>) -> Result<()> {
@@ -54,8 +56,8 @@ impl<'a> Hierarchy<'a> {
             }
             let node = &self.nodes[index];
             let local = match &node.matrix {
-                Some(matrix) => Transform::from_matrix(matrix).map_err(within("nodes", index))?,
-                None => Transform::from_parts(node.translation, node.rotation, node.scale),
+                Some(matrix) => transform::from_matrix(matrix).map_err(within("nodes", index))?,
+                None => transform::from_trs(node.translation, node.rotation, node.scale),
             };
             let parent = self.parents[index].and_then(|parent| self.inherited[parent]);
             let above = parent.map(|parent| parent.to_world).or(self.globe);

@@ -11,7 +11,7 @@ use super::uv_mapping::UvMapping;
 use super::vertices::Vertices;
 use crate::builder::{MeshBuilder, NORMALS, UVS, check_vertex_count, warn, warn_of_attribute};
 use crate::error::{Fault, Result, malformed};
-use crate::vector::narrow;
+use crate::precision::narrow;
 use crate::{Mesh, Options, Warning};
 
 const POINTS: usize = 0;
@@ -157,7 +157,7 @@ impl<'a> Reader<'a> {
             // Joints may take a vertex far from the origin, where `f32` would cost it detail.
             positions.into_iter().for_each(|position| self.mesh.positions.push(position));
         } else {
-            self.mesh.positions.extend_narrow(positions.into_iter().map(narrow));
+            self.mesh.positions.extend_narrow(positions.into_iter().map(|it| narrow(it.into())));
         }
         if let Some(normals) = normals {
             self.mesh.normals.vertices(start, normals);

@@ -1,6 +1,8 @@
 //! Turns the default scene's mesh nodes into objects, and finds the pose in which each needs its mesh.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
+
+use glam::DAffine3;
 
 use super::accessor::Array;
 use super::buffers::Buffers;
@@ -10,8 +12,7 @@ use super::pose::{Joints, Pose};
 use super::within;
 use crate::builder::warn;
 use crate::error::{Result, malformed};
-use crate::transform::Transform;
-use crate::{Mesh, Object, Options, Scene, Warning, origin};
+use crate::{Mesh, Object, Options, Scene, Warning, origin, transform};
 
 /// The objects of a scene, counted and paid for but not yet made.
 pub(super) struct Objects<'a> {
@@ -66,10 +67,10 @@ impl<'a> Objects<'a> {
             pose.skin = node.skin.filter(|_| can_be_skinned[mesh.0]);
             undeformed += usize::from(pose.skin != node.skin);
             if let Some(skin) = pose.skin {
-                if !objects.skins.contains_key(&skin) {
-                    objects.skins.insert(skin, Joints::read(skin, buffers, &mut hierarchy)?);
+                if let Entry::Vacant(entry) = objects.skins.entry(skin) {
+                    entry.insert(Joints::read(skin, buffers, &mut hierarchy)?);
                 }
-                pose.is_mirrored = inherited.to_world.is_mirrored();
+                pose.is_mirrored = inherited.to_world.matrix3.determinant() < 0.0;
                 inherited.to_world = pose.skinned_to_world();
             }
             let mesh =
@@ -83,7 +84,7 @@ impl<'a> Objects<'a> {
             let count = copies.as_ref().map_or(1, |copies| copies.count);
             buffers
                 .budget
-                .spend(count, size_of::<Object>() + size_of::<Transform>() + name.len())?;
+                .spend(count, size_of::<Object>() + size_of::<DAffine3>() + name.len())?;
             objects.nodes.push(MeshNode { index, name, mesh, inherited, copies });
             Ok(())
         };
@@ -129,19 +130,19 @@ impl<'a> Objects<'a> {
             nodes.resize(placements.len(), node);
         }
         if options.recenter {
-            scene.origin = origin::recenter(&mut scene.meshes, &mut placements);
+            scene.origin = origin::recenter(&mut scene.meshes, &mut placements).to_array();
         }
 
         let empty_mesh = scene.meshes.len();
         if self.nodes.iter().any(|node| !node.inherited.is_visible) {
             scene.meshes.push(Mesh::default());
         }
-        let objects = placements.into_iter().zip(nodes).map(|((mesh, transform), node)| Object {
+        let objects = placements.into_iter().zip(nodes).map(|((mesh, to_world), node)| Object {
             name: node.name.to_owned(),
             mesh: if node.inherited.is_visible { mesh } else { empty_mesh },
             hidden_mesh: (!node.inherited.is_visible).then_some(mesh),
-            transform: transform.narrowed(),
-            precise_transform: transform.if_rounded(),
+            transform: transform::to_f32(to_world),
+            precise_transform: transform::precise_columns(to_world),
             node: Some(node.index),
         });
         scene.objects = objects.collect();
@@ -186,12 +187,12 @@ impl<'a> Copies<'a> {
     }
 
     /// In the node's space.
-    fn transforms(&self) -> Result<impl Iterator<Item = Transform>> {
+    fn transforms(&self) -> Result<impl Iterator<Item = DAffine3>> {
         let translations = self.translations.as_ref().map(|it| it.vectors(None)).transpose()?;
         let rotations = self.rotations.as_ref().map(|it| it.vectors(None)).transpose()?;
         let scales = self.scales.as_ref().map(|it| it.vectors(None)).transpose()?;
         Ok((0..self.count).map(move |copy| {
-            Transform::from_parts(
+            transform::from_trs(
                 translations.as_ref().map(|all| all[copy]),
                 rotations.as_ref().map(|all| all[copy]),
                 scales.as_ref().map(|all| all[copy]),

@@ -1,5 +1,6 @@
 //! A mesh's pose: the weights of its morph targets, and its skin's joints as the nodes leave them.
 
+use glam::{DAffine3, DMat4, DVec3};
 use serde::Deserialize;
 
 use super::buffers::Buffers;
@@ -7,7 +8,6 @@ use super::document::{Mesh, Primitive, Whole};
 use super::hierarchy::Hierarchy;
 use super::within;
 use crate::error::{Result, malformed};
-use crate::transform::Transform;
 
 /// Nodes that give one mesh equal poses share it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,9 +46,9 @@ impl Pose {
     /// The transform of a skinned object. Joints take its vertices to the world, so glTF ignores
     /// its node's transform, except that one which mirrors still decides which faces are the front.
     /// Such a mesh is stored mirrored in x, and this transform mirrors it back.
-    pub(super) fn skinned_to_world(&self) -> Transform {
+    pub(super) fn skinned_to_world(&self) -> DAffine3 {
         let x = if self.is_mirrored { -1.0 } else { 1.0 };
-        Transform::from_columns([[x, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3]])
+        DAffine3::from_scale(DVec3::new(x, 1.0, 1.0))
     }
 }
 
@@ -60,7 +60,7 @@ struct Skin {
 }
 
 /// For each joint of a skin, the transform from the mesh's bind pose to the world.
-pub(super) struct Joints(Vec<Transform>);
+pub(super) struct Joints(Vec<DAffine3>);
 
 impl Joints {
     pub(super) fn read(
@@ -81,7 +81,7 @@ impl Joints {
             }
             let needed: Vec<_> = (0..).take(joints.len()).collect();
             for (joint, matrix) in joints.iter_mut().zip(array.vectors(Some(&needed))?) {
-                *joint = *joint * Transform::from_upper_rows(&matrix);
+                *joint *= DAffine3::from_mat4(DMat4::from_cols_array(&matrix));
             }
             Ok(Self(joints))
         };
@@ -101,15 +101,19 @@ impl Joints {
     pub(super) fn blend(
         &self,
         influences: impl Iterator<Item = (f64, f64)> + Clone,
-    ) -> Result<Transform> {
+    ) -> Result<DAffine3> {
         let joint = |index: f64| Whole(index as usize).find(&self.0, "joints").copied();
         let total: f64 = influences.clone().map(|(_, weight)| weight).sum();
         if total == 0.0 {
             return joint(influences.map(|(index, _)| index).next().unwrap_or_default());
         }
-        let mut weighted = influences.filter(|&(_, weight)| weight != 0.0);
-        weighted.try_fold(Transform::from_columns([[0.0; 3]; 4]), |sum, (index, weight)| {
-            Ok(sum.plus(joint(index)?, weight / total))
-        })
+        let mut sum = DAffine3::ZERO;
+        for (index, weight) in influences.filter(|&(_, weight)| weight != 0.0) {
+            let joint = joint(index)?;
+            let share = weight / total;
+            sum.matrix3 += joint.matrix3 * share;
+            sum.translation += joint.translation * share;
+        }
+        Ok(sum)
     }
 }

@@ -1,5 +1,6 @@
 //! Which texture coordinates a texture is sampled at, and `KHR_texture_transform`.
 
+use glam::{DAffine2, DVec2};
 use serde::Deserialize;
 
 use super::document::Whole;
@@ -34,22 +35,26 @@ struct TextureTransform {
 pub(super) struct UvMapping {
     /// The `n` of `TEXCOORD_n`.
     pub(super) set: usize,
-    /// The bits of the two rows of an affine matrix, unless it changes nothing.
-    rows: Option<[[u64; 3]; 2]>,
+    /// The columns of the affine transform, unless it is the identity. They are bits so as to be `Ord`.
+    transform_bits: Option<[u64; 6]>,
 }
 
 impl TextureInfo {
     pub(super) fn mapping(&self) -> UvMapping {
         let transform = &self.extensions.transform;
-        let [x, y] = transform.offset.unwrap_or_default();
+        let offset = transform.offset.unwrap_or_default().into();
         let [width, height] = transform.scale.unwrap_or([1.0; 2]);
         // Anticlockwise on the image, whose `v` points down.
         let (sin, cos) = transform.rotation.unwrap_or_default().sin_cos();
-        let rows = [[cos * width, sin * height, x], [-sin * width, cos * height, y]];
-        let is_identity = rows == [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
+        let affine = DAffine2::from_cols(
+            DVec2::new(cos, -sin) * width,
+            DVec2::new(sin, cos) * height,
+            offset,
+        );
+        let is_identity = affine == DAffine2::IDENTITY;
         UvMapping {
             set: transform.tex_coord.or(self.tex_coord).unwrap_or_default().0,
-            rows: (!is_identity).then(|| rows.map(|row| row.map(f64::to_bits))),
+            transform_bits: (!is_identity).then(|| affine.to_cols_array().map(f64::to_bits)),
         }
     }
 }
@@ -60,10 +65,10 @@ impl UvMapping {
     }
 
     pub(super) fn apply(self, uvs: &mut [[f64; 2]]) {
-        let Some(rows) = self.rows else { return };
-        let rows = rows.map(|row| row.map(f64::from_bits));
+        let Some(bits) = self.transform_bits else { return };
+        let affine = DAffine2::from_cols_array(&bits.map(f64::from_bits));
         for uv in uvs {
-            *uv = rows.map(|[a, b, offset]| a * uv[0] + b * uv[1] + offset);
+            *uv = affine.transform_point2(DVec2::from(*uv)).into();
         }
     }
 }

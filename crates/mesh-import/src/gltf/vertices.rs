@@ -1,12 +1,14 @@
 //! A primitive's vertex attributes, from accessors or Draco data, morphed and skinned.
 
+use glam::DVec3;
+
 use super::buffers::Buffers;
 use super::document::{Primitive, Whole};
 use super::draco::Unpacked;
 use super::pose::{Joints, Pose};
 use super::within;
 use crate::error::{Result, malformed};
-use crate::vector::mix;
+use crate::transform::normal_matrix;
 
 pub(super) struct Vertices<'a> {
     pub(super) buffers: &'a Buffers<'a>,
@@ -53,9 +55,9 @@ impl Vertices<'_> {
                 .iter()
                 .flat_map(|(indices, weights)| indices[vertex].into_iter().zip(weights[vertex]));
             let transform = from_world * joints.blend(influences)?;
-            *position = transform.point(*position);
+            *position = transform.transform_point3(DVec3::from(*position)).into();
             if let Some(normals) = &mut normals {
-                normals[vertex] = mix(transform.normal_axes(), normals[vertex]);
+                normals[vertex] = (normal_matrix(transform) * DVec3::from(normals[vertex])).into();
             }
         }
         Ok(())

@@ -1,10 +1,10 @@
 //! MTL, the format of OBJ's material libraries.
 
 use foldhash::HashMap;
+use glam::DVec3;
 
 use crate::error::{Fault, Result};
 use crate::text::{self, Lexer};
-use crate::vector::{Vector, dot, narrow};
 use crate::{AlphaMode, Material, Sampler, Wrap};
 
 /// What follows one `newmtl`.
@@ -109,11 +109,13 @@ impl TextureMap {
 /// Red, green and blue, or CIE XYZ after `xyz`. A single value stands for all three.
 fn color(lexer: &mut Lexer<'_>) -> Result<[f32; 3]> {
     /// By rows, from IEC 61966-2-1.
-    const XYZ_TO_LINEAR_SRGB: [Vector; 3] =
+    const XYZ_TO_LINEAR_SRGB: [[f64; 3]; 3] =
         [[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.2040, 1.0570]];
     let is_xyz = lexer.take("xyz");
     let first = lexer.number()?;
     let given =
         if lexer.has_word() { [first, lexer.number()?, lexer.number()?] } else { [first; 3] };
-    Ok(narrow(if is_xyz { XYZ_TO_LINEAR_SRGB.map(|row| dot(row, given).max(0.0)) } else { given }))
+    let channel = |row| DVec3::from_array(row).dot(given.into()).max(0.0);
+    let rgb = if is_xyz { XYZ_TO_LINEAR_SRGB.map(channel) } else { given };
+    Ok(rgb.map(|value| value as f32))
 }

@@ -3,14 +3,16 @@
 
 use std::collections::VecDeque;
 
+use glam::DVec2;
+
 use super::point_tree::PointTree;
-use super::{Point, Tangled, turn};
+use super::{Tangled, turn};
 
 /// The search steps allowed for each corner, which keeps the time linear on any input.
 const STEPS_PER_CORNER: usize = 2048;
 
 /// Cuts an anticlockwise outline into n - 2 triangles, given as indices into it.
-pub(super) fn clip(outline: &[Point]) -> (Vec<[usize; 3]>, Result<(), Tangled>) {
+pub(super) fn clip(outline: &[DVec2]) -> (Vec<[usize; 3]>, Result<(), Tangled>) {
     let mut ring = Ring::new(outline);
     // If a triangle holds any corner, it holds one that is not convex.
     let blockers = PointTree::new(outline, (0..outline.len()).filter(|&at| ring.turn(at) <= 0.0));
@@ -59,7 +61,7 @@ pub(super) fn clip(outline: &[Point]) -> (Vec<[usize; 3]>, Result<(), Tangled>) 
 
 /// The corners that are left, linked both ways.
 struct Ring<'a> {
-    outline: &'a [Point],
+    outline: &'a [DVec2],
     previous: Vec<usize>,
     next: Vec<usize>,
     first: usize,
@@ -67,7 +69,7 @@ struct Ring<'a> {
 }
 
 impl<'a> Ring<'a> {
-    fn new(outline: &'a [Point]) -> Self {
+    fn new(outline: &'a [DVec2]) -> Self {
         let len = outline.len();
         let previous = (0..len).map(|at| (at + len - 1) % len).collect();
         let next = (0..len).map(|at| (at + 1) % len).collect();
@@ -86,7 +88,7 @@ impl<'a> Ring<'a> {
         [self.previous[corner], corner, self.next[corner]]
     }
 
-    fn points(&self, corner: usize) -> [Point; 3] {
+    fn points(&self, corner: usize) -> [DVec2; 3] {
         self.triangle(corner).map(|at| self.outline[at])
     }
 
@@ -106,7 +108,7 @@ impl<'a> Ring<'a> {
     /// Whether the outline stops or doubles back here, so that the corner bounds no area.
     fn is_spike(&self, corner: usize) -> bool {
         let [a, b, c] = self.points(corner);
-        let onward = (b[0] - a[0]) * (c[0] - b[0]) + (b[1] - a[1]) * (c[1] - b[1]);
+        let onward = (b - a).dot(c - b);
         turn(a, b, c) == 0.0 && onward <= 0.0
     }
 

@@ -1,19 +1,21 @@
 //! Finds the points inside a triangle without looking at them all.
 
-use super::{Point, turn};
+use glam::DVec2;
+
+use super::turn;
 
 /// A k-d tree in one array: the middle of a slice is the root of that slice.
 pub(super) struct PointTree(Vec<Node>);
 
 struct Node {
     index: usize,
-    point: Point,
+    point: DVec2,
     /// The least and greatest coordinates in this node's subtree.
-    bounds: [Point; 2],
+    bounds: [DVec2; 2],
 }
 
 impl PointTree {
-    pub(super) fn new(points: &[Point], chosen: impl Iterator<Item = usize>) -> Self {
+    pub(super) fn new(points: &[DVec2], chosen: impl Iterator<Item = usize>) -> Self {
         let node = |index| Node { index, point: points[index], bounds: [points[index]; 2] };
         let mut nodes: Vec<Node> = chosen.map(node).collect();
         arrange(&mut nodes);
@@ -24,7 +26,7 @@ impl PointTree {
     /// Each node visited costs a step, and the answer is yes once they run out.
     pub(super) fn any_within(
         &self,
-        triangle: [Point; 3],
+        triangle: [DVec2; 3],
         test: &impl Fn(usize) -> bool,
         steps: &mut usize,
     ) -> bool {
@@ -37,7 +39,8 @@ fn arrange(nodes: &mut [Node]) {
         return;
     }
     let bounds @ [min, max] = bounds(nodes.iter().map(|node| node.point));
-    let axis = usize::from(max[1] - min[1] > max[0] - min[0]);
+    let size = max - min;
+    let axis = usize::from(size.y > size.x);
     let (low, root, high) = nodes
         .select_nth_unstable_by(nodes.len() / 2, |a, b| a.point[axis].total_cmp(&b.point[axis]));
     root.bounds = bounds;
@@ -64,27 +67,28 @@ fn search(
 }
 
 struct Region {
-    triangle: [Point; 3],
-    bounds: [Point; 2],
+    triangle: [DVec2; 3],
+    bounds: [DVec2; 2],
 }
 
 impl Region {
-    fn meets(&self, [min, max]: [Point; 2]) -> bool {
+    fn meets(&self, [min, max]: [DVec2; 2]) -> bool {
         let ([a, b, c], [low, high]) = (self.triangle, self.bounds);
-        let reaches_left_of = |from: Point, to: Point| {
-            let x = if to[1] > from[1] { min[0] } else { max[0] };
-            let y = if to[0] > from[0] { max[1] } else { min[1] };
-            turn(from, to, [x, y]) >= 0.0
+        let reaches_left_of = |from: DVec2, to: DVec2| {
+            let x = if to.y > from.y { min.x } else { max.x };
+            let y = if to.x > from.x { max.y } else { min.y };
+            turn(from, to, DVec2::new(x, y)) >= 0.0
         };
-        (0..2).all(|axis| min[axis] <= high[axis] && low[axis] <= max[axis])
+        min.cmple(high).all()
+            && low.cmple(max).all()
             && reaches_left_of(a, b)
             && reaches_left_of(b, c)
             && reaches_left_of(c, a)
     }
 }
 
-fn bounds(points: impl Iterator<Item = Point>) -> [Point; 2] {
-    points.fold([[f64::INFINITY; 2], [f64::NEG_INFINITY; 2]], |[min, max], [x, y]| {
-        [[min[0].min(x), min[1].min(y)], [max[0].max(x), max[1].max(y)]]
+fn bounds(points: impl Iterator<Item = DVec2>) -> [DVec2; 2] {
+    points.fold([DVec2::INFINITY, DVec2::NEG_INFINITY], |[min, max], point| {
+        [min.min(point), max.max(point)]
     })
 }

@@ -1,9 +1,9 @@
 //! The filters, which recast attributes so that they pack better.
 
+use glam::DVec3;
 use serde::Deserialize;
 
 use crate::error::{Result, malformed};
-use crate::vector::unit;
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -49,8 +49,8 @@ fn octahedral(parts: [i32; 4], largest: i32) -> [f64; 4] {
     let [x, y, one, w] = parts.map(f64::from);
     let z = one - x.abs() - y.abs();
     let fold = |value: f64| value - z.min(0.0).copysign(value);
-    let direction = unit([fold(x), fold(y), z]).unwrap_or_default();
-    let [x, y, z] = direction.map(|part| part * f64::from(largest));
+    let direction = DVec3::new(fold(x), fold(y), z).normalize_or_zero();
+    let [x, y, z] = (direction * f64::from(largest)).to_array();
     [x, y, z, w]
 }
 
