@@ -20,7 +20,8 @@ fn main() -> ExitCode {
 
 fn print_summary(scene: &Scene) {
     let mut triangles = 0;
-    let (mut min, mut max) = ([f32::INFINITY; 3], [f32::NEG_INFINITY; 3]);
+    let mut min = [f32::INFINITY; 3];
+    let mut max = [f32::NEG_INFINITY; 3];
     for object in &scene.objects {
         let mesh = &scene.meshes[object.mesh];
         triangles += mesh.triangles.len();
@@ -29,11 +30,13 @@ fn print_summary(scene: &Scene) {
             for axis in 0..3 {
                 let row = object.transform.map(|column| column[axis]);
                 let value = row[0] * x + row[1] * y + row[2] * z + row[3];
-                (min[axis], max[axis]) = (min[axis].min(value), max[axis].max(value));
+                min[axis] = min[axis].min(value);
+                max[axis] = max[axis].max(value);
             }
         }
     }
-    let (meshes, objects) = (scene.meshes.len(), scene.objects.len());
+    let meshes = scene.meshes.len();
+    let objects = scene.objects.len();
     println!("{meshes} meshes, {objects} objects, {triangles} triangles from {min:?} to {max:?}");
     for warning in &scene.warnings {
         eprintln!("warning: {warning}");

@@ -1,6 +1,6 @@
 //! Normals and texture coordinates, indexed by vertex or by corner.
 
-/// `N` numbers at each corner of each triangle. A corner that the file gives none has zeros.
+/// `N` numbers at each corner of each triangle. A corner with no value in the file has zeros.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Attribute<const N: usize> {
@@ -32,36 +32,41 @@ pub(crate) const ABSENT: u32 = u32::MAX;
 #[derive(Default)]
 pub(crate) struct AttributeBuilder<const N: usize> {
     pub(crate) values: Vec<[f32; N]>,
-    /// Reaches as far as the last triangle that has indices of its own.
+    /// Per-corner indices into `values`, up to the last triangle that has any.
     pub(crate) indices: Vec<[u32; 3]>,
 }
 
 impl<const N: usize> AttributeBuilder<N> {
     /// Gives values to the vertices from `first` on.
-    pub(crate) fn vertices(&mut self, first: usize, values: impl IntoIterator<Item = [f64; N]>) {
+    pub(crate) fn set_vertex_values(
+        &mut self,
+        first: usize,
+        values: impl IntoIterator<Item = [f64; N]>,
+    ) {
         self.values.resize(first, [0.0; N]);
         self.values.extend(values.into_iter().map(|value| value.map(|part| part as f32)));
     }
 
     /// Gives indices to the corners of the face whose triangles start at `first`.
     #[inline]
-    pub(crate) fn face(&mut self, first: usize, corners: &[u32]) {
-        if let [hub, ref rim @ ..] = *corners
-            && rim.len() >= 2
+    pub(crate) fn set_face_indices(&mut self, first: usize, corners: &[u32]) {
+        if let [apex, ref others @ ..] = *corners
+            && others.len() >= 2
         {
             self.indices.resize(first, [ABSENT; 3]);
-            self.indices.extend(rim.windows(2).map(|edge| [hub, edge[0], edge[1]]));
+            self.indices.extend(others.windows(2).map(|edge| [apex, edge[0], edge[1]]));
         }
     }
 
     /// Gives values of their own to the corners of the face whose triangles start at `first`.
-    pub(crate) fn face_values(&mut self, first: usize, values: &[[f32; N]]) {
+    pub(crate) fn set_face_values(&mut self, first: usize, values: &[[f32; N]]) {
         let index = |at: usize| u32::try_from(self.values.len() + at).unwrap_or(ABSENT);
         self.indices.resize(first, [ABSENT; 3]);
         self.indices.extend((2..values.len()).map(|last| [0, last - 1, last].map(index)));
         self.values.extend(values);
     }
 
+    /// Drops the per-corner indices if the mesh's own will do, and points absent corners at zeros.
     pub(crate) fn finish(self, vertices: usize, triangles: &[[u32; 3]]) -> Option<Attribute<N>> {
         let Self { mut values, mut indices } = self;
         if values.is_empty() {

@@ -1,9 +1,10 @@
-//! Boxes in `f64`, to find where a scene is.
+//! Axis-aligned bounding boxes (AABBs) in `f64`, to tell how far a scene is from the origin.
 
 use glam::{BVec3, DAffine3, DVec3};
 
 use crate::precision::widen;
 
+/// A box that is never empty, and whose coordinates are finite as `f32`.
 #[derive(Clone, Copy)]
 pub(crate) struct Bounds {
     min: DVec3,
@@ -12,7 +13,7 @@ pub(crate) struct Bounds {
 
 impl Bounds {
     /// Leaves out the points that are not finite as `f32`, since no ray can hit them.
-    pub(crate) fn around(points: impl Iterator<Item = DVec3>) -> Option<Self> {
+    pub(crate) fn from_points(points: impl Iterator<Item = DVec3>) -> Option<Self> {
         // This also keeps NaN from glam's `min` and `max`, which may return it.
         let finite = points.filter(|point| point.abs().cmple(DVec3::splat(f32::MAX.into())).all());
         finite
@@ -21,18 +22,19 @@ impl Bounds {
     }
 
     /// Leaves out unused vertices: a stray one at the origin must not hide that the rest is far.
-    pub(crate) fn of(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> Option<Self> {
+    pub(crate) fn of_mesh(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> Option<Self> {
         let mut is_used = vec![false; positions.len()];
         triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
-        Self::around(positions.iter().zip(is_used).filter(|it| it.1).map(|it| widen(*it.0)))
+        Self::from_points(positions.iter().zip(is_used).filter(|it| it.1).map(|it| widen(*it.0)))
     }
 
+    /// The world bounds, given each mesh's bounds and each object's mesh index and transform.
     pub(crate) fn of_scene(
         meshes: &[Option<Self>],
         placed: impl Iterator<Item = (usize, DAffine3)>,
     ) -> Option<Self> {
         let placed = placed.filter_map(|(mesh, transform)| Some((meshes[mesh]?, transform)));
-        Self::around(
+        Self::from_points(
             placed
                 .flat_map(|(it, transform)| it.corners().map(|at| transform.transform_point3(at))),
         )
@@ -45,31 +47,31 @@ impl Bounds {
         })
     }
 
+    /// The length of the longest side.
     pub(crate) fn size(self) -> f64 {
         (self.max - self.min).max_element()
     }
 
-    /// The largest coordinate.
-    pub(crate) fn reach(self) -> f64 {
+    pub(crate) fn max_abs_coordinate(self) -> f64 {
         self.min.abs().max(self.max.abs()).max_element()
     }
 
-    /// Whether centring it would gain two bits or more.
+    /// Whether centring the box on the origin would gain two bits of precision or more.
     pub(crate) fn is_far(self) -> bool {
-        self.reach() > 2.0 * self.size()
+        self.max_abs_coordinate() > 2.0 * self.size()
     }
 
-    /// Whether centring it would gain eight bits or more.
+    /// Whether centring the box on the origin would gain eight bits of precision or more.
     pub(crate) fn is_very_far(self) -> bool {
-        self.reach() > 128.0 * self.size()
+        self.max_abs_coordinate() > 128.0 * self.size()
     }
 
-    /// Whether it is far, or so large that in metres `f32` has steps of 2 mm.
+    /// Whether the box is far, or so large that in metres `f32` has steps of 2 mm.
     pub(crate) fn may_lose_detail(self) -> bool {
-        self.is_far() || self.reach() > 16_384.0
+        self.is_far() || self.max_abs_coordinate() > 16_384.0
     }
 
-    /// The middle, on a coarse grid: such a number reads well, and is subtracted with no rounding.
+    /// The centre, snapped to a coarse power-of-two grid so that it prints short and is subtracted with no rounding.
     pub(crate) fn round_center(self) -> DVec3 {
         let step = power_of_two_below(self.size()) / 8.0;
         let middle = self.min.midpoint(self.max);

@@ -1,15 +1,15 @@
-//! The limit on what a file may expand to.
+//! The memory budget: a limit on what a file may expand to, which stops decompression bombs.
 //!
-//! A small file can name one array, or one long name, any number of times. So readers ask here
-//! before they make a copy.
+//! A small file can name one array, or one long name, any number of times. So readers charge the
+//! budget before they make a copy.
 
 use std::cell::Cell;
 
 use crate::error::{Cause, Result};
 
-/// What any file may expand to...
+/// The bytes that any file may expand to.
 const ALLOWANCE: u64 = 128 << 20;
-/// ...and how much more for each byte read. Draco-compressed scans expand about 40 times.
+/// The further bytes allowed for each byte read. Draco-compressed scans expand about 40 times.
 const BYTES_PER_BYTE_READ: u64 = 256;
 
 pub(crate) struct Budget {
@@ -24,7 +24,7 @@ impl Budget {
     }
 
     /// Raises the default limit for a file that has been read.
-    pub(crate) fn earn(&self, file_length: usize) {
+    pub(crate) fn count_bytes_read(&self, file_length: usize) {
         self.bytes_read.set(self.bytes_read.get() + file_length as u64);
     }
 
@@ -38,7 +38,7 @@ impl Budget {
         Ok(())
     }
 
-    /// Gives back what `plan` spent if it fails.
+    /// Runs `plan`, and refunds what it spent if it fails.
     pub(crate) fn attempt<T>(&self, plan: impl FnOnce() -> Result<T>) -> Result<T> {
         let spent = self.spent.get();
         plan().inspect_err(|_| self.spent.set(spent))
@@ -49,8 +49,8 @@ impl Budget {
     }
 
     fn limit(&self) -> u64 {
-        let earned = self.bytes_read.get().saturating_mul(BYTES_PER_BYTE_READ);
-        // No array may pass `isize::MAX` bytes, and they are decoded in `f64`.
-        self.fixed_limit.unwrap_or(earned.saturating_add(ALLOWANCE)).min(isize::MAX as u64 / 2)
+        let for_input = self.bytes_read.get().saturating_mul(BYTES_PER_BYTE_READ);
+        // No array may pass `isize::MAX` bytes, and decoding `f32` to `f64` doubles an array's size.
+        self.fixed_limit.unwrap_or(for_input.saturating_add(ALLOWANCE)).min(isize::MAX as u64 / 2)
     }
 }

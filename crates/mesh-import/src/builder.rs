@@ -15,13 +15,13 @@ pub(crate) fn check_vertex_count(count: usize) -> Result<u32> {
         .map_err(|_| unsupported(format!("{count} vertices are too many for 32-bit indices")))
 }
 
-/// A mesh being read. Its reader must have checked every index by the time that it finishes.
+/// A mesh being read. The format's reader must check every vertex index before finishing the mesh.
 #[derive(Default)]
 pub(crate) struct MeshBuilder {
     mesh: Mesh,
     pub(crate) positions: Positions,
     /// The group that takes new triangles. Its end is set when it is closed.
-    open: Group,
+    current_group: Group,
     /// The triangles of each face with over three corners. They stay a fan until the end, since a
     /// face may come before its vertices.
     fans: Vec<Range<usize>>,
@@ -32,7 +32,7 @@ pub(crate) struct MeshBuilder {
 }
 
 impl MeshBuilder {
-    /// For a file that holds this mesh alone.
+    /// A builder for a file with only one mesh: OBJ, PLY or STL.
     pub(crate) fn new(options: &Options) -> Self {
         Self { recenters: options.recenter, ..Self::default() }
     }
@@ -50,36 +50,38 @@ impl MeshBuilder {
     }
 
     #[inline]
-    pub(crate) fn triangle(&mut self, corners: [u32; 3]) {
+    pub(crate) fn add_triangle(&mut self, corners: [u32; 3]) {
         self.mesh.triangles.push(corners);
     }
 
     /// Adds n - 2 triangles that cover a face of n corners.
     #[inline]
-    pub(crate) fn polygon(&mut self, corners: &[u32]) {
+    pub(crate) fn add_polygon(&mut self, corners: &[u32]) {
         match *corners {
-            [a, b, c] => self.triangle([a, b, c]),
+            [a, b, c] => self.add_triangle([a, b, c]),
             [] | [_] | [_, _] => self.points_and_lines += 1,
-            [hub, ref rim @ ..] => {
+            [apex, ref others @ ..] => {
                 let start = self.mesh.triangles.len();
-                self.mesh.triangles.extend(rim.windows(2).map(|edge| [hub, edge[0], edge[1]]));
+                self.mesh.triangles.extend(others.windows(2).map(|edge| [apex, edge[0], edge[1]]));
                 self.fans.push(start..self.mesh.triangles.len());
             }
         }
     }
 
     /// Adds a triangle strip, with the corners in glTF's order.
-    pub(crate) fn strip(&mut self, corners: &[u32]) {
+    pub(crate) fn add_strip(&mut self, corners: &[u32]) {
         for (index, three) in corners.windows(3).enumerate() {
-            self.triangle([three[0], three[1 + index % 2], three[2 - index % 2]]);
+            self.add_triangle([three[0], three[1 + index % 2], three[2 - index % 2]]);
         }
     }
 
-    /// Starts a group. The one before is kept if it has triangles.
-    pub(crate) fn group(&mut self, name: String, material: Option<usize>) {
+    /// Starts a group. The previous group is kept only if it has triangles.
+    pub(crate) fn start_group(&mut self, name: String, material: Option<usize>) {
         let end = self.mesh.triangles.len();
-        let mut closed =
-            std::mem::replace(&mut self.open, Group { name, triangles: end..end, material });
+        let mut closed = std::mem::replace(
+            &mut self.current_group,
+            Group { name, triangles: end..end, material },
+        );
         closed.triangles.end = end;
         if !closed.triangles.is_empty() {
             self.mesh.groups.push(closed);
@@ -87,19 +89,20 @@ impl MeshBuilder {
     }
 
     pub(crate) fn into_mesh(mut self, name: String, warnings: &mut Vec<Warning>) -> Mesh {
-        self.group(String::new(), None);
+        self.start_group(String::new(), None);
         (self.mesh.positions, self.mesh.precise_positions) =
             self.positions.take(&self.mesh.triangles);
-        let tangled = self.recut_fans();
+        let tangled = self.retriangulate_fans();
         warn(warnings, Warning::TangledPolygons, tangled);
-        let (vertices, triangles) = (self.mesh.positions.len(), &self.mesh.triangles);
+        let vertices = self.mesh.positions.len();
+        let triangles = &self.mesh.triangles;
         let normals = self.normals.finish(vertices, triangles);
         let uvs = self.uvs.finish(vertices, triangles);
         Mesh { name, normals, uvs, ..self.mesh }
     }
 
-    /// Cuts anew the faces that a fan does not suit, and returns how many are tangled.
-    fn recut_fans(&mut self) -> usize {
+    /// Retriangulates the faces that a fan covers wrongly, and returns how many are tangled.
+    fn retriangulate_fans(&mut self) -> usize {
         let Mesh { positions, precise_positions, triangles, .. } = &mut self.mesh;
         let position = |vertex: u32| match precise_positions.as_deref() {
             Some(precise) => precise[vertex as usize].into(),
@@ -107,11 +110,14 @@ impl MeshBuilder {
         };
         let mut tangled = 0;
         for fan in &self.fans {
-            let Some(cut) = polygon::recut(&triangles[fan.clone()], position) else { continue };
-            tangled += usize::from(cut.is_tangled);
+            let Some(triangulation) = polygon::retriangulate(&triangles[fan.clone()], position)
+            else {
+                continue;
+            };
+            tangled += usize::from(triangulation.is_tangled);
             for indices in [&mut *triangles, &mut self.normals.indices, &mut self.uvs.indices] {
                 if let Some(fan) = indices.get_mut(fan.clone()) {
-                    cut.apply(fan);
+                    triangulation.apply(fan);
                 }
             }
         }
@@ -134,7 +140,8 @@ impl MeshBuilder {
         }
         warn(&mut warnings, Warning::PointsAndLines, self.points_and_lines);
         let origin = self.recenters.then(|| self.positions.recenter(&self.mesh.triangles));
-        let (origin, rounding) = (origin.unwrap_or_default().to_array(), self.positions.rounding);
+        let origin = origin.unwrap_or_default().to_array();
+        let rounding = self.positions.rounding;
         let meshes = vec![self.into_mesh(String::new(), &mut warnings)];
         let mut scene =
             Scene { meshes, objects: vec![Object::new(0)], origin, warnings, ..Scene::default() };
@@ -155,11 +162,11 @@ pub(crate) fn warn(warnings: &mut Vec<Warning>, warning: fn(usize) -> Warning, c
 pub(crate) const NORMALS: &str = "normals";
 pub(crate) const UVS: &str = "texture coordinates";
 
-/// Tells of the first fault in the file's [`NORMALS`], or in its [`UVS`].
+/// Warns of a fault in the file's [`NORMALS`] or [`UVS`], unless that attribute has a warning already.
 pub(crate) fn warn_of_attribute(warnings: &mut Vec<Warning>, what: &'static str, fault: &Fault) {
-    let told =
+    let is_same_attribute =
         |it: &Warning| matches!(it, Warning::BrokenAttribute { what: it, .. } if *it == what);
-    if !warnings.iter().any(told) {
+    if !warnings.iter().any(is_same_attribute) {
         warnings.push(Warning::BrokenAttribute { what, reason: fault.to_string() });
     }
 }

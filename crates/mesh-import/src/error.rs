@@ -76,7 +76,8 @@ pub enum Cause {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (path, cause) = (self.path.display(), &self.cause);
+        let path = self.path.display();
+        let cause = &self.cause;
         match &self.place {
             None => write!(f, "{path}: {cause}"),
             Some(Place::Line(line)) => write!(f, "{path}:{line}: {cause}"),
@@ -90,7 +91,7 @@ impl std::error::Error for Error {}
 
 pub(crate) type Result<T> = std::result::Result<T, Fault>;
 
-/// An [`Error`] that lacks its file. Boxed, so that the hot loops' results stay in registers.
+/// An [`Error`] that has no path yet. Boxed, so that the hot loops' results stay in registers.
 #[derive(Debug)]
 pub(crate) struct Fault(Box<(Option<Place>, Cause)>);
 
@@ -146,7 +147,7 @@ pub(crate) fn quote(text: impl AsRef<[u8]>) -> String {
 }
 
 /// Another library's message, which may repeat any text of the file, as one short and safe line.
-pub(crate) fn relay(error: impl fmt::Display) -> String {
+pub(crate) fn sanitize(error: impl fmt::Display) -> String {
     let text = shorten(&error.to_string(), 160);
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")

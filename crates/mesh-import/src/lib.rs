@@ -24,7 +24,7 @@ mod transform;
 mod warning;
 
 use budget::Budget;
-use linked::{Linked, Store};
+use linked::{LinkedFiles, Store};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -114,7 +114,7 @@ fn read<B: AsRef<[u8]>>(
     };
     let bytes = load().map_err(Cause::Io)?;
     let budget = Budget::new(options.memory_limit);
-    budget.earn(bytes.as_ref().len());
-    let linked = Linked::new(store, options.allow_outside_links, &budget);
+    budget.count_bytes_read(bytes.as_ref().len());
+    let linked = LinkedFiles::new(store, options.allow_outside_links, &budget);
     Ok((reader(bytes.as_ref(), &linked, options)?, linked.into_paths()))
 }

@@ -20,30 +20,35 @@ pub(crate) enum Store<'a> {
     Caller(&'a dyn Fn(&str) -> Option<Vec<u8>>),
 }
 
-pub(crate) struct Linked<'a> {
+pub(crate) struct LinkedFiles<'a> {
     store: Store<'a>,
     allows_outside: bool,
     pub(crate) budget: &'a Budget,
     /// Each file is read once, however many names it goes by.
     loaded: RefCell<BTreeMap<PathBuf, Rc<Vec<u8>>>>,
-    mentioned: RefCell<BTreeSet<String>>,
+    links: RefCell<BTreeSet<String>>,
 }
 
-impl<'a> Linked<'a> {
+impl<'a> LinkedFiles<'a> {
     pub(crate) fn new(store: Store<'a>, allows_outside: bool, budget: &'a Budget) -> Self {
-        let (loaded, mentioned) = Default::default();
-        Self { store, allows_outside, budget, loaded, mentioned }
+        Self {
+            store,
+            allows_outside,
+            budget,
+            loaded: RefCell::default(),
+            links: RefCell::default(),
+        }
     }
 
-    /// Records that the mesh file names a file, which may never be read.
-    pub(crate) fn mention(&self, name: &str) {
-        self.mentioned.borrow_mut().insert(name.replace('\\', "/"));
+    /// Records that the mesh file links to `name`, whether or not that file is ever read.
+    pub(crate) fn record_link(&self, name: &str) {
+        self.links.borrow_mut().insert(name.replace('\\', "/"));
     }
 
-    /// The local files that were mentioned.
+    /// The paths of the recorded links that are local files.
     pub(crate) fn into_paths(self) -> Vec<PathBuf> {
         let Store::Folder(folder) = self.store else { return Vec::new() };
-        let names = self.mentioned.into_inner().into_iter();
+        let names = self.links.into_inner().into_iter();
         names.filter(|name| !is_network_share(name)).map(|name| folder.join(name)).collect()
     }
 
@@ -59,22 +64,22 @@ impl<'a> Linked<'a> {
         if let Some(bytes) = earlier.as_ref().filter(|bytes| bytes.len() as u64 >= length) {
             return Ok(bytes.clone());
         }
-        // A file that is wanted at a second length is read whole, so that there is no third time.
+        // A file that is wanted at a second length is read whole, so that it is never read a third time.
         let length = if earlier.is_some() { u64::MAX } else { length };
         let bytes = match self.store {
             Store::Folder(_) => read_start(&path, length),
             Store::Caller(find) => find(&name).ok_or(io::ErrorKind::NotFound.into()),
         };
         let bytes = Rc::new(bytes.map_err(unreadable(&name))?);
-        self.budget.earn(bytes.len());
+        self.budget.count_bytes_read(bytes.len());
         self.loaded.borrow_mut().insert(path, bytes.clone());
         Ok(bytes)
     }
 
-    /// The one path for all the names of a file, if it may be read.
+    /// The canonical path of a linked file, or an error if the mesh file may not link to it.
     fn resolve(&self, name: &str) -> Result<PathBuf> {
         let outside = || Cause::OutsideFolder { name: name.to_owned() }.into();
-        let simplified = below_the_folder(name);
+        let simplified = normalize_inside_folder(name);
         let looks_allowed = self.allows_outside || simplified.is_some();
         let folder = match self.store {
             Store::Caller(_) if looks_allowed => return Ok(simplified.unwrap_or(name.into())),
@@ -95,7 +100,7 @@ impl<'a> Linked<'a> {
 }
 
 /// `name` without its `.` and `..`, unless it is absolute or climbs out of the folder.
-fn below_the_folder(name: &str) -> Option<PathBuf> {
+fn normalize_inside_folder(name: &str) -> Option<PathBuf> {
     if matches!(name.as_bytes(), [b'/', ..] | [_, b':', ..]) {
         return None;
     }

@@ -1,4 +1,4 @@
-//! How a surface looks.
+//! Materials, in glTF's metallic-roughness PBR model whatever the file's format.
 
 use crate::Texture;
 
@@ -10,9 +10,9 @@ pub struct Material {
     pub name: String,
     /// Linear red, green and blue, then opacity.
     pub base_color: [f32; 4],
-    /// What multiplies `base_color`, if [`Options::textures`](crate::Options::textures) asked for it.
+    /// The texture that multiplies `base_color`, if [`Options::textures`](crate::Options::textures) asked for it.
     pub base_color_texture: Option<Texture>,
-    /// The light that it gives off, in linear red, green and blue. It may exceed 1.
+    /// The emitted light, in linear red, green and blue. It may exceed 1.
     pub emissive: [f32; 3],
     /// From 0 for a dielectric to 1 for a metal.
     pub metallic: f32,
@@ -47,11 +47,11 @@ impl Material {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AlphaMode {
-    /// It is ignored.
+    /// The opacity is ignored.
     #[default]
     Opaque,
-    /// The surface is there only where the opacity reaches [`Material::alpha_cutoff`].
+    /// Alpha testing: the surface is there only where the opacity reaches [`Material::alpha_cutoff`].
     Mask,
-    /// The surface lets some of what is behind it through.
+    /// Alpha blending: the surface lets some of what is behind it through.
     Blend,
 }

@@ -33,7 +33,7 @@ pub struct Mesh {
     pub name: String,
     /// The vertices.
     pub positions: Vec<[f32; 3]>,
-    /// The same before they were rounded, if the mesh lies so far out that this may lose detail.
+    /// The positions before rounding to `f32`, if the mesh lies so far out that rounding may lose detail.
     /// A bake uses each coordinate that still rounds to the one in `positions`.
     pub precise_positions: Option<Vec<[f64; 3]>>,
     /// Three indices into `positions` each. A triangle's index is the `triangle` that a hit names.
@@ -87,9 +87,10 @@ pub struct Object {
     pub hidden_mesh: Option<usize>,
     /// From the mesh's space to the world, by columns: the x, y and z axes, then the translation.
     pub transform: [[f32; 3]; 4],
-    /// The same before it was rounded, if that changed it. A bake uses it while it still rounds to `transform`.
+    /// The transform before rounding to `f32`, if rounding changed it.
+    /// A bake uses it while it still rounds to `transform`.
     pub precise_transform: Option<[[f64; 3]; 4]>,
-    /// The index of the glTF node that it comes from. A node's instanced copies share it.
+    /// The index of the glTF node that the object comes from. A node's instanced copies share it.
     pub node: Option<usize>,
 }
 

@@ -1,19 +1,19 @@
-//! STL, binary and ASCII.
+//! STL, binary and ASCII. The format has no indices, so identical corners are welded into vertices.
 
 use foldhash::HashMap;
 
 use crate::builder::{MeshBuilder, warn};
 use crate::error::{Place, Result, malformed};
-use crate::linked::Linked;
+use crate::linked::LinkedFiles;
 use crate::text::{self, Lexer};
 use crate::{Options, Scene, Warning};
 
 /// 80 free bytes, then the count of facets.
-const HEADER: usize = 84;
+const HEADER_BYTES: usize = 84;
 /// A normal, three corners and two spare bytes.
-const FACET: usize = 50;
+const FACET_BYTES: usize = 50;
 
-pub(crate) fn read(bytes: &[u8], linked: &Linked<'_>, options: &Options) -> Result<Scene> {
+pub(crate) fn read(bytes: &[u8], linked: &LinkedFiles<'_>, options: &Options) -> Result<Scene> {
     let mut welder = Welder { mesh: MeshBuilder::new(options), indices: HashMap::default() };
     let mut warnings = Vec::new();
     if is_binary(bytes) {
@@ -30,13 +30,13 @@ pub(crate) fn read(bytes: &[u8], linked: &Linked<'_>, options: &Options) -> Resu
 /// Many binary files start with `solid` too, so that word tells nothing. But either their length
 /// fits their count, or the count or the first facet has a zero byte, which no text holds.
 fn is_binary(bytes: &[u8]) -> bool {
-    let exact = |(count, body): (u64, &[u8])| count * FACET as u64 == body.len() as u64;
+    let exact = |(count, body): (u64, &[u8])| count * FACET_BYTES as u64 == body.len() as u64;
     split_header(bytes).is_some_and(exact)
-        || text::decode(&bytes[..bytes.len().min(HEADER + FACET)]).contains(&0)
+        || text::decode(&bytes[..bytes.len().min(HEADER_BYTES + FACET_BYTES)]).contains(&0)
 }
 
 fn split_header(bytes: &[u8]) -> Option<(u64, &[u8])> {
-    let (header, body) = bytes.split_first_chunk::<HEADER>()?;
+    let (header, body) = bytes.split_first_chunk::<HEADER_BYTES>()?;
     Some((u32::from_le_bytes(*header.last_chunk()?).into(), body))
 }
 
@@ -44,11 +44,12 @@ fn split_header(bytes: &[u8]) -> Option<(u64, &[u8])> {
 fn read_binary(bytes: &[u8], welder: &mut Welder) -> Result<usize> {
     let (count, body) = split_header(bytes)
         .ok_or_else(|| malformed("the file ends inside its header").at(Place::Byte(bytes.len())))?;
-    let (facets, _) = body.as_chunks::<FACET>();
-    let held = facets.len() as u64;
-    if count > held || (count == 0 && held > 0) {
-        let message = format!("the header counts {count} triangles, but the file holds {held}");
-        return Err(malformed(message).at(Place::Byte(HEADER - 4)));
+    let (facets, _) = body.as_chunks::<FACET_BYTES>();
+    let available = facets.len() as u64;
+    if count > available || (count == 0 && available > 0) {
+        let message =
+            format!("the header counts {count} triangles, but the file holds {available}");
+        return Err(malformed(message).at(Place::Byte(HEADER_BYTES - 4)));
     }
     let facets = &facets[..count as usize];
     welder.mesh.reserve_triangles(facets.len());
@@ -59,16 +60,16 @@ fn read_binary(bytes: &[u8], welder: &mut Welder) -> Result<usize> {
         let corner =
             |at| [at, at + 1, at + 2].map(|at: usize| f32::from_le_bytes(floats[at]).into());
         let triangle = [3, 6, 9].map(|at| welder.index(corner(at)));
-        welder.mesh.triangle(triangle);
+        welder.mesh.add_triangle(triangle);
     }
-    Ok(body.len() - facets.len() * FACET)
+    Ok(body.len() - facets.len() * FACET_BYTES)
 }
 
 fn read_solids(lexer: &mut Lexer<'_>, welder: &mut Welder) -> Result<()> {
     let mut corners = Vec::new();
     loop {
         expect(lexer, "solid")?;
-        welder.mesh.group(text::to_string(&lexer.name()), None);
+        welder.mesh.start_group(text::to_string(&lexer.name()), None);
         while !(take(lexer, "endsolid") || take(lexer, "end") && lexer.take("solid")) {
             if !take(lexer, "facet") {
                 return Err(lexer.expected("`facet` or `endsolid`"));
@@ -98,7 +99,7 @@ fn read_facet(lexer: &mut Lexer<'_>, welder: &mut Welder, corners: &mut Vec<u32>
     if corners.len() < 3 {
         return Err(lexer.expected("`vertex`"));
     }
-    welder.mesh.polygon(corners);
+    welder.mesh.add_polygon(corners);
     expect(lexer, "endloop")?;
     expect(lexer, "endfacet")
 }

@@ -1,4 +1,4 @@
-//! From a hit to the surface that it is on.
+//! Shading data at a hit: its material, and its normal and UV by barycentric interpolation.
 
 use glam::{DMat3, DVec3, Vec2};
 
@@ -17,15 +17,15 @@ pub struct Surface<'a> {
     /// The group's material.
     pub material: Option<&'a Material>,
     /// The interpolated normal in the world, of unit length. Where the file has none it is the
-    /// triangle's own, on the front. It is zero only where no ray can hit.
+    /// geometric normal of the front face. It is zero only where no ray can hit.
     pub normal: [f32; 3],
     /// The interpolated texture coordinates, or zeros where the file has none.
     pub uv: [f32; 2],
 }
 
 impl Scene {
-    /// The surface at a hit, whose `u` and `v` weigh the second and third corner. `None` if the
-    /// scene has no such triangle, as for a miss.
+    /// The surface at a hit, whose barycentric coordinates `u` and `v` weigh the second and third
+    /// corner. `None` if the scene has no such triangle, as for a miss.
     pub fn surface(&self, instance: u32, triangle: u32, u: f32, v: f32) -> Option<Surface<'_>> {
         let triangle = triangle as usize;
         let object = self.objects.get(instance as usize)?;
@@ -54,7 +54,7 @@ impl Scene {
 
 impl Mesh {
     /// For each triangle, the unit normals at its corners in the mesh's space, ready to upload.
-    /// A corner that has none gets the triangle's own.
+    /// A corner that has none gets the triangle's geometric normal.
     pub fn corner_normals(&self) -> impl ExactSizeIterator<Item = [[f32; 3]; 3]> {
         let triangles = self.triangles.iter().enumerate();
         triangles.map(|(triangle, &vertices)| self.normals_of(triangle, vertices).map(narrow))

@@ -1,4 +1,4 @@
-//! Words and numbers, line by line: what OBJ, MTL, PLY and STL text have in common.
+//! The lexer that OBJ, MTL, ASCII PLY and ASCII STL share. It reads words and numbers, line by line.
 
 use std::borrow::Cow;
 
@@ -174,7 +174,8 @@ impl<'a> Lexer<'a> {
             [b'-', digits @ ..] => (-1, digits),
             [b'+', digits @ ..] | digits => (1, digits),
         };
-        let (mut value, mut rest) = (0_i64, digits);
+        let mut value = 0_i64;
+        let mut rest = digits;
         while let [digit @ b'0'..=b'9', after @ ..] = rest {
             value = value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
             rest = after;
@@ -213,7 +214,7 @@ impl<'a> Lexer<'a> {
         if self.has_word() { Err(self.expected("the end of the line")) } else { Ok(()) }
     }
 
-    /// The fault of finding the word under the cursor in place of `what`.
+    /// An "expected `what`, but found ..." fault that quotes the word under the cursor.
     #[cold]
     pub(crate) fn expected(&self, what: &str) -> Fault {
         let found = match self.rest.split(u8::is_ascii_whitespace).next().unwrap_or_default() {
@@ -262,7 +263,7 @@ fn starts_comment(before: Option<&u8>, after: Option<&u8>) -> bool {
 
 /// The next line, if `rest` starts with a `\` that joins it to this one.
 ///
-/// A Windows path may end in that byte, and so may a letter of Shift JIS, Big5 or GBK. So a line
+/// A Windows path may end in a backslash byte, and so may a letter of Shift JIS, Big5 or GBK. So a line
 /// that starts a statement of its own is never joined.
 #[inline]
 fn after_continuation(rest: &[u8]) -> Option<&[u8]> {

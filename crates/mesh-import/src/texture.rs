@@ -6,7 +6,7 @@
 pub struct Texture {
     /// An index into [`Scene::images`](crate::Scene::images).
     pub image: usize,
-    /// How it is sampled.
+    /// How the image is sampled.
     pub sampler: Sampler,
 }
 
@@ -14,9 +14,9 @@ pub struct Texture {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Image {
-    /// Its name in the mesh file, or else the path that links to it, or empty.
+    /// The image's name in the mesh file, or else the path that links to it, or empty.
     pub name: String,
-    /// Such as `image/png`, if the mesh file says.
+    /// The media type, such as `image/png`, if the mesh file gives one.
     pub mime_type: Option<String>,
     /// The whole file.
     pub bytes: Vec<u8>,
@@ -26,7 +26,7 @@ pub struct Image {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Sampler {
-    /// What lies outside 0 to 1, in `u` and in `v`.
+    /// The wrap mode in `u` and in `v`.
     pub wrap: [Wrap; 2],
     /// The filter where a texel is larger than a pixel.
     pub mag_filter: Filter,
@@ -47,15 +47,15 @@ impl Default for Sampler {
     }
 }
 
-/// What a texture shows outside 0 to 1.
+/// What a texture shows at coordinates outside 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Wrap {
-    /// The image again.
+    /// The image repeats.
     Repeat,
-    /// The image again, mirrored every other time.
+    /// The image repeats, mirrored every other time.
     MirroredRepeat,
-    /// The nearest texel of its edge.
+    /// The nearest texel of the image's edge.
     ClampToEdge,
 }
 
@@ -63,8 +63,8 @@ pub enum Wrap {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Filter {
-    /// The nearest is taken.
+    /// The nearest texel or level is taken.
     Nearest,
-    /// They are interpolated.
+    /// The neighbours are interpolated.
     Linear,
 }

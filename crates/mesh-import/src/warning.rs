@@ -2,14 +2,14 @@
 
 use crate::error::quote;
 
-/// Something that a reader of the scene should be told.
+/// Something that an import left out or found odd, and that the user should be told.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Warning {
-    /// Points and lines have no surface.
+    /// The number of points and lines that were left out, since they have no surface.
     #[error("{0} points and lines were left out, since no ray can hit them")]
     PointsAndLines(usize),
-    /// Polygons that cross themselves, or are too intricate to cut up in reasonable time.
+    /// Polygons that cross themselves, or are too intricate to triangulate in reasonable time.
     #[error("{0} polygons cross themselves or are too intricate, and may cover the wrong area")]
     TangledPolygons(usize),
     /// OBJ statements that are not read, such as free-form surfaces, or stray lines in a PLY header.
@@ -18,9 +18,9 @@ pub enum Warning {
     UnknownStatements {
         /// How many there were.
         count: usize,
-        /// The word that starts the first.
+        /// The keyword of the first such statement.
         keyword: String,
-        /// The line of the first, from 1.
+        /// The line of the first such statement, from 1.
         line: usize,
     },
     /// An OBJ file's material library is missing, outside its folder or partly broken. The geometry is whole.
@@ -33,7 +33,8 @@ pub enum Warning {
         reason: String,
     },
     /// The scene is so far from the origin that [`Mesh::positions`](crate::Mesh::positions) and
-    /// [`Object::transform`](crate::Object::transform) are visibly rounded. A bake keeps the detail; to draw them, use [`Options::recenter`](crate::Options::recenter).
+    /// [`Object::transform`](crate::Object::transform) are visibly rounded.
+    /// A bake keeps the detail; to draw them, use [`Options::recenter`](crate::Options::recenter).
     #[error(
         "coordinates reach {distance:.1e}, where 32-bit floats move vertices by up to {error:.1e}; \
          to use those, recenter the scene"
@@ -63,7 +64,7 @@ pub enum Warning {
     /// glTF meshes that are in [`Scene::meshes`](crate::Scene::meshes), but that no object places.
     #[error("{0} meshes are not placed by the default scene")]
     UnplacedMeshes(usize),
-    /// Some of those are broken or would pass the memory limit, so they are empty.
+    /// The glTF meshes that no visible object places are empty, since one is broken or they would pass the memory limit.
     #[error("{count} meshes that no visible object places were left empty: {reason}")]
     #[non_exhaustive]
     UnreadMeshes {
@@ -100,7 +101,7 @@ pub enum Warning {
     SurplusValues {
         /// How many lines there are.
         count: usize,
-        /// The first, from 1.
+        /// The number of the first such line, from 1.
         line: usize,
     },
 }

@@ -1,17 +1,17 @@
-//! Typed arrays in buffer views: interleaved, quantized and sparse.
+//! glTF accessors: typed arrays in buffer views, which may be interleaved, quantized or sparse.
 
 use super::buffers::Buffers;
-use super::document::{Sparse, Whole};
-use super::within;
+use super::document::{JsonUint, Sparse};
+use super::in_element;
 use crate::error::{Result, malformed, quote};
 
-/// An accessor whose bytes are known to be there. Nothing is copied until it is read.
-pub(super) struct Array<'a> {
+/// An accessor that has been checked to fit its buffer views. Nothing is copied until it is read.
+pub(super) struct AccessorData<'a> {
     index: usize,
     pub(super) count: usize,
-    component: Component,
+    component: ComponentType,
     normalized: bool,
-    /// With `None`, they are zeros.
+    /// `None` if the accessor has no buffer view, so that its elements are zeros.
     elements: Option<Elements<'a>>,
     /// The indices and the values of a sparse accessor's replacements.
     sparse: Option<[Elements<'a>; 2]>,
@@ -36,17 +36,18 @@ impl<'a> Elements<'a> {
     }
 }
 
-impl Array<'_> {
-    /// All the elements, or those with the ascending indices in `subset`. It must have been opened
-    /// with `N` components.
+impl AccessorData<'_> {
+    /// All the elements, or those with the ascending indices in `subset`. The accessor must have been
+    /// opened with `N` components.
     pub(super) fn vectors<const N: usize>(&self, subset: Option<&[u32]>) -> Result<Vec<[f64; N]>> {
-        let (component, size) = (self.component, self.component.size());
+        let component = self.component;
+        let size = self.component.size();
         let number = |bytes: &[u8]| component.number(bytes, self.normalized);
         self.decode(subset, [0.0; N], |bytes| std::array::from_fn(|at| number(&bytes[at * size..])))
     }
 
     pub(super) fn indices(&self) -> Result<Vec<u32>> {
-        self.component.index_size().map_err(within("accessors", self.index))?;
+        self.component.index_size().map_err(in_element("accessors", self.index))?;
         self.decode(None, 0, unsigned)
     }
 
@@ -67,7 +68,7 @@ impl Array<'_> {
         for (index, value) in indices.iter().map(unsigned).zip(replacements.iter()) {
             if index as usize >= self.count {
                 let message = format!("sparse index {index} is not below count {}", self.count);
-                return Err(within("accessors", self.index)(malformed(message)));
+                return Err(in_element("accessors", self.index)(malformed(message)));
             }
             if let Ok(slot) = subset.map_or(Ok(index as usize), |it| it.binary_search(&index)) {
                 values[slot] = decode(value);
@@ -79,7 +80,11 @@ impl Array<'_> {
 
 impl Buffers<'_> {
     /// Opens an accessor of `components` numbers an element.
-    pub(super) fn array(&self, index: Whole, components: usize) -> Result<Array<'_>> {
+    pub(super) fn open_accessor(
+        &self,
+        index: JsonUint,
+        components: usize,
+    ) -> Result<AccessorData<'_>> {
         let accessor = index.find(&self.document.accessors, "accessors")?;
         let open = || {
             let shape = match components {
@@ -90,10 +95,11 @@ impl Buffers<'_> {
                 let found = quote(&accessor.shape);
                 return Err(malformed(format!("expected type {shape}, but found {found}")));
             }
-            let component = Component::from_code(accessor.component_type)?;
-            let (count, size) = (accessor.count.0, components * component.size());
+            let component = ComponentType::from_code(accessor.component_type)?;
+            let count = accessor.count.0;
+            let size = components * component.size();
             let in_view = |view| self.elements(view, accessor.byte_offset, count, size);
-            Ok(Array {
+            Ok(AccessorData {
                 index: index.0,
                 count,
                 component,
@@ -102,16 +108,16 @@ impl Buffers<'_> {
                 sparse: accessor.sparse.as_ref().map(|it| self.sparse(it, size)).transpose()?,
             })
         };
-        open().map_err(within("accessors", index.0))
+        open().map_err(in_element("accessors", index.0))
     }
 
     fn sparse(&self, sparse: &Sparse, size: usize) -> Result<[Elements<'_>; 2]> {
-        let Sparse { count: Whole(count), indices, values } = sparse;
-        let index_size = Component::from_code(indices.component_type)?.index_size()?;
+        let Sparse { count: JsonUint(count), indices, values } = sparse;
+        let index_size = ComponentType::from_code(indices.component_type)?.index_size()?;
         let indices =
             self.elements(indices.buffer_view, indices.byte_offset, *count, index_size)?;
         let values = self.elements(values.buffer_view, values.byte_offset, *count, size)?;
-        // Every read goes through them all, however few elements it takes.
+        // Every read visits all the sparse entries, however few elements it takes.
         self.budget.spend(*count, 1)?;
         Ok([indices, values])
     }
@@ -119,8 +125,8 @@ impl Buffers<'_> {
     /// The bytes of each of `count` elements in a view.
     fn elements(
         &self,
-        view: Whole,
-        Whole(offset): Whole,
+        view: JsonUint,
+        JsonUint(offset): JsonUint,
         count: usize,
         size: usize,
     ) -> Result<Elements<'_>> {
@@ -142,7 +148,7 @@ impl Buffers<'_> {
 }
 
 #[derive(Clone, Copy)]
-enum Component {
+enum ComponentType {
     I8,
     U8,
     I16,
@@ -151,8 +157,8 @@ enum Component {
     F32,
 }
 
-impl Component {
-    fn from_code(Whole(code): Whole) -> Result<Self> {
+impl ComponentType {
+    fn from_code(JsonUint(code): JsonUint) -> Result<Self> {
         Ok(match code {
             5120 => Self::I8,
             5121 => Self::U8,

@@ -6,21 +6,21 @@ use std::rc::Rc;
 use data_url::DataUrl;
 use percent_encoding::percent_decode_str;
 
-use super::document::{Buffer, Document, Whole};
+use super::document::{Buffer, Document, JsonUint};
+use super::in_element;
 use super::meshopt::Packed;
-use super::within;
 use crate::budget::Budget;
 use crate::error::{Result, malformed, quote, unsupported};
-use crate::linked::Linked;
+use crate::linked::LinkedFiles;
 
 /// Loads each buffer on first use, so one that holds only images or animations may be missing.
 pub(super) struct Buffers<'a> {
     pub(super) document: &'a Document<'a>,
-    pub(super) linked: &'a Linked<'a>,
+    pub(super) linked: &'a LinkedFiles<'a>,
     pub(super) budget: &'a Budget,
     binary_chunk: Option<&'a [u8]>,
     loaded: Vec<OnceCell<Rc<Vec<u8>>>>,
-    /// The bytes of each compressed view.
+    /// The decoded bytes of each meshopt-compressed view.
     unpacked: Vec<OnceCell<Vec<u8>>>,
 }
 
@@ -28,24 +28,24 @@ impl<'a> Buffers<'a> {
     pub(super) fn new(
         document: &'a Document<'a>,
         binary_chunk: Option<&'a [u8]>,
-        linked: &'a Linked<'a>,
+        linked: &'a LinkedFiles<'a>,
     ) -> Self {
         let uris = document.buffers.iter().filter_map(|buffer| buffer.uri.as_deref());
-        uris.filter_map(local_path).for_each(|path| linked.mention(&path));
+        uris.filter_map(local_path).for_each(|path| linked.record_link(&path));
         let loaded = vec![OnceCell::new(); document.buffers.len()];
         let unpacked = vec![OnceCell::new(); document.buffer_views.len()];
         Self { document, linked, budget: linked.budget, binary_chunk, loaded, unpacked }
     }
 
-    /// A view's bytes, and its stride unless it is packed.
-    pub(super) fn view(&self, index: Whole) -> Result<(&[u8], Option<usize>)> {
+    /// A view's bytes, and its stride unless the elements are tightly packed.
+    pub(super) fn view(&self, index: JsonUint) -> Result<(&[u8], Option<usize>)> {
         let view = index.find(&self.document.buffer_views, "bufferViews")?;
         let bytes = match &view.extensions.meshopt {
             None => self.slice(view.buffer, view.byte_offset, view.byte_length),
             Some(packed) => self.unpack(packed, index.0),
         };
         let stride = Some(view.byte_stride.0).filter(|&stride| stride > 0);
-        Ok((bytes.map_err(within("bufferViews", index.0))?, stride))
+        Ok((bytes.map_err(in_element("bufferViews", index.0))?, stride))
     }
 
     fn unpack(&self, packed: &Packed, view: usize) -> Result<&[u8]> {
@@ -57,7 +57,12 @@ impl<'a> Buffers<'a> {
         Ok(self.unpacked[view].get_or_init(|| bytes))
     }
 
-    fn slice(&self, buffer: Whole, Whole(offset): Whole, Whole(length): Whole) -> Result<&[u8]> {
+    fn slice(
+        &self,
+        buffer: JsonUint,
+        JsonUint(offset): JsonUint,
+        JsonUint(length): JsonUint,
+    ) -> Result<&[u8]> {
         let buffer = self.buffer(buffer)?;
         buffer.get(offset..).and_then(|rest| rest.get(..length)).ok_or_else(|| {
             let held = buffer.len();
@@ -65,13 +70,14 @@ impl<'a> Buffers<'a> {
         })
     }
 
-    fn buffer(&self, index: Whole) -> Result<&[u8]> {
+    fn buffer(&self, index: JsonUint) -> Result<&[u8]> {
         let buffer = index.find(&self.document.buffers, "buffers")?;
-        self.load(buffer, index.0).map_err(within("buffers", index.0))
+        self.load(buffer, index.0).map_err(in_element("buffers", index.0))
     }
 
     fn load(&self, buffer: &Buffer, index: usize) -> Result<&[u8]> {
-        let (length, loaded) = (buffer.byte_length.0, &self.loaded[index]);
+        let length = buffer.byte_length.0;
+        let loaded = &self.loaded[index];
         let bytes: &[u8] = match (loaded.get(), &buffer.uri, self.binary_chunk) {
             (Some(bytes), ..) => bytes,
             (None, Some(uri), _) => {
@@ -90,7 +96,7 @@ impl<'a> Buffers<'a> {
 }
 
 /// The bytes that a URI holds or links to. Any after the first `needed` may be left out.
-pub(super) fn read_uri(uri: &str, linked: &Linked<'_>, needed: usize) -> Result<Rc<Vec<u8>>> {
+pub(super) fn read_uri(uri: &str, linked: &LinkedFiles<'_>, needed: usize) -> Result<Rc<Vec<u8>>> {
     if let Some(path) = local_path(uri) {
         return linked.read(&path, needed);
     }

@@ -1,4 +1,4 @@
-//! The parts of glTF's JSON that are read. Whatever else it holds, right or wrong, is no obstacle.
+//! The parts of glTF's JSON that are read. All other properties are ignored, even if invalid.
 
 use std::collections::BTreeMap;
 use std::ffi::CString;
@@ -6,15 +6,15 @@ use std::ffi::CString;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{draco, meshopt, within};
-use crate::error::{Result, malformed, relay};
+use super::{draco, in_element, meshopt};
+use crate::error::{Result, malformed, sanitize};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "a glTF document")]
 pub(super) struct Document<'a> {
     pub(super) asset: Asset,
     pub(super) extensions_required: Vec<String>,
-    pub(super) scene: Option<Whole>,
+    pub(super) scene: Option<JsonUint>,
     pub(super) scenes: Vec<Scene>,
     pub(super) nodes: Vec<Node>,
     pub(super) meshes: Vec<Mesh>,
@@ -39,18 +39,18 @@ pub(super) struct Document<'a> {
 pub(super) struct Unparsed<'a>(#[serde(borrow)] Option<Vec<&'a RawValue>>);
 
 impl<'a> Unparsed<'a> {
-    pub(super) fn indices(&self) -> impl Iterator<Item = Whole> + use<> {
-        (0..self.0.as_ref().map_or(0, Vec::len)).map(Whole)
+    pub(super) fn indices(&self) -> impl Iterator<Item = JsonUint> + use<> {
+        (0..self.0.as_ref().map_or(0, Vec::len)).map(JsonUint)
     }
 
     /// The item with this index, given that the document calls the array `array`.
-    pub(super) fn parse<T: Deserialize<'a>>(&self, index: Whole, array: &str) -> Result<T> {
+    pub(super) fn parse<T: Deserialize<'a>>(&self, index: JsonUint, array: &str) -> Result<T> {
         let item: &'a RawValue = index.find(self.0.as_deref().unwrap_or_default(), array)?;
         serde_json::from_str(item.get()).map_err(|error| {
-            // The position counts from the item, so it would mislead.
+            // serde's line and column count from the start of the item, so they would mislead.
             let message = error.to_string();
             let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-            within(array, index.0)(malformed(relay(cause)))
+            in_element(array, index.0)(malformed(sanitize(cause)))
         })
     }
 }
@@ -81,7 +81,7 @@ pub(super) struct RelativeToCenter {
     pub(super) center: [f64; 3],
 }
 
-/// The part that every version of glTF has in common.
+/// The `asset` property alone, which every version of glTF has.
 #[derive(Deserialize)]
 pub(super) struct Preamble {
     pub(super) asset: Asset,
@@ -97,21 +97,22 @@ pub(super) struct Asset {
 /// An index, a count or a code. glTF allows these to be written as `3.0`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "f64")]
-pub(super) struct Whole(pub(super) usize);
+pub(super) struct JsonUint(pub(super) usize);
 
-impl TryFrom<f64> for Whole {
+impl TryFrom<f64> for JsonUint {
     type Error = String;
 
     fn try_from(number: f64) -> std::result::Result<Self, String> {
-        let whole = Some(Self(number as usize)).filter(|whole| whole.0 as f64 == number);
-        whole.ok_or_else(|| format!("expected an index or a count, but found {number:?}"))
+        let integer = Some(Self(number as usize)).filter(|integer| integer.0 as f64 == number);
+        integer.ok_or_else(|| format!("expected an index or a count, but found {number:?}"))
     }
 }
 
-impl Whole {
+impl JsonUint {
     /// The item with this index in the document's array called `array`.
     pub(super) fn find<'a, T>(self, items: &'a [T], array: &str) -> Result<&'a T> {
-        let (index, count) = (self.0, items.len());
+        let index = self.0;
+        let count = items.len();
         let missing = || malformed(format!("uses {array}[{index}], but the file has {count}"));
         items.get(index).ok_or_else(missing)
     }
@@ -120,16 +121,16 @@ impl Whole {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Scene {
-    pub(super) nodes: Vec<Whole>,
+    pub(super) nodes: Vec<JsonUint>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Node {
     pub(super) name: Name,
-    pub(super) children: Vec<Whole>,
-    pub(super) mesh: Option<Whole>,
-    pub(super) skin: Option<Whole>,
+    pub(super) children: Vec<JsonUint>,
+    pub(super) mesh: Option<JsonUint>,
+    pub(super) skin: Option<JsonUint>,
     pub(super) weights: Option<Vec<f64>>,
     pub(super) matrix: Option<Box<[f64; 16]>>,
     pub(super) translation: Option<[f64; 3]>,
@@ -152,7 +153,7 @@ pub(super) struct Visibility {
 }
 
 /// The accessor of each attribute, by its name.
-pub(super) type Attributes = BTreeMap<String, Whole>;
+pub(super) type Attributes = BTreeMap<String, JsonUint>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -174,9 +175,9 @@ pub(super) struct Primitive {
     pub(super) attributes: Attributes,
     /// What each morph target adds to the attributes.
     pub(super) targets: Vec<Attributes>,
-    pub(super) indices: Option<Whole>,
-    pub(super) material: Option<Whole>,
-    pub(super) mode: Option<Whole>,
+    pub(super) indices: Option<JsonUint>,
+    pub(super) material: Option<JsonUint>,
+    pub(super) mode: Option<JsonUint>,
     pub(super) extensions: PrimitiveExtensions,
 }
 
@@ -189,13 +190,13 @@ pub(super) struct PrimitiveExtensions {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Accessor {
-    pub(super) buffer_view: Option<Whole>,
+    pub(super) buffer_view: Option<JsonUint>,
     #[serde(default)]
-    pub(super) byte_offset: Whole,
-    pub(super) component_type: Whole,
+    pub(super) byte_offset: JsonUint,
+    pub(super) component_type: JsonUint,
     #[serde(default)]
     pub(super) normalized: bool,
-    pub(super) count: Whole,
+    pub(super) count: JsonUint,
     #[serde(rename = "type")]
     pub(super) shape: String,
     pub(super) sparse: Option<Sparse>,
@@ -203,7 +204,7 @@ pub(super) struct Accessor {
 
 #[derive(Deserialize)]
 pub(super) struct Sparse {
-    pub(super) count: Whole,
+    pub(super) count: JsonUint,
     pub(super) indices: SparseIndices,
     pub(super) values: SparseValues,
 }
@@ -211,30 +212,30 @@ pub(super) struct Sparse {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct SparseIndices {
-    pub(super) buffer_view: Whole,
+    pub(super) buffer_view: JsonUint,
     #[serde(default)]
-    pub(super) byte_offset: Whole,
-    pub(super) component_type: Whole,
+    pub(super) byte_offset: JsonUint,
+    pub(super) component_type: JsonUint,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct SparseValues {
-    pub(super) buffer_view: Whole,
+    pub(super) buffer_view: JsonUint,
     #[serde(default)]
-    pub(super) byte_offset: Whole,
+    pub(super) byte_offset: JsonUint,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct View {
-    pub(super) buffer: Whole,
+    pub(super) buffer: JsonUint,
     #[serde(default)]
-    pub(super) byte_offset: Whole,
-    pub(super) byte_length: Whole,
-    /// Zero if the elements are packed.
+    pub(super) byte_offset: JsonUint,
+    pub(super) byte_length: JsonUint,
+    /// Zero if the elements are tightly packed.
     #[serde(default)]
-    pub(super) byte_stride: Whole,
+    pub(super) byte_stride: JsonUint,
     #[serde(default)]
     pub(super) extensions: ViewExtensions,
 }
@@ -249,5 +250,5 @@ pub(super) struct ViewExtensions {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Buffer {
     pub(super) uri: Option<String>,
-    pub(super) byte_length: Whole,
+    pub(super) byte_length: JsonUint,
 }

@@ -1,48 +1,48 @@
-//! Primitives packed with `KHR_draco_mesh_compression`.
+//! Primitives compressed with `KHR_draco_mesh_compression`.
 
 use draco_core::{DataType, DecodeLimits, DecoderBuffer, ErrorKind, MeshDecoder};
 use serde::Deserialize;
 
 use super::buffers::Buffers;
-use super::document::{Attributes, Whole};
-use super::within;
-use crate::error::{Result, malformed, relay};
+use super::document::{Attributes, JsonUint};
+use super::in_element;
+use crate::error::{Result, malformed, sanitize};
 
 /// Scans take about a byte a triangle, and flat grids a few hundred times less.
-const MOST_TRIANGLES_PER_BYTE: u64 = 1024;
-const MOST_ATTRIBUTE_BYTES_PER_TRIANGLE: u64 = 64;
+const MAX_TRIANGLES_PER_BYTE: u64 = 1024;
+const MAX_ATTRIBUTE_BYTES_PER_TRIANGLE: u64 = 64;
 
 /// The extension's object on a primitive.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Packed {
-    buffer_view: Whole,
+    buffer_view: JsonUint,
     /// The id in the Draco data of each attribute that is there.
     attributes: Attributes,
 }
 
-pub(super) struct Unpacked<'a> {
+pub(super) struct DecodedMesh<'a> {
     packed: &'a Packed,
     mesh: draco_core::Mesh,
 }
 
 impl Packed {
-    /// Each vertex will take `vertex_bytes` of the budget.
+    /// Decodes the primitive, and charges the budget `vertex_bytes` for each vertex.
     pub(super) fn unpack(
         &self,
         buffers: &Buffers<'_>,
         vertex_bytes: usize,
-    ) -> Result<Unpacked<'_>> {
+    ) -> Result<DecodedMesh<'_>> {
         let (bytes, _) = buffers.view(self.buffer_view)?;
-        let triangles = bytes.len() as u64 * MOST_TRIANGLES_PER_BYTE;
+        let triangles = bytes.len() as u64 * MAX_TRIANGLES_PER_BYTE;
         let affordable = buffers.budget.left() / size_of::<[u32; 3]>() as u64;
-        let usual = DecodeLimits::default();
-        let attribute_bytes = triangles * MOST_ATTRIBUTE_BYTES_PER_TRIANGLE;
-        let limits = usual
-            .with_max_faces(usual.max_faces.min(triangles).min(affordable))
-            .with_max_points(usual.max_points.min(triangles).min(affordable))
+        let defaults = DecodeLimits::default();
+        let attribute_bytes = triangles * MAX_ATTRIBUTE_BYTES_PER_TRIANGLE;
+        let limits = defaults
+            .with_max_faces(defaults.max_faces.min(triangles).min(affordable))
+            .with_max_points(defaults.max_points.min(triangles).min(affordable))
             .with_max_decoded_bytes(
-                usual.max_decoded_bytes.min(attribute_bytes).min(buffers.budget.left()),
+                defaults.max_decoded_bytes.min(attribute_bytes).min(buffers.budget.left()),
             );
         let mut mesh = draco_core::Mesh::new();
         let mut source = DecoderBuffer::new(bytes).with_limits(limits);
@@ -52,8 +52,8 @@ impl Packed {
             {
                 return too_large;
             }
-            let message = format!("invalid Draco data: {}", relay(error));
-            within("bufferViews", self.buffer_view.0)(malformed(message))
+            let message = format!("invalid Draco data: {}", sanitize(error));
+            in_element("bufferViews", self.buffer_view.0)(malformed(message))
         })?;
         if mesh.num_points() as u64 > limits.max_points {
             let count = mesh.num_points();
@@ -61,11 +61,11 @@ impl Packed {
         }
         buffers.budget.spend(mesh.num_points(), vertex_bytes)?;
         buffers.budget.spend(mesh.faces().len(), size_of::<[u32; 3]>())?;
-        Ok(Unpacked { packed: self, mesh })
+        Ok(DecodedMesh { packed: self, mesh })
     }
 }
 
-impl Unpacked<'_> {
+impl DecodedMesh<'_> {
     pub(super) fn corners(&self) -> Vec<u32> {
         self.mesh.faces().as_flattened().iter().map(|point| point.0).collect()
     }

@@ -25,7 +25,8 @@ pub(super) fn split(bytes: &[u8]) -> Result<Chunks<'_>> {
         malformed(message).at(Place::Byte(8))
     })?;
 
-    let (mut json, mut binary) = (None, None);
+    let mut json = None;
+    let mut binary = None;
     let mut offset = 12;
     while offset < bytes.len() {
         let length = word(bytes, offset)?;

@@ -1,15 +1,15 @@
-//! The trees of nodes: where each node is in the world, and whether it shows.
+//! The scene graph: each node's world transform and visibility.
 
 use glam::DAffine3;
 
-use super::document::{Document, Node, Whole};
-use super::within;
+use super::document::{Document, JsonUint, Node};
+use super::in_element;
 use crate::error::{Place, Result, malformed};
 use crate::transform;
 
-/// What a node has from itself and its ancestors.
+/// A node's transform and visibility, combined with those of its ancestors.
 #[derive(Clone, Copy)]
-pub(super) struct Inherited {
+pub(super) struct WorldState {
     pub(super) to_world: DAffine3,
     pub(super) is_visible: bool,
 }
@@ -17,52 +17,55 @@ pub(super) struct Inherited {
 pub(super) struct Hierarchy<'a> {
     nodes: &'a [Node],
     parents: Vec<Option<usize>>,
-    /// What lies above the roots.
-    globe: Option<DAffine3>,
+    /// The `CESIUM_RTC` transform, which acts as the parent of every root.
+    root_transform: Option<DAffine3>,
     /// Known for the default scene's nodes, and for those of other trees that hold a joint.
-    inherited: Vec<Option<Inherited>>,
+    world: Vec<Option<WorldState>>,
 }
 
 impl<'a> Hierarchy<'a> {
-    /// Also gives the default scene's nodes, by ascending index.
-    pub(super) fn new(document: &'a Document<'_>) -> Result<(Self, Vec<(usize, Inherited)>)> {
+    /// Builds the hierarchy, and also returns the default scene's nodes, by ascending index.
+    pub(super) fn new(document: &'a Document<'_>) -> Result<(Self, Vec<(usize, WorldState)>)> {
         let parents = parents(&document.nodes)?;
         refuse_cycles(&parents)?;
         let roots = roots(document, &parents)?;
         // Some writers give every file the extension, with a centre that is nowhere on the globe.
         let center = document.extensions.relative_to_center.as_ref().map(|it| it.center);
-        let globe = center.filter(|&center| center != [0.0; 3]).map(transform::gltf_to_ecef);
-        let inherited = vec![None; parents.len()];
-        let mut hierarchy = Self { nodes: &document.nodes, parents, globe, inherited };
+        let root_transform =
+            center.filter(|&center| center != [0.0; 3]).map(transform::gltf_to_ecef);
+        let world = vec![None; parents.len()];
+        let mut hierarchy = Self { nodes: &document.nodes, parents, root_transform, world };
         hierarchy.descend(roots)?;
-        let nodes = hierarchy.inherited.iter().enumerate();
-        let in_scene = nodes.filter_map(|(index, &inherited)| Some((index, inherited?))).collect();
+        let nodes = hierarchy.world.iter().enumerate();
+        let in_scene = nodes.filter_map(|(index, &world)| Some((index, world?))).collect();
         Ok((hierarchy, in_scene))
     }
 
-    /// Where any node is, in the default scene or not.
-    pub(super) fn world_of(&mut self, node: Whole) -> Result<DAffine3> {
-        if node.find(&self.inherited, "nodes")?.is_none() {
+    /// The world transform of any node, in the default scene or not.
+    pub(super) fn world_of(&mut self, node: JsonUint) -> Result<DAffine3> {
+        if node.find(&self.world, "nodes")?.is_none() {
             let root = std::iter::successors(Some(node.0), |&node| self.parents[node]).last();
             self.descend(Vec::from_iter(root))?;
         }
-        Ok(self.inherited[node.0].map_or(DAffine3::IDENTITY, |it| it.to_world))
+        Ok(self.world[node.0].map_or(DAffine3::IDENTITY, |it| it.to_world))
     }
 
     fn descend(&mut self, mut pending: Vec<usize>) -> Result<()> {
         while let Some(index) = pending.pop() {
-            if self.inherited[index].is_some() {
+            if self.world[index].is_some() {
                 continue;
             }
             let node = &self.nodes[index];
             let local = match &node.matrix {
-                Some(matrix) => transform::from_matrix(matrix).map_err(within("nodes", index))?,
+                Some(matrix) => {
+                    transform::from_matrix(matrix).map_err(in_element("nodes", index))?
+                }
                 None => transform::from_trs(node.translation, node.rotation, node.scale),
             };
-            let parent = self.parents[index].and_then(|parent| self.inherited[parent]);
-            let above = parent.map(|parent| parent.to_world).or(self.globe);
+            let parent = self.parents[index].and_then(|parent| self.world[parent]);
+            let above = parent.map(|parent| parent.to_world).or(self.root_transform);
             let visible = node.extensions.visibility.as_ref().and_then(|it| it.visible);
-            self.inherited[index] = Some(Inherited {
+            self.world[index] = Some(WorldState {
                 to_world: above.map_or(local, |above| above * local),
                 is_visible: visible != Some(false) && parent.is_none_or(|it| it.is_visible),
             });
@@ -76,20 +79,20 @@ fn parents(nodes: &[Node]) -> Result<Vec<Option<usize>>> {
     let mut parents = vec![None; nodes.len()];
     for (index, node) in nodes.iter().enumerate() {
         for child in &node.children {
-            child.find(nodes, "nodes").map_err(within("nodes", index))?;
+            child.find(nodes, "nodes").map_err(in_element("nodes", index))?;
             if let Some(other) = parents[child.0].replace(index).filter(|&other| other != index) {
                 let message = format!(
                     "the node is a child of both nodes[{other}] and nodes[{index}], \
                      but a hierarchy can have no shared nodes or cycles"
                 );
-                return Err(within("nodes", child.0)(malformed(message)));
+                return Err(in_element("nodes", child.0)(malformed(message)));
             }
         }
     }
     Ok(parents)
 }
 
-/// Climbs from every node, but over no node twice.
+/// Follows the parents up from every node. A climb stops where an earlier one passed, so the time is linear.
 fn refuse_cycles(parents: &[Option<usize>]) -> Result<()> {
     let mut climbed_from = vec![None; parents.len()];
     for start in 0..parents.len() {
@@ -99,7 +102,7 @@ fn refuse_cycles(parents: &[Option<usize>]) -> Result<()> {
                 Some(earlier) if earlier != start => break,
                 Some(_) => {
                     let fault = malformed("the node is its own ancestor, in a cycle");
-                    return Err(within("nodes", node)(fault));
+                    return Err(in_element("nodes", node)(fault));
                 }
             }
         }
@@ -121,5 +124,5 @@ fn roots(document: &Document<'_>, parents: &[Option<usize>]) -> Result<Vec<usize
             Err(malformed(format!("its root nodes[{}] is a child of nodes[{parent}]", root.0)))
         }
     });
-    roots.collect::<Result<_>>().map_err(within("scenes", index.0))
+    roots.collect::<Result<_>>().map_err(in_element("scenes", index.0))
 }

@@ -1,13 +1,13 @@
-//! Which vertices a mesh's primitives share, and what they will cost, before any is read.
+//! Plans a mesh before any vertex is read: which primitives share vertices, and how much memory they take.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::accessor::Array;
+use super::accessor::AccessorData;
 use super::buffers::Buffers;
-use super::document::{Attributes, Document, Primitive, Whole};
-use super::objects::WantedMesh;
+use super::document::{Attributes, Document, JsonUint, Primitive};
+use super::in_element;
+use super::objects::PosedMesh;
 use super::uv_mapping::UvMapping;
-use super::within;
 use crate::error::{Fault, Result};
 use crate::{Group, Mesh};
 
@@ -17,41 +17,41 @@ const UV_BYTES: usize = 8;
 const TRIANGLE_BYTES: usize = 12;
 
 /// A shared accessor of up to this many vertices is cheap enough to copy whole.
-const FEW_VERTICES: usize = 1024;
+const MAX_WHOLE_COPY_VERTICES: usize = 1024;
 
 pub(super) struct Layout<'a> {
-    pub(super) wanted: &'a WantedMesh,
+    pub(super) posed: &'a PosedMesh,
     pub(super) primitives: Vec<PlannedPrimitive<'a>>,
-    pub(super) blocks: Vec<Block<'a>>,
+    pub(super) blocks: Vec<VertexBlock<'a>>,
 }
 
 pub(super) struct PlannedPrimitive<'a> {
     pub(super) index: usize,
     pub(super) source: &'a Primitive,
-    pub(super) indices: Option<Array<'a>>,
+    pub(super) indices: Option<AccessorData<'a>>,
     pub(super) block: usize,
     pub(super) mapping: UvMapping,
 }
 
 /// The vertices of the primitives that have the same attributes.
 #[derive(Default)]
-pub(super) struct Block<'a> {
-    /// `None` if they are compressed with Draco.
-    pub(super) positions: Option<Array<'a>>,
+pub(super) struct VertexBlock<'a> {
+    /// `None` if the vertices are compressed with Draco.
+    pub(super) positions: Option<AccessorData<'a>>,
     /// Indices into [`Layout::primitives`].
     pub(super) primitives: Vec<usize>,
-    /// Whether to take only the vertices that those use, out of many that other meshes have too.
+    /// Whether to copy only the vertices that `primitives` use, since the accessor is large and shared.
     pub(super) is_subset: bool,
-    /// What each vertex takes of the budget.
+    /// The bytes that each vertex is charged to the memory budget.
     pub(super) vertex_bytes: usize,
 }
 
 /// Lays out the meshes of one document.
 pub(super) struct Planner<'a> {
     buffers: &'a Buffers<'a>,
-    /// That of each material.
+    /// The UV mapping of each material.
     mappings: &'a [UvMapping],
-    shared_positions: BTreeSet<Whole>,
+    shared_positions: BTreeSet<JsonUint>,
 }
 
 impl<'a> Planner<'a> {
@@ -59,20 +59,20 @@ impl<'a> Planner<'a> {
         Self { buffers, mappings, shared_positions: shared_positions(buffers.document) }
     }
 
-    pub(super) fn plan(&self, wanted: &'a WantedMesh) -> Result<Layout<'a>> {
-        let source = &self.buffers.document.meshes[wanted.source];
-        let mut layout = Layout { wanted, primitives: Vec::new(), blocks: Vec::new() };
+    pub(super) fn plan(&self, posed: &'a PosedMesh) -> Result<Layout<'a>> {
+        let source = &self.buffers.document.meshes[posed.source];
+        let mut layout = Layout { posed, primitives: Vec::new(), blocks: Vec::new() };
         let mut block_numbers = BTreeMap::new();
         let mut plan = || {
             self.buffers.budget.spend(size_of::<Mesh>() + source.name.0.len(), 1)?;
             for (index, primitive) in source.primitives.iter().enumerate() {
                 let added = self.add(&mut layout, &mut block_numbers, index, primitive);
-                added.map_err(within_primitive(wanted.source, index))?;
+                added.map_err(in_primitive(posed.source, index))?;
             }
             let Layout { primitives, blocks, .. } = &mut layout;
-            blocks.iter_mut().try_for_each(|block| self.pay_for(block, primitives, wanted))
+            blocks.iter_mut().try_for_each(|block| self.charge_budget(block, primitives, posed))
         };
-        plan().map_err(within("meshes", wanted.source))?;
+        plan().map_err(in_element("meshes", posed.source))?;
         Ok(layout)
     }
 
@@ -84,19 +84,23 @@ impl<'a> Planner<'a> {
         source: &'a Primitive,
     ) -> Result<()> {
         let described = source.attributes.len() + source.targets.len();
-        self.buffers.budget.spend(size_of::<Group>() + size_of::<Block<'_>>() + described, 1)?;
+        self.buffers
+            .budget
+            .spend(size_of::<Group>() + size_of::<VertexBlock<'_>>() + described, 1)?;
         let Some(&positions) = source.attributes.get("POSITION") else { return Ok(()) };
-        let is_plain = source.extensions.draco.is_none();
+        let is_uncompressed = source.extensions.draco.is_none();
         let next = layout.blocks.len();
-        let block = match is_plain {
+        let block = match is_uncompressed {
             true => *block_numbers.entry(block_key(source)).or_insert(next),
             false => next,
         };
         if block == next {
-            let positions = is_plain.then(|| self.buffers.array(positions, 3)).transpose()?;
-            layout.blocks.push(Block { positions, ..Block::default() });
+            let positions =
+                is_uncompressed.then(|| self.buffers.open_accessor(positions, 3)).transpose()?;
+            layout.blocks.push(VertexBlock { positions, ..VertexBlock::default() });
         }
-        let indices = source.indices.filter(|_| is_plain).map(|it| self.buffers.array(it, 1));
+        let indices =
+            source.indices.filter(|_| is_uncompressed).map(|it| self.buffers.open_accessor(it, 1));
         let mapping = source.material.and_then(|material| self.mappings.get(material.0));
         // A material may name a set that the primitive lacks.
         let mapping = mapping.filter(|it| source.attributes.contains_key(&it.attribute()));
@@ -111,22 +115,23 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// Decides whether a block is a subset, and spends what it takes. Draco data pays as it is decoded.
-    fn pay_for(
+    /// Decides whether a block is a subset, and charges its memory. Draco data is charged as it is decoded.
+    fn charge_budget(
         &self,
-        block: &mut Block<'_>,
+        block: &mut VertexBlock<'_>,
         primitives: &[PlannedPrimitive<'_>],
-        wanted: &WantedMesh,
+        posed: &PosedMesh,
     ) -> Result<()> {
         let own = || block.primitives.iter().map(|&index| &primitives[index]);
         let first = primitives[block.primitives[0]].source;
         let mappings: BTreeSet<_> = own().map(|primitive| primitive.mapping).collect();
         // Each morph target, and each set of joints, is another pass over the vertices.
         let joint_sets = first.attributes.keys().filter(|name| name.starts_with("JOINTS_")).count();
-        let passes =
-            wanted.pose.morph_count(first) + wanted.pose.skin.map_or(0, |_| 3 * joint_sets);
+        let passes = posed.pose.morph_count(first) + posed.pose.skin.map_or(0, |_| 3 * joint_sets);
         block.vertex_bytes = (1 + passes).saturating_mul(VERTEX_BYTES + mappings.len() * UV_BYTES);
-        let Some(&Array { count: vertices, .. }) = block.positions.as_ref() else { return Ok(()) };
+        let Some(&AccessorData { count: vertices, .. }) = block.positions.as_ref() else {
+            return Ok(());
+        };
 
         let mut all_corners = 0_usize;
         for primitive in own() {
@@ -136,7 +141,7 @@ impl<'a> Planner<'a> {
             self.buffers.budget.spend(corners, TRIANGLE_BYTES / if is_list { 3 } else { 1 })?;
             all_corners = all_corners.saturating_add(corners);
         }
-        block.is_subset = vertices > all_corners.max(FEW_VERTICES)
+        block.is_subset = vertices > all_corners.max(MAX_WHOLE_COPY_VERTICES)
             && self.shared_positions.contains(&first.attributes["POSITION"]);
         let taken = if block.is_subset { all_corners } else { vertices };
         self.buffers.budget.spend(taken, block.vertex_bytes)
@@ -151,8 +156,9 @@ fn block_key(primitive: &Primitive) -> BlockKey<'_> {
 }
 
 /// The `POSITION` accessors that more than one block would copy.
-fn shared_positions(document: &Document<'_>) -> BTreeSet<Whole> {
-    let (mut first_users, mut shared) = (BTreeMap::new(), BTreeSet::new());
+fn shared_positions(document: &Document<'_>) -> BTreeSet<JsonUint> {
+    let mut first_users = BTreeMap::new();
+    let mut shared = BTreeSet::new();
     for (index, mesh) in document.meshes.iter().enumerate() {
         for primitive in &mesh.primitives {
             let Some(&accessor) = primitive.attributes.get("POSITION") else { continue };
@@ -165,6 +171,6 @@ fn shared_positions(document: &Document<'_>) -> BTreeSet<Whole> {
     shared
 }
 
-pub(super) fn within_primitive(mesh: usize, primitive: usize) -> impl FnOnce(Fault) -> Fault {
-    move |fault| within(&format!("meshes[{mesh}].primitives"), primitive)(fault)
+pub(super) fn in_primitive(mesh: usize, primitive: usize) -> impl FnOnce(Fault) -> Fault {
+    move |fault| in_element(&format!("meshes[{mesh}].primitives"), primitive)(fault)
 }

@@ -16,13 +16,14 @@ pub(super) fn parse(document: &Document<'_>, warnings: &mut Vec<Warning>) -> Vec
     document.materials.indices().map(parse).collect()
 }
 
-/// Tells of the first fault in the file's materials.
+/// Warns of a fault in a material, unless an earlier material has a warning already.
 pub(super) fn warn_of_material(warnings: &mut Vec<Warning>, fault: &Fault) {
     if !warnings.iter().any(|it| matches!(it, Warning::BrokenMaterial { .. })) {
         warnings.push(Warning::BrokenMaterial { reason: fault.to_string() });
     }
 }
 
+/// A material as the JSON has it.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Source {
@@ -84,8 +85,8 @@ impl Source {
         self.pbr_metallic_roughness.base_color_texture.as_ref().or(diffuse)
     }
 
-    /// That of the base colour texture. Without one, quantized coordinates still need the
-    /// transform, which the other textures have too.
+    /// The UV mapping of the base colour texture, or else of another texture: quantized coordinates
+    /// need the transform, which every texture of the material then has.
     pub(super) fn uv_mapping(&self) -> UvMapping {
         let others = [
             &self.pbr_metallic_roughness.metallic_roughness_texture,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::buffers::Buffers;
-use super::layout::{Block, Layout, PlannedPrimitive, Planner, within_primitive};
+use super::layout::{Layout, PlannedPrimitive, Planner, VertexBlock, in_primitive};
 use super::materials::warn_of_material;
 use super::objects::{Objects, Usage};
 use super::uv_mapping::UvMapping;
@@ -22,7 +22,7 @@ pub(super) const TRIANGLES: usize = 4;
 const TRIANGLE_STRIP: usize = 5;
 const TRIANGLE_FAN: usize = 6;
 
-/// Reads the meshes that `objects` wants. `mappings` has an item for each material.
+/// Reads the meshes that `objects` lists. `mappings` has an item for each material.
 pub(super) fn read(
     buffers: &Buffers<'_>,
     objects: &Objects<'_>,
@@ -33,7 +33,7 @@ pub(super) fn read(
     let planner = Planner::new(buffers, mappings);
     let mut meshes = vec![Mesh::default(); objects.meshes.len()];
     let mut points_and_lines = 0;
-    // All are paid for before any is read, so that a refusal is quick.
+    // All meshes are charged to the budget before any is read, so that a refusal is quick.
     let mut read_all = |indices: &[usize], warnings: &mut Vec<Warning>| {
         let plan = || indices.iter().map(|&index| planner.plan(&objects.meshes[index])).collect();
         let layouts: Vec<_> = buffers.budget.attempt(plan)?;
@@ -78,10 +78,11 @@ struct Reader<'a> {
 }
 
 struct AddedBlock {
-    /// Where it starts in the mesh.
+    /// The index in the mesh of the block's first vertex.
     first: u32,
-    /// How many vertices it has in the file, and which of them were taken if not all.
+    /// How many vertices the block has in the file.
     count: usize,
+    /// The ascending indices of the vertices that were copied, unless that is all of them.
     subset: Option<Vec<u32>>,
     draco_corners: Option<Vec<u32>>,
     /// Where each mapping but the first starts in [`Reader::extra_uvs`].
@@ -95,20 +96,28 @@ impl<'a> Reader<'a> {
         layout: &'a Layout<'a>,
         warnings: &'a mut Vec<Warning>,
     ) -> Self {
-        let (mesh, blocks, extra_uvs, remapped) = Default::default();
-        Self { buffers, objects, layout, warnings, mesh, blocks, extra_uvs, remapped }
+        Self {
+            buffers,
+            objects,
+            layout,
+            warnings,
+            mesh: MeshBuilder::default(),
+            blocks: Vec::new(),
+            extra_uvs: Vec::new(),
+            remapped: Vec::new(),
+        }
     }
 
     fn read_primitives(&mut self, material_count: usize) -> Result<()> {
         for primitive in &self.layout.primitives {
-            let place = || within_primitive(self.layout.wanted.source, primitive.index);
+            let place = || in_primitive(self.layout.posed.source, primitive.index);
             let material = primitive.source.material.map(|material| material.0);
             if let Some(index) = material.filter(|&index| index >= material_count) {
                 let message = format!("uses materials[{index}], but the file has {material_count}");
                 warn_of_material(self.warnings, &place()(malformed(message)));
             }
             let place = place();
-            self.mesh.group(String::new(), material.filter(|&index| index < material_count));
+            self.mesh.start_group(String::new(), material.filter(|&index| index < material_count));
             self.add_primitive(primitive).map_err(place)?;
         }
         Ok(())
@@ -123,7 +132,7 @@ impl<'a> Reader<'a> {
         // Draco gives a list of triangles, also for a strip.
         let mode = primitive.source.mode.filter(|_| block.draco_corners.is_none());
         let mut corners = match block.draco_corners.take() {
-            Some(corners) => checked(corners, block.count)?,
+            Some(corners) => check_indices(corners, block.count)?,
             None => corners_of(primitive, block.count)?,
         };
         if let Some(subset) = &block.subset {
@@ -142,33 +151,33 @@ impl<'a> Reader<'a> {
     /// Adds a block's vertices to the mesh, given the first primitive that uses them.
     fn add_block(
         &mut self,
-        block: &Block<'_>,
-        user: &'a PlannedPrimitive<'a>,
+        block: &VertexBlock<'_>,
+        first_primitive: &'a PlannedPrimitive<'a>,
     ) -> Result<AddedBlock> {
-        let vertices = self.open(block, user)?;
+        let vertices = self.open(block, first_primitive)?;
         let mut positions = vertices.morphed("POSITION")?.unwrap_or_default();
         let start = self.mesh.positions.len();
         check_vertex_count(start + positions.len() + self.extra_uvs.len())?;
         let normals = vertices.morphed("NORMAL");
         let warn = |fault: &Fault| warn_of_attribute(self.warnings, NORMALS, fault);
         let mut normals = normals.inspect_err(warn).unwrap_or_default();
-        if let Some(skin) = self.layout.wanted.pose.skin {
+        if let Some(skin) = self.layout.posed.pose.skin {
             vertices.skin(&self.objects.skins[&skin], &mut positions, normals.as_deref_mut())?;
             // Joints may take a vertex far from the origin, where `f32` would cost it detail.
             positions.into_iter().for_each(|position| self.mesh.positions.push(position));
         } else {
-            self.mesh.positions.extend_narrow(positions.into_iter().map(|it| narrow(it.into())));
+            self.mesh.positions.extend_f32(positions.into_iter().map(|it| narrow(it.into())));
         }
         if let Some(normals) = normals {
-            self.mesh.normals.vertices(start, normals);
+            self.mesh.normals.set_vertex_values(start, normals);
         }
 
-        if let Some(uvs) = self.read_uvs(&vertices, user.mapping) {
-            self.mesh.uvs.vertices(start, uvs);
+        if let Some(uvs) = self.read_uvs(&vertices, first_primitive.mapping) {
+            self.mesh.uvs.set_vertex_values(start, uvs);
         }
         let mut extra_uvs = BTreeMap::new();
         for mapping in block.primitives.iter().map(|&at| self.layout.primitives[at].mapping) {
-            if mapping != user.mapping && !extra_uvs.contains_key(&mapping) {
+            if mapping != first_primitive.mapping && !extra_uvs.contains_key(&mapping) {
                 extra_uvs.insert(mapping, check_vertex_count(self.extra_uvs.len())?);
                 let zeros = vec![[0.0; 2]; self.mesh.positions.len() - start];
                 let uvs = self.read_uvs(&vertices, mapping).unwrap_or(zeros);
@@ -181,8 +190,13 @@ impl<'a> Reader<'a> {
         Ok(AddedBlock { first: start as u32, count, subset, draco_corners, extra_uvs })
     }
 
-    fn open(&self, block: &Block<'_>, user: &'a PlannedPrimitive<'a>) -> Result<Vertices<'a>> {
-        let (buffers, primitive) = (self.buffers, user.source);
+    fn open(
+        &self,
+        block: &VertexBlock<'_>,
+        first_primitive: &'a PlannedPrimitive<'a>,
+    ) -> Result<Vertices<'a>> {
+        let buffers = self.buffers;
+        let primitive = first_primitive.source;
         let draco = primitive.extensions.draco.as_ref();
         let draco = draco.map(|it| it.unpack(buffers, block.vertex_bytes)).transpose()?;
         let count = match &draco {
@@ -199,7 +213,7 @@ impl<'a> Reader<'a> {
             Ok::<_, Fault>(used)
         };
         let subset = block.is_subset.then(used).transpose()?;
-        Ok(Vertices { buffers, primitive, pose: &self.layout.wanted.pose, draco, count, subset })
+        Ok(Vertices { buffers, primitive, pose: &self.layout.posed.pose, draco, count, subset })
     }
 
     fn read_uvs(&mut self, vertices: &Vertices<'_>, mapping: UvMapping) -> Option<Vec<[f64; 2]>> {
@@ -218,23 +232,23 @@ impl<'a> Reader<'a> {
                 let corners = indices[triangles].as_flattened_mut().iter_mut();
                 corners.for_each(|corner| *corner = *corner - first + vertices as u32 + start);
             }
-            self.mesh.uvs.vertices(vertices, self.extra_uvs);
+            self.mesh.uvs.set_vertex_values(vertices, self.extra_uvs);
             self.mesh.uvs.indices = indices;
         }
-        let name = &self.buffers.document.meshes[self.layout.wanted.source].name;
+        let name = &self.buffers.document.meshes[self.layout.posed.source].name;
         self.mesh.into_mesh(name.0.clone(), self.warnings)
     }
 }
 
-/// The vertex at each corner of an uncompressed primitive that has `count` of them.
+/// The vertex at each corner of an uncompressed primitive that has `count` vertices.
 fn corners_of(primitive: &PlannedPrimitive<'_>, count: usize) -> Result<Vec<u32>> {
     match &primitive.indices {
-        Some(indices) => checked(indices.indices()?, count),
+        Some(indices) => check_indices(indices.indices()?, count),
         None => Ok((0..check_vertex_count(count)?).collect()),
     }
 }
 
-fn checked(corners: Vec<u32>, count: usize) -> Result<Vec<u32>> {
+fn check_indices(corners: Vec<u32>, count: usize) -> Result<Vec<u32>> {
     match corners.iter().max().filter(|&&highest| highest as usize >= count) {
         Some(corner) => Err(malformed(format!("uses vertex {corner}, but POSITION has {count}"))),
         None => Ok(corners),
@@ -252,12 +266,12 @@ fn add_triangles(mesh: &mut MeshBuilder, corners: &[u32], mode: usize) -> Result
                 return Err(malformed(format!("{count} corners do not make whole triangles")));
             };
             mesh.reserve_triangles(triangles.len());
-            triangles.iter().for_each(|&triangle| mesh.triangle(triangle));
+            triangles.iter().for_each(|&triangle| mesh.add_triangle(triangle));
         }
-        TRIANGLE_STRIP => mesh.strip(corners),
+        TRIANGLE_STRIP => mesh.add_strip(corners),
         TRIANGLE_FAN => {
             for edge in corners.windows(2).skip(1) {
-                mesh.triangle([edge[0], edge[1], corners[0]]);
+                mesh.add_triangle([edge[0], edge[1], corners[0]]);
             }
         }
         mode => return Err(malformed(format!("{mode} is no `mode`"))),

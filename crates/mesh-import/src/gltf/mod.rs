@@ -18,14 +18,14 @@ mod uv_mapping;
 mod vertices;
 
 use crate::builder::warn;
-use crate::error::{Cause, Fault, Place, Result, malformed, relay};
-use crate::linked::Linked;
+use crate::error::{Cause, Fault, Place, Result, malformed, sanitize};
+use crate::linked::LinkedFiles;
 use crate::{Options, Scene, Warning, text};
 use buffers::Buffers;
 use document::{Document, Preamble};
 use objects::Objects;
 
-pub(crate) fn read(bytes: &[u8], linked: &Linked<'_>, options: &Options) -> Result<Scene> {
+pub(crate) fn read(bytes: &[u8], linked: &LinkedFiles<'_>, options: &Options) -> Result<Scene> {
     let mut scene = Scene::default();
     let chunks = glb::is_container(bytes).then(|| glb::split(bytes)).transpose()?;
     warn(&mut scene.warnings, Warning::TrailingBytes, chunks.as_ref().map_or(0, |it| it.trailing));
@@ -59,17 +59,17 @@ fn parse(json: &str, place_of_line: fn(usize) -> Place) -> Result<Document<'_>> 
     match serde_json::from_str::<Document<'_>>(json) {
         Ok(document) => requirements::check_version(&document.asset).map(|()| document),
         Err(error) => {
-            // Version 1 has another shape, and the version is the more useful thing to be told.
+            // glTF 1 has another schema, so report the version and not the parse error.
             if let Ok(Preamble { asset }) = serde_json::from_str(json) {
                 requirements::check_version(&asset)?;
             }
-            let message = format!("invalid glTF: {}", relay(&error));
+            let message = format!("invalid glTF: {}", sanitize(&error));
             Err(malformed(message).at(place_of_line(error.line())))
         }
     }
 }
 
 /// Places a fault at an item of one of the document's arrays.
-fn within(array: &str, index: usize) -> impl FnOnce(Fault) -> Fault {
+fn in_element(array: &str, index: usize) -> impl FnOnce(Fault) -> Fault {
     move |fault| fault.at(Place::Element(format!("{array}[{index}]")))
 }

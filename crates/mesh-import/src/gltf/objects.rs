@@ -4,27 +4,27 @@ use std::collections::btree_map::{BTreeMap, Entry};
 
 use glam::DAffine3;
 
-use super::accessor::Array;
+use super::accessor::AccessorData;
 use super::buffers::Buffers;
-use super::document::{Instancing, Node, Whole};
-use super::hierarchy::{Hierarchy, Inherited};
+use super::document::{Instancing, JsonUint, Node};
+use super::hierarchy::{Hierarchy, WorldState};
+use super::in_element;
 use super::pose::{Joints, Pose};
-use super::within;
 use crate::builder::warn;
 use crate::error::{Result, malformed};
 use crate::{Mesh, Object, Options, Scene, Warning, origin, transform};
 
-/// The objects of a scene, counted and paid for but not yet made.
+/// The objects of a scene, counted and charged to the memory budget but not yet made.
 pub(super) struct Objects<'a> {
-    /// What each of the scene's meshes is to hold. The file's own keep their indices, and further poses follow.
-    pub(super) meshes: Vec<WantedMesh>,
+    /// One entry for each mesh of the scene. The file's meshes keep their indices, and further poses follow.
+    pub(super) meshes: Vec<PosedMesh>,
     /// The skins that those poses name.
-    pub(super) skins: BTreeMap<Whole, Joints>,
+    pub(super) skins: BTreeMap<JsonUint, Joints>,
     nodes: Vec<MeshNode<'a>>,
 }
 
-pub(super) struct WantedMesh {
-    /// Its index in the file.
+pub(super) struct PosedMesh {
+    /// The mesh's index in the file.
     pub(super) source: usize,
     pub(super) pose: Pose,
     pub(super) usage: Usage,
@@ -41,25 +41,26 @@ struct MeshNode<'a> {
     index: usize,
     name: &'a str,
     mesh: usize,
-    inherited: Inherited,
-    copies: Option<Copies<'a>>,
+    world: WorldState,
+    copies: Option<Instances<'a>>,
 }
 
 impl<'a> Objects<'a> {
     pub(super) fn plan(buffers: &'a Buffers<'a>, warnings: &mut Vec<Warning>) -> Result<Self> {
         let document = buffers.document;
         let (mut hierarchy, in_scene) = Hierarchy::new(document)?;
-        let unplaced = |(source, mesh): (usize, &super::document::Mesh)| WantedMesh {
+        let unplaced = |(source, mesh): (usize, &super::document::Mesh)| PosedMesh {
             source,
             pose: Pose::morphed(&mesh.weights),
             usage: Usage::Unplaced,
         };
         let meshes = document.meshes.iter().enumerate().map(unplaced).collect();
         let mut objects = Self { meshes, skins: BTreeMap::new(), nodes: Vec::new() };
-        let can_be_skinned: Vec<_> = document.meshes.iter().map(Joints::can_move).collect();
-        let (mut posed, mut undeformed) = (BTreeMap::new(), 0);
+        let can_be_skinned: Vec<_> = document.meshes.iter().map(Joints::can_skin).collect();
+        let mut posed = BTreeMap::new();
+        let mut undeformed = 0;
 
-        let mut add = |index: usize, node: &'a Node, mesh: Whole, mut inherited: Inherited| {
+        let mut add = |index: usize, node: &'a Node, mesh: JsonUint, mut world: WorldState| {
             let source = mesh.find(&document.meshes, "meshes")?;
             let weights = node.weights.as_ref().unwrap_or(&source.weights);
             buffers.budget.spend(weights.len(), size_of::<f64>())?;
@@ -70,28 +71,29 @@ impl<'a> Objects<'a> {
                 if let Entry::Vacant(entry) = objects.skins.entry(skin) {
                     entry.insert(Joints::read(skin, buffers, &mut hierarchy)?);
                 }
-                pose.is_mirrored = inherited.to_world.matrix3.determinant() < 0.0;
-                inherited.to_world = pose.skinned_to_world();
+                pose.is_mirrored = world.to_world.matrix3.determinant() < 0.0;
+                world.to_world = pose.skinned_to_world();
             }
-            let mesh =
-                *posed.entry((mesh.0, pose.clone())).or_insert_with(|| objects.slot(mesh.0, pose));
-            let usage = if inherited.is_visible { Usage::Visible } else { Usage::Hidden };
+            let mesh = *posed
+                .entry((mesh.0, pose.clone()))
+                .or_insert_with(|| objects.assign_mesh_index(mesh.0, pose));
+            let usage = if world.is_visible { Usage::Visible } else { Usage::Hidden };
             objects.meshes[mesh].usage = objects.meshes[mesh].usage.max(usage);
 
             let name = if node.name.0.is_empty() { &source.name.0 } else { &node.name.0 };
             let instancing = node.extensions.instancing.as_ref();
-            let copies = instancing.map(|it| Copies::open(it, buffers)).transpose()?;
+            let copies = instancing.map(|it| Instances::open(it, buffers)).transpose()?;
             let count = copies.as_ref().map_or(1, |copies| copies.count);
             buffers
                 .budget
                 .spend(count, size_of::<Object>() + size_of::<DAffine3>() + name.len())?;
-            objects.nodes.push(MeshNode { index, name, mesh, inherited, copies });
+            objects.nodes.push(MeshNode { index, name, mesh, world, copies });
             Ok(())
         };
-        for (index, inherited) in in_scene {
+        for (index, world) in in_scene {
             let node = &document.nodes[index];
             if let Some(mesh) = node.mesh {
-                add(index, node, mesh, inherited).map_err(within("nodes", index))?;
+                add(index, node, mesh, world).map_err(in_element("nodes", index))?;
             }
         }
         let unplaced = objects.meshes.iter().filter(|mesh| mesh.usage == Usage::Unplaced);
@@ -101,12 +103,12 @@ impl<'a> Objects<'a> {
     }
 
     /// The index for a new pose of a mesh: the mesh's own, unless another pose has taken that.
-    fn slot(&mut self, source: usize, pose: Pose) -> usize {
+    fn assign_mesh_index(&mut self, source: usize, pose: Pose) -> usize {
         if self.meshes[source].usage == Usage::Unplaced {
             self.meshes[source].pose = pose;
             return source;
         }
-        self.meshes.push(WantedMesh { source, pose, usage: Usage::Unplaced });
+        self.meshes.push(PosedMesh { source, pose, usage: Usage::Unplaced });
         self.meshes.len() - 1
     }
 
@@ -114,13 +116,15 @@ impl<'a> Objects<'a> {
         self.nodes.is_empty()
     }
 
-    /// Gives a scene that has its meshes its objects, by ascending node index, with a node's copies in a row.
+    /// Adds the objects to `scene`, which must have its meshes. They come by ascending node index,
+    /// and a node's instances are consecutive.
     pub(super) fn place(self, options: &Options, scene: &mut Scene) -> Result<()> {
         let count =
             self.nodes.iter().map(|node| node.copies.as_ref().map_or(1, |it| it.count)).sum();
-        let (mut placements, mut nodes) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut placements = Vec::with_capacity(count);
+        let mut nodes = Vec::with_capacity(count);
         for node in &self.nodes {
-            let to_world = node.inherited.to_world;
+            let to_world = node.world.to_world;
             match &node.copies {
                 None => placements.push((node.mesh, to_world)),
                 Some(copies) => {
@@ -134,13 +138,13 @@ impl<'a> Objects<'a> {
         }
 
         let empty_mesh = scene.meshes.len();
-        if self.nodes.iter().any(|node| !node.inherited.is_visible) {
+        if self.nodes.iter().any(|node| !node.world.is_visible) {
             scene.meshes.push(Mesh::default());
         }
         let objects = placements.into_iter().zip(nodes).map(|((mesh, to_world), node)| Object {
             name: node.name.to_owned(),
-            mesh: if node.inherited.is_visible { mesh } else { empty_mesh },
-            hidden_mesh: (!node.inherited.is_visible).then_some(mesh),
+            mesh: if node.world.is_visible { mesh } else { empty_mesh },
+            hidden_mesh: (!node.world.is_visible).then_some(mesh),
             transform: transform::to_f32(to_world),
             precise_transform: transform::precise_columns(to_world),
             node: Some(node.index),
@@ -156,17 +160,20 @@ impl<'a> Objects<'a> {
 }
 
 /// The copies that `EXT_mesh_gpu_instancing` makes of a node's mesh.
-struct Copies<'a> {
+struct Instances<'a> {
     count: usize,
-    translations: Option<Array<'a>>,
-    rotations: Option<Array<'a>>,
-    scales: Option<Array<'a>>,
+    translations: Option<AccessorData<'a>>,
+    rotations: Option<AccessorData<'a>>,
+    scales: Option<AccessorData<'a>>,
 }
 
-impl<'a> Copies<'a> {
+impl<'a> Instances<'a> {
     fn open(Instancing { attributes }: &Instancing, buffers: &'a Buffers<'a>) -> Result<Self> {
         let open = |name, components| {
-            attributes.get(name).map(|&accessor| buffers.array(accessor, components)).transpose()
+            attributes
+                .get(name)
+                .map(|&accessor| buffers.open_accessor(accessor, components))
+                .transpose()
         };
         let translations = open("TRANSLATION", 3)?;
         let rotations = open("ROTATION", 4)?;
@@ -186,7 +193,7 @@ impl<'a> Copies<'a> {
         Ok(Self { count, translations, rotations, scales })
     }
 
-    /// In the node's space.
+    /// Each instance's transform, relative to its node.
     fn transforms(&self) -> Result<impl Iterator<Item = DAffine3>> {
         let translations = self.translations.as_ref().map(|it| it.vectors(None)).transpose()?;
         let rotations = self.rotations.as_ref().map(|it| it.vectors(None)).transpose()?;

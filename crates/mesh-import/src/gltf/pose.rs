@@ -1,20 +1,20 @@
-//! A mesh's pose: the weights of its morph targets, and its skin's joints as the nodes leave them.
+//! Morph targets and linear blend skinning, in the static pose that the file's nodes and weights give.
 
 use glam::{DAffine3, DMat4, DVec3};
 use serde::Deserialize;
 
 use super::buffers::Buffers;
-use super::document::{Mesh, Primitive, Whole};
+use super::document::{JsonUint, Mesh, Primitive};
 use super::hierarchy::Hierarchy;
-use super::within;
+use super::in_element;
 use crate::error::{Result, malformed};
 
-/// Nodes that give one mesh equal poses share it.
+/// A mesh's morph weights and skin. Nodes with the same mesh and pose share one imported mesh.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Pose {
     /// Each morph target whose weight is not 0, with the bits of that weight.
     morphs: Vec<(usize, u64)>,
-    pub(super) skin: Option<Whole>,
+    pub(super) skin: Option<JsonUint>,
     /// Whether a skinned node's transform mirrors.
     pub(super) is_mirrored: bool,
 }
@@ -36,7 +36,7 @@ impl Pose {
         &'a self,
         primitive: &'a Primitive,
         attribute: &'a str,
-    ) -> impl Iterator<Item = (Whole, f64)> {
+    ) -> impl Iterator<Item = (JsonUint, f64)> {
         let morphs = self.morphs.iter();
         let targets =
             morphs.map_while(|&(target, bits)| Some((primitive.targets.get(target)?, bits)));
@@ -55,8 +55,8 @@ impl Pose {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Skin {
-    joints: Vec<Whole>,
-    inverse_bind_matrices: Option<Whole>,
+    joints: Vec<JsonUint>,
+    inverse_bind_matrices: Option<JsonUint>,
 }
 
 /// For each joint of a skin, the transform from the mesh's bind pose to the world.
@@ -64,7 +64,7 @@ pub(super) struct Joints(Vec<DAffine3>);
 
 impl Joints {
     pub(super) fn read(
-        index: Whole,
+        index: JsonUint,
         buffers: &Buffers<'_>,
         hierarchy: &mut Hierarchy<'_>,
     ) -> Result<Self> {
@@ -73,9 +73,10 @@ impl Joints {
             let joints = skin.joints.iter().map(|&joint| hierarchy.world_of(joint));
             let mut joints: Vec<_> = joints.collect::<Result<_>>()?;
             let Some(accessor) = skin.inverse_bind_matrices else { return Ok(Self(joints)) };
-            let array = buffers.array(accessor, 16)?;
+            let array = buffers.open_accessor(accessor, 16)?;
             if array.count < joints.len() {
-                let (joints, matrices) = (joints.len(), array.count);
+                let joints = joints.len();
+                let matrices = array.count;
                 let message = format!("{joints} joints have {matrices} inverse bind matrices");
                 return Err(malformed(message));
             }
@@ -85,24 +86,24 @@ impl Joints {
             }
             Ok(Self(joints))
         };
-        read().map_err(within("skins", index.0))
+        read().map_err(in_element("skins", index.0))
     }
 
     /// Whether all of a mesh's vertices have joints and weights.
-    pub(super) fn can_move(mesh: &Mesh) -> bool {
+    pub(super) fn can_skin(mesh: &Mesh) -> bool {
         mesh.primitives.iter().all(|primitive| {
             let has = |name| primitive.attributes.contains_key(name);
             !has("POSITION") || has("JOINTS_0") && has("WEIGHTS_0")
         })
     }
 
-    /// Linear blend skinning: the mean of a vertex's joints, by their weights. As in viewers, those
-    /// need not add up to 1, and a vertex with no weight follows its first joint.
+    /// Linear blend skinning: the mean of a vertex's joints, by their weights. As in viewers, the
+    /// weights need not add up to 1, and a vertex with no weight follows its first joint.
     pub(super) fn blend(
         &self,
         influences: impl Iterator<Item = (f64, f64)> + Clone,
     ) -> Result<DAffine3> {
-        let joint = |index: f64| Whole(index as usize).find(&self.0, "joints").copied();
+        let joint = |index: f64| JsonUint(index as usize).find(&self.0, "joints").copied();
         let total: f64 = influences.clone().map(|(_, weight)| weight).sum();
         if total == 0.0 {
             return joint(influences.map(|(index, _)| index).next().unwrap_or_default());

@@ -4,7 +4,7 @@ use super::document::Asset;
 use crate::Warning;
 use crate::error::{Place, Result, malformed, quote, unsupported};
 
-const READ: [&str; 7] = [
+const SUPPORTED_EXTENSIONS: [&str; 7] = [
     "CESIUM_RTC",
     "KHR_mesh_quantization",
     "KHR_draco_mesh_compression",
@@ -14,10 +14,11 @@ const READ: [&str; 7] = [
     "KHR_node_visibility",
 ];
 
-/// How the names of extensions go on after the vendor's prefix, if they concern what is never read anyway...
+/// A topic is the start of an extension's name after the vendor prefix. These topics concern data
+/// that is never read, so their extensions are ignored with no warning.
 const UNREAD_TOPICS: &str = "material texture image light technique animation audio xmp";
 
-/// ...or if they add behaviour or annotations to geometry that stays as it is.
+/// Topics that add behaviour or annotations but change no geometry. They are ignored with a warning.
 const HARMLESS_TOPICS: &str = "node_selectability node_hoverability interactivity physics \
     rigid_bodies implicit_shapes collision collider structural_metadata feature_metadata \
     mesh_features instance_features mesh_manifold primitive_outline ngon_encoding lod packing \
@@ -43,7 +44,7 @@ pub(super) fn check_extensions(required: &[String], warnings: &mut Vec<Warning>)
     for name in required {
         let topic = name.split_once('_').map_or("", |(_vendor, topic)| topic);
         let is_among = |topics: &str| topics.split(' ').any(|known| topic.starts_with(known));
-        if READ.contains(&name.as_str()) || is_among(UNREAD_TOPICS) {
+        if SUPPORTED_EXTENSIONS.contains(&name.as_str()) || is_among(UNREAD_TOPICS) {
             continue;
         }
         if !is_among(HARMLESS_TOPICS) {

@@ -6,23 +6,23 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::buffers::{Buffers, local_path, read_uri};
-use super::document::{Name, Whole};
-use super::{materials, within};
+use super::document::{JsonUint, Name};
+use super::{in_element, materials};
 use crate::error::{Result, malformed};
 use crate::{Filter, Image, Options, Sampler, Scene, Texture, Warning, Wrap};
 
 #[derive(Deserialize)]
 struct TextureSource {
-    source: Option<Whole>,
-    sampler: Option<Whole>,
-    /// Those for WebP, AVIF, KTX2 and DDS each name an image of their own.
+    source: Option<JsonUint>,
+    sampler: Option<JsonUint>,
+    /// The extensions for WebP, AVIF, KTX2 and DDS each name an image of their own.
     #[serde(default)]
     extensions: BTreeMap<String, OtherImage>,
 }
 
 #[derive(Deserialize)]
 struct OtherImage {
-    source: Option<Whole>,
+    source: Option<JsonUint>,
 }
 
 #[derive(Deserialize)]
@@ -32,18 +32,18 @@ struct ImageSource<'a> {
     name: Name,
     #[serde(default, borrow)]
     uri: Cow<'a, str>,
-    buffer_view: Option<Whole>,
+    buffer_view: Option<JsonUint>,
     mime_type: Option<String>,
 }
 
-/// Its numbers are OpenGL's.
+/// A sampler as the JSON has it. The values are OpenGL enums.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct SamplerSource {
-    mag_filter: Whole,
-    min_filter: Whole,
-    wrap_s: Whole,
-    wrap_t: Whole,
+    mag_filter: JsonUint,
+    min_filter: JsonUint,
+    wrap_s: JsonUint,
+    wrap_t: JsonUint,
 }
 
 /// Gives the materials of `scene` their textures, if `options` asks for them.
@@ -56,7 +56,7 @@ pub(super) fn read(
     let images = &buffers.document.images;
     let parsed = images.indices().filter_map(|index| images.parse(index, "images").ok());
     let paths = parsed.filter_map(|image: ImageSource<'_>| local_path(&image.uri));
-    paths.filter(|path| !path.is_empty()).for_each(|path| buffers.linked.mention(&path));
+    paths.filter(|path| !path.is_empty()).for_each(|path| buffers.linked.record_link(&path));
     if !options.textures {
         return;
     }
@@ -68,7 +68,8 @@ pub(super) fn read(
         match textures.entry(index).or_insert_with(|| reader.texture(index)) {
             Ok(texture) => material.base_color_texture = Some(*texture),
             Err(reason) => {
-                let (material, reason) = (material.name.clone(), reason.clone());
+                let material = material.name.clone();
+                let reason = reason.clone();
                 scene.warnings.push(Warning::Texture { material, reason });
             }
         }
@@ -82,11 +83,11 @@ struct Reader<'a> {
     buffers: &'a Buffers<'a>,
     images: &'a mut Vec<Image>,
     /// Where each of the file's images is in `images`, once it has been tried.
-    image_numbers: BTreeMap<Whole, OrReason<usize>>,
+    image_numbers: BTreeMap<JsonUint, OrReason<usize>>,
 }
 
 impl Reader<'_> {
-    fn texture(&mut self, index: Whole) -> OrReason<Texture> {
+    fn texture(&mut self, index: JsonUint) -> OrReason<Texture> {
         let (image, sampler) = self.parse_texture(index).map_err(|fault| fault.to_string())?;
         let image = self.image_numbers.entry(image).or_insert_with(|| {
             self.images.push(read_image(self.buffers, image).map_err(|fault| fault.to_string())?);
@@ -95,19 +96,19 @@ impl Reader<'_> {
         Ok(Texture { image: image.clone()?, sampler })
     }
 
-    fn parse_texture(&self, index: Whole) -> Result<(Whole, Sampler)> {
+    fn parse_texture(&self, index: JsonUint) -> Result<(JsonUint, Sampler)> {
         let document = self.buffers.document;
         let texture: TextureSource = document.textures.parse(index, "textures")?;
         let image = texture.source.or(texture.extensions.values().find_map(|it| it.source));
         let image =
-            image.ok_or_else(|| within("textures", index.0)(malformed("it has no image")))?;
+            image.ok_or_else(|| in_element("textures", index.0)(malformed("it has no image")))?;
         let sampler = texture.sampler.map(|index| document.samplers.parse(index, "samplers"));
         let sampler: SamplerSource = sampler.transpose()?.unwrap_or_default();
         Ok((image, sampler.sampler()))
     }
 }
 
-fn read_image(buffers: &Buffers<'_>, index: Whole) -> Result<Image> {
+fn read_image(buffers: &Buffers<'_>, index: JsonUint) -> Result<Image> {
     let source: ImageSource<'_> = buffers.document.images.parse(index, "images")?;
     let copy = |bytes: &[u8]| buffers.budget.spend(bytes.len(), 1).map(|()| bytes.to_vec());
     let bytes = match source.buffer_view {
@@ -119,7 +120,7 @@ fn read_image(buffers: &Buffers<'_>, index: Whole) -> Result<Image> {
     Ok(Image {
         name: name.or_else(|| local_path(&source.uri)).unwrap_or_default(),
         mime_type: source.mime_type.or(in_uri.filter(|it| !it.is_empty()).map(str::to_owned)),
-        bytes: bytes.map_err(within("images", index.0))?,
+        bytes: bytes.map_err(in_element("images", index.0))?,
     })
 }
 
@@ -127,12 +128,12 @@ impl SamplerSource {
     fn sampler(&self) -> Sampler {
         use Filter::{Linear, Nearest};
 
-        let wrap = |Whole(code)| match code {
+        let wrap = |JsonUint(code)| match code {
             33071 => Wrap::ClampToEdge,
             33648 => Wrap::MirroredRepeat,
             _ => Wrap::Repeat,
         };
-        let filters = |Whole(code)| match code {
+        let filters = |JsonUint(code)| match code {
             9728 => (Nearest, None),
             9729 => (Linear, None),
             9984 => (Nearest, Some(Nearest)),

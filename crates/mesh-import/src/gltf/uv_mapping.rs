@@ -3,14 +3,14 @@
 use glam::{DAffine2, DVec2};
 use serde::Deserialize;
 
-use super::document::Whole;
+use super::document::JsonUint;
 
 /// A material's reference to a texture.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct TextureInfo {
-    pub(super) index: Option<Whole>,
-    tex_coord: Option<Whole>,
+    pub(super) index: Option<JsonUint>,
+    tex_coord: Option<JsonUint>,
     #[serde(default)]
     extensions: Extensions,
 }
@@ -27,10 +27,10 @@ struct TextureTransform {
     offset: Option<[f64; 2]>,
     rotation: Option<f64>,
     scale: Option<[f64; 2]>,
-    tex_coord: Option<Whole>,
+    tex_coord: Option<JsonUint>,
 }
 
-/// A set of texture coordinates, and what is done to them.
+/// A set of texture coordinates, and the transform to apply to them.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct UvMapping {
     /// The `n` of `TEXCOORD_n`.

@@ -3,10 +3,10 @@
 use glam::DVec3;
 
 use super::buffers::Buffers;
-use super::document::{Primitive, Whole};
-use super::draco::Unpacked;
+use super::document::{JsonUint, Primitive};
+use super::draco::DecodedMesh;
+use super::in_element;
 use super::pose::{Joints, Pose};
-use super::within;
 use crate::error::{Result, malformed};
 use crate::transform::normal_matrix;
 
@@ -14,10 +14,10 @@ pub(super) struct Vertices<'a> {
     pub(super) buffers: &'a Buffers<'a>,
     pub(super) primitive: &'a Primitive,
     pub(super) pose: &'a Pose,
-    pub(super) draco: Option<Unpacked<'a>>,
-    /// How many the primitive has.
+    pub(super) draco: Option<DecodedMesh<'a>>,
+    /// How many vertices the primitive has.
     pub(super) count: usize,
-    /// The ascending indices of those to read, unless that is all of them.
+    /// The ascending indices of the vertices to read, unless that is all of them.
     pub(super) subset: Option<Vec<u32>>,
 }
 
@@ -35,7 +35,7 @@ impl Vertices<'_> {
         Ok(Some(values))
     }
 
-    /// Moves positions and normals with their joints.
+    /// Applies linear blend skinning to positions and normals.
     pub(super) fn skin(
         &self,
         joints: &Joints,
@@ -48,7 +48,7 @@ impl Vertices<'_> {
         {
             sets.push((indices, weights));
         }
-        // It is its own inverse.
+        // The identity or a mirror in x, and so its own inverse.
         let from_world = self.pose.skinned_to_world();
         for (vertex, position) in positions.iter_mut().enumerate() {
             let influences = sets
@@ -73,11 +73,11 @@ impl Vertices<'_> {
         .map(Some)
     }
 
-    fn accessor<const N: usize>(&self, index: Whole) -> Result<Vec<[f64; N]>> {
-        let array = self.buffers.array(index, N)?;
+    fn accessor<const N: usize>(&self, index: JsonUint) -> Result<Vec<[f64; N]>> {
+        let array = self.buffers.open_accessor(index, N)?;
         if array.count != self.count {
             let message = format!("count is {}, but POSITION has {}", array.count, self.count);
-            return Err(within("accessors", index.0)(malformed(message)));
+            return Err(in_element("accessors", index.0)(malformed(message)));
         }
         array.vectors(self.subset.as_deref())
     }

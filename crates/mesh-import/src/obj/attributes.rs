@@ -11,9 +11,9 @@ pub(super) struct AttributeReader<const N: usize> {
     attribute: AttributeBuilder<N>,
     /// The indices in the face being read, up to the last corner that has one.
     corners: Vec<u32>,
-    /// The highest number used, from 1, and its offset.
+    /// The highest 1-based index that a face uses, and its byte offset in the file.
     highest: (u32, usize),
-    /// The first fault, and its offset.
+    /// The first fault, and its byte offset in the file.
     fault: Option<(Fault, usize)>,
 }
 
@@ -28,7 +28,7 @@ impl<const N: usize> AttributeReader<N> {
             Ok(())
         });
         self.attribute.values.push(if read.is_ok() { value } else { [0.0; N] });
-        self.note(read, lexer);
+        self.keep_first_fault(read, lexer);
     }
 
     /// Reads the `/` and the index that follow a corner's vertex, as far as they are there.
@@ -39,7 +39,7 @@ impl<const N: usize> AttributeReader<N> {
                 self.corners.resize(corner, ABSENT);
                 self.corners.push(index);
             });
-            self.note(read, lexer);
+            self.keep_first_fault(read, lexer);
         }
     }
 
@@ -48,14 +48,15 @@ impl<const N: usize> AttributeReader<N> {
     pub(super) fn end_face(&mut self, first: usize, corners: usize) {
         if !self.corners.is_empty() {
             self.corners.resize(corners, ABSENT);
-            self.attribute.face(first, &self.corners);
+            self.attribute.set_face_indices(first, &self.corners);
             self.corners.clear();
         }
     }
 
     /// The attribute, and the first fault with its offset.
     pub(super) fn finish(self) -> (AttributeBuilder<N>, Option<(Fault, usize)>) {
-        let (count, (highest, offset)) = (self.attribute.values.len(), self.highest);
+        let count = self.attribute.values.len();
+        let (highest, offset) = self.highest;
         let missing = (highest as usize > count).then(|| (missing(highest.into(), count), offset));
         let is_used = !self.attribute.indices.is_empty();
         (if is_used { self.attribute } else { AttributeBuilder::default() }, self.fault.or(missing))
@@ -63,16 +64,17 @@ impl<const N: usize> AttributeReader<N> {
 
     #[inline]
     fn resolve(&mut self, lexer: &mut Lexer<'_>) -> Result<u32> {
-        let (number, count) = (lexer.integer(Some(b'/'))?, self.attribute.values.len());
-        let from_one = super::from_one(number, count).ok_or_else(|| missing(number, count))?;
-        if from_one > self.highest.0 {
-            self.highest = (from_one, lexer.offset());
+        let number = lexer.integer(Some(b'/'))?;
+        let count = self.attribute.values.len();
+        let one_based = super::one_based(number, count).ok_or_else(|| missing(number, count))?;
+        if one_based > self.highest.0 {
+            self.highest = (one_based, lexer.offset());
         }
-        Ok(from_one - 1)
+        Ok(one_based - 1)
     }
 
     #[inline]
-    fn note(&mut self, result: Result<()>, lexer: &Lexer<'_>) {
+    fn keep_first_fault(&mut self, result: Result<()>, lexer: &Lexer<'_>) {
         if let Err(fault) = result {
             self.fault.get_or_insert((fault, lexer.offset()));
         }

@@ -4,14 +4,14 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::library::{self, Definition, TextureMap};
+use super::mtl::{self, Definition, TextureMap};
 use crate::error::{Result, unsupported};
-use crate::linked::Linked;
+use crate::linked::LinkedFiles;
 use crate::{Image, Options, Scene, Texture, Warning, text};
 
 #[derive(Default)]
 pub(super) struct Materials {
-    /// By their names' bytes, which may be in any encoding.
+    /// Each material's number, by its name's bytes, which may be in any encoding.
     numbers: HashMap<Vec<u8>, usize>,
     libraries: Vec<String>,
 }
@@ -23,7 +23,8 @@ impl Materials {
         (!name.is_empty()).then(|| *self.numbers.entry(name).or_insert(next))
     }
 
-    /// The standard puts spaces between names, and exporters put them inside one.
+    /// Reads an `mtllib` line. The standard separates file names by spaces, but exporters also write
+    /// one name that has spaces.
     pub(super) fn add_library(&mut self, line: &str) {
         let words = line.split_whitespace();
         if words.clone().all(|word| word.to_ascii_lowercase().ends_with(".mtl")) {
@@ -34,7 +35,7 @@ impl Materials {
     }
 
     /// Gives `scene` its materials and their images.
-    pub(super) fn load(self, linked: &Linked<'_>, options: &Options, scene: &mut Scene) {
+    pub(super) fn load(self, linked: &LinkedFiles<'_>, options: &Options, scene: &mut Scene) {
         let mut names: Vec<_> = self.numbers.iter().collect();
         names.sort_unstable_by_key(|&(_, number)| number);
         let mut definitions = self.read_libraries(linked, &mut scene.warnings);
@@ -45,7 +46,7 @@ impl Materials {
             material.name = text::to_string(name);
             if let Some(map) = map {
                 let path = if map.is_absolute() { "" } else { folder }.to_owned() + &map.path;
-                linked.mention(&path);
+                linked.record_link(&path);
                 let read = || read_texture(&map, path, linked, &mut images, &mut scene.images);
                 match options.textures.then(read).transpose() {
                     Ok(texture) => material.base_color_texture = texture,
@@ -62,13 +63,14 @@ impl Materials {
     /// For each material, the folder of the first library that defines it, and that definition.
     fn read_libraries(
         &self,
-        linked: &Linked<'_>,
+        linked: &LinkedFiles<'_>,
         warnings: &mut Vec<Warning>,
     ) -> HashMap<usize, (&str, Definition)> {
         let mut definitions = HashMap::default();
-        let (mut names_seen, mut files_seen) = (HashSet::default(), HashSet::default());
+        let mut names_seen = HashSet::default();
+        let mut files_seen = HashSet::default();
         for name in &self.libraries {
-            linked.mention(name);
+            linked.record_link(name);
             if self.numbers.is_empty() || !names_seen.insert(name) {
                 continue;
             }
@@ -76,7 +78,7 @@ impl Materials {
                 Err(fault) => Some(fault),
                 Ok(bytes) if files_seen.insert(Rc::as_ptr(&bytes)) => {
                     let folder = name.trim_end_matches(|letter| !matches!(letter, '/' | '\\'));
-                    let (defined, fault) = library::read(&bytes, &self.numbers);
+                    let (defined, fault) = mtl::read(&bytes, &self.numbers);
                     for (number, definition) in defined {
                         definitions.entry(number).or_insert((folder, definition));
                     }
@@ -97,7 +99,7 @@ impl Materials {
 fn read_texture(
     map: &TextureMap,
     path: String,
-    linked: &Linked<'_>,
+    linked: &LinkedFiles<'_>,
     numbers: &mut HashMap<String, usize>,
     images: &mut Vec<Image>,
 ) -> Result<Texture> {

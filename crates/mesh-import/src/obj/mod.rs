@@ -1,19 +1,19 @@
 //! Wavefront OBJ.
 
 mod attributes;
-mod library;
 mod materials;
+mod mtl;
 
 use crate::budget::Budget;
 use crate::builder::{MeshBuilder, NORMALS, UVS, warn_of_attribute};
 use crate::error::{Fault, Place, Result, malformed, missing_vertex, quote};
-use crate::linked::Linked;
+use crate::linked::LinkedFiles;
 use crate::text::{self, Lexer};
 use crate::{Options, Scene, Warning};
 use attributes::AttributeReader;
 use materials::Materials;
 
-pub(crate) fn read(bytes: &[u8], linked: &Linked<'_>, options: &Options) -> Result<Scene> {
+pub(crate) fn read(bytes: &[u8], linked: &LinkedFiles<'_>, options: &Options) -> Result<Scene> {
     let text = text::decode(bytes);
     let mut reader = Reader { mesh: MeshBuilder::new(options), ..Reader::default() };
     let mut lexer = Lexer::new(&text);
@@ -36,8 +36,8 @@ struct Reader<'a> {
     group: String,
     material: Option<usize>,
     corners: Vec<u32>,
-    /// Vertex numbers that were used before their vertex came, ascending, each with its offset.
-    promised: Vec<(u32, usize)>,
+    /// Vertex numbers that faces used before the vertex was defined, ascending, each with its byte offset.
+    forward_references: Vec<(u32, usize)>,
     unknown_count: usize,
     /// The first unknown keyword, and its offset.
     first_unknown: Option<(&'a [u8], usize)>,
@@ -77,7 +77,7 @@ impl<'a> Reader<'a> {
 
     fn start_group(&mut self, budget: &Budget) -> Result<()> {
         budget.spend(self.group.len(), 1)?;
-        self.mesh.group(self.group.clone(), self.material);
+        self.mesh.start_group(self.group.clone(), self.material);
         Ok(())
     }
 
@@ -105,33 +105,37 @@ impl<'a> Reader<'a> {
         let count = self.corners.len();
         self.uvs.end_face(self.mesh.triangle_count(), count);
         self.normals.end_face(self.mesh.triangle_count(), count);
-        self.mesh.polygon(&self.corners);
+        self.mesh.add_polygon(&self.corners);
         Ok(())
     }
 
     /// The index of the vertex with this number.
     fn resolve(&mut self, number: i64, offset: usize) -> Result<u32> {
         let count = self.mesh.positions.len();
-        let Some(from_one) = from_one(number, count) else {
+        let Some(one_based) = one_based(number, count) else {
             return Err(malformed(match number {
                 0 => "face uses vertex 0, but OBJ counts from 1".to_owned(),
                 _ => format!("face uses vertex {number}, but {count} come before it"),
             }));
         };
-        if from_one as usize > count && self.promised.last().is_none_or(|last| last.0 < from_one) {
-            self.promised.push((from_one, offset));
+        if one_based as usize > count
+            && self.forward_references.last().is_none_or(|last| last.0 < one_based)
+        {
+            self.forward_references.push((one_based, offset));
         }
-        Ok(from_one - 1)
+        Ok(one_based - 1)
     }
 
     fn finish(
         mut self,
         lexer: &Lexer<'_>,
-        linked: &Linked<'_>,
+        linked: &LinkedFiles<'_>,
         options: &Options,
     ) -> Result<Scene> {
         let vertices = self.mesh.positions.len();
-        if let Some(&(number, offset)) = self.promised.iter().find(|at| at.0 as usize > vertices) {
+        if let Some(&(number, offset)) =
+            self.forward_references.iter().find(|at| at.0 as usize > vertices)
+        {
             return Err(missing_vertex(number, vertices).at(Place::Line(lexer.line_at(offset))));
         }
         let mut warnings = Vec::new();
@@ -159,9 +163,9 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// OBJ counts from 1, or backwards from -1 for the last of the `count` so far.
+/// Makes an OBJ index absolute and 1-based. A negative index counts back from the last of the `count` so far.
 #[inline]
-fn from_one(number: i64, count: usize) -> Option<u32> {
+fn one_based(number: i64, count: usize) -> Option<u32> {
     let number = if number < 0 { count as i64 + number + 1 } else { number };
     u32::try_from(number).ok().filter(|&number| number > 0)
 }

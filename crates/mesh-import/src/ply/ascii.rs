@@ -1,4 +1,4 @@
-//! The body of an ASCII PLY file. Holding it to one record a line shows where a value is missing,
+//! The body of an ASCII PLY file. Requiring one record a line shows where a value is missing,
 //! which would otherwise shift all the others.
 
 use super::header::Scalar;

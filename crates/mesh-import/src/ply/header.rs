@@ -1,4 +1,4 @@
-//! The text that starts a PLY file and lays out the rest.
+//! The PLY header, which declares the encoding, the elements and their properties.
 
 use crate::Warning;
 use crate::error::{Place, Result, malformed};
@@ -7,7 +7,7 @@ use crate::text::{self, Lexer};
 pub(super) struct Header {
     pub(super) encoding: Encoding,
     pub(super) elements: Vec<Element>,
-    /// Tells of the lines that were skipped, such as comments without their keyword.
+    /// A warning about the lines that were skipped, such as comments without their keyword.
     pub(super) stray_lines: Option<Warning>,
 }
 
@@ -23,7 +23,7 @@ pub(super) struct Element {
     pub(super) name: String,
     pub(super) count: usize,
     pub(super) properties: Vec<Property>,
-    /// The offset of the line that declares it.
+    /// The offset of the line that declares the element.
     pub(super) offset: usize,
 }
 
@@ -116,8 +116,8 @@ impl Header {
     }
 }
 
-/// Whether the line that starts `text` is no free text, and so cannot be skipped: a misspelt
-/// property or element, or what follows a header that has no end.
+/// Whether the unknown line that starts `text` is unsafe to skip as a comment. It may be a misspelt
+/// property or element, or data after a header that lacks `end_header`.
 fn may_be_layout(text: &[u8], follows_element: bool) -> bool {
     let mut line = Lexer::new(text);
     if text.is_empty() || follows_element && line.number().is_ok() {

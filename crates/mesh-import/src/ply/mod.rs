@@ -8,7 +8,7 @@ mod records;
 use crate::budget::Budget;
 use crate::builder::{MeshBuilder, check_vertex_count, warn};
 use crate::error::{Place, Result, malformed, quote};
-use crate::linked::Linked;
+use crate::linked::LinkedFiles;
 use crate::text::Lexer;
 use crate::{Options, Scene, Warning};
 use ascii::Ascii;
@@ -16,7 +16,7 @@ use binary::Binary;
 use header::{Element, Encoding, Header, Property};
 use records::{Body, Content, Role, Table};
 
-pub(crate) fn read(file: &[u8], linked: &Linked<'_>, options: &Options) -> Result<Scene> {
+pub(crate) fn read(file: &[u8], linked: &LinkedFiles<'_>, options: &Options) -> Result<Scene> {
     // The body may be binary, so the file cannot be decoded as text.
     let bytes = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
     let mut lexer = Lexer::new(bytes);
@@ -27,7 +27,8 @@ pub(crate) fn read(file: &[u8], linked: &Linked<'_>, options: &Options) -> Resul
     };
     let mut tables = plan(&header, body.len(), &lexer)?;
     prefer_corner_uvs(&mut tables);
-    let (budget, warning) = (linked.budget, header.stray_lines.clone());
+    let budget = linked.budget;
+    let warning = header.stray_lines.clone();
     let mut scene = match header.encoding {
         Encoding::Ascii => read_body(&tables, Ascii::new(lexer), budget, options),
         Encoding::LittleEndian => {
@@ -39,15 +40,20 @@ pub(crate) fn read(file: &[u8], linked: &Linked<'_>, options: &Options) -> Resul
     Ok(scene)
 }
 
-/// Rhino ends the header's lines with a lone CR. An LF after the last one is then data.
+/// Skips the header's last line end. Rhino ends header lines with a lone CR, and an LF after the last
+/// one is then data.
 fn after_line_end<'a>(bytes: &[u8], rest: &'a [u8]) -> &'a [u8] {
     let lone_cr = bytes.starts_with(b"ply\r") && !bytes.starts_with(b"ply\r\n");
     let length = if rest.starts_with(b"\r\n") && !lone_cr { 2 } else { 1 };
     rest.get(length..).unwrap_or_default()
 }
 
-/// Decides what each element is for, and refuses counts that `room` bytes cannot hold.
-fn plan<'a>(header: &'a Header, mut room: usize, lexer: &Lexer<'_>) -> Result<Vec<Table<'a>>> {
+/// Decides what each element is for, and refuses counts that `bytes_left` bytes cannot hold.
+fn plan<'a>(
+    header: &'a Header,
+    mut bytes_left: usize,
+    lexer: &Lexer<'_>,
+) -> Result<Vec<Table<'a>>> {
     let least_size = |property: &Property| match header.encoding {
         Encoding::Ascii => 2,
         _ => property.length.unwrap_or(property.value).size(),
@@ -55,7 +61,7 @@ fn plan<'a>(header: &'a Header, mut room: usize, lexer: &Lexer<'_>) -> Result<Ve
     let mut table = |element: &'a Element| {
         let Element { name, count, properties, .. } = element;
         let size = count.checked_mul(properties.iter().map(least_size).sum());
-        room = size.and_then(|size| room.checked_sub(size)).ok_or_else(|| {
+        bytes_left = size.and_then(|size| bytes_left.checked_sub(size)).ok_or_else(|| {
             let name = quote(name);
             malformed(format!("the file is too short to hold {count} of element {name}"))
         })?;

@@ -5,7 +5,7 @@ use crate::Warning;
 use crate::builder::{MeshBuilder, UVS, warn_of_attribute};
 use crate::error::{Place, Result, malformed, missing_vertex, quote};
 
-/// The values that follow the header.
+/// A reader of the values that follow the header, ASCII or binary.
 pub(super) trait Body {
     /// Goes to the next record. False at the end of the file.
     fn start_record(&mut self) -> bool;
@@ -13,18 +13,24 @@ pub(super) trait Body {
     /// The next value. `f64` holds every coordinate, count and index exactly.
     fn value(&mut self, scalar: Scalar) -> Result<f64>;
     fn skip(&mut self, scalar: Scalar, count: usize) -> Result<()>;
-    /// Where the value or record that was read last is.
+    /// The place in the file of the last value or record read.
     fn place(&self) -> Place;
-    /// The bytes that are left, white space aside.
+    /// How many bytes are left, white space aside.
     fn unread(&mut self) -> usize;
-    /// What was odd about the records so far.
+    /// A warning about the records read so far, if any.
     fn warning(&self) -> Option<Warning> {
         None
     }
 
-    /// Reads up to `limit` records faster than value by value, and returns how many. It stops
-    /// before any that is unusual or wrong.
-    fn bulk(&mut self, _: &Table<'_>, _limit: usize, _vertices: u32, _: &mut MeshBuilder) -> usize {
+    /// The fast path: reads up to `limit` records at once, and returns how many. It stops before any
+    /// record that is unusual or wrong.
+    fn read_bulk(
+        &mut self,
+        _: &Table<'_>,
+        _limit: usize,
+        _vertices: u32,
+        _: &mut MeshBuilder,
+    ) -> usize {
         0
     }
 }
@@ -129,18 +135,20 @@ impl<'a> Table<'a> {
         let mut lists = Lists::default();
         let mut done = 0;
         loop {
-            done += body.bulk(self, self.count - done, vertices, mesh);
+            done += body.read_bulk(self, self.count - done, vertices, mesh);
             if done == self.count {
                 return Ok(());
             }
             if !body.start_record() {
-                let (name, count) = (quote(self.name), self.count);
+                let name = quote(self.name);
+                let count = self.count;
                 let message = format!("the file ends after {done} of {count} of element {name}");
                 return Err(malformed(message));
             }
             self.read_record(body, vertices, mesh, &mut lists)?;
             if !lists.uvs.is_empty() && lists.uvs.len() != 2 * lists.corners.len() {
-                let (values, corners) = (lists.uvs.len(), lists.corners.len());
+                let values = lists.uvs.len();
+                let corners = lists.corners.len();
                 let fault = malformed(format!("face {done} has {values} for {corners} corners"));
                 warn_of_attribute(warnings, UVS, &fault);
             }
@@ -155,7 +163,9 @@ impl<'a> Table<'a> {
         mesh: &mut MeshBuilder,
         Lists { corners, uvs }: &mut Lists,
     ) -> Result<()> {
-        let (mut position, mut normal, mut uv) = ([0.0; 3], [0.0; 3], [0.0; 2]);
+        let mut position = [0.0; 3];
+        let mut normal = [0.0; 3];
+        let mut uv = [0.0; 2];
         corners.clear();
         uvs.clear();
         for &(role, property) in &self.columns {
@@ -175,11 +185,12 @@ impl<'a> Table<'a> {
                     for _ in 0..length {
                         let index = body.value(property.value)?;
                         if index == -1.0 && self.content == Content::Strips {
-                            mesh.strip(corners);
+                            mesh.add_strip(corners);
                             corners.clear();
                         } else {
-                            let vertex = whole(index).filter(|&vertex| vertex < vertices);
-                            let missing = || missing_vertex(shown(index), vertices as usize);
+                            let vertex = exact_u32(index).filter(|&vertex| vertex < vertices);
+                            let missing =
+                                || missing_vertex(format_number(index), vertices as usize);
                             corners.push(vertex.ok_or_else(missing)?);
                         }
                     }
@@ -189,10 +200,10 @@ impl<'a> Table<'a> {
         match self.content {
             Content::Vertices => {
                 if self.has_normals {
-                    mesh.normals.vertices(mesh.positions.len(), [normal]);
+                    mesh.normals.set_vertex_values(mesh.positions.len(), [normal]);
                 }
                 if self.has_uvs {
-                    mesh.uvs.vertices(mesh.positions.len(), [uv]);
+                    mesh.uvs.set_vertex_values(mesh.positions.len(), [uv]);
                 }
                 mesh.positions.push(position);
             }
@@ -200,11 +211,11 @@ impl<'a> Table<'a> {
                 if let (pairs @ [_, _, _, ..], []) = uvs.as_chunks()
                     && pairs.len() == corners.len()
                 {
-                    mesh.uvs.face_values(mesh.triangle_count(), pairs);
+                    mesh.uvs.set_face_values(mesh.triangle_count(), pairs);
                 }
-                mesh.polygon(corners);
+                mesh.add_polygon(corners);
             }
-            Content::Strips => mesh.strip(corners),
+            Content::Strips => mesh.add_strip(corners),
             Content::Edges | Content::Other => {}
         }
         body.end_record();
@@ -213,15 +224,15 @@ impl<'a> Table<'a> {
 }
 
 fn list_length(value: f64) -> Result<usize> {
-    let wrong = || malformed(format!("a list cannot have {} values", shown(value)));
-    whole(value).map(|length| length as usize).ok_or_else(wrong)
+    let wrong = || malformed(format!("a list cannot have {} values", format_number(value)));
+    exact_u32(value).map(|length| length as usize).ok_or_else(wrong)
 }
 
-fn whole(value: f64) -> Option<u32> {
-    Some(value as u32).filter(|&whole| f64::from(whole) == value)
+fn exact_u32(value: f64) -> Option<u32> {
+    Some(value as u32).filter(|&exact_u32| f64::from(exact_u32) == value)
 }
 
 /// `Display` would spell 1e300 out, and `Debug` would write 7 as 7.0.
-fn shown(value: f64) -> String {
+fn format_number(value: f64) -> String {
     format!("{value:?}").trim_end_matches(".0").to_owned()
 }

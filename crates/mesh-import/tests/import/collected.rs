@@ -33,7 +33,8 @@ fn flawed_and_posed_files_give_what_other_loaders_show() {
         let materials = import(data("faults/files").join(name)).unwrap().materials;
         materials.iter().map(|material| material.base_color).collect()
     };
-    let (red, blue) = ([1.0, 0.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0]);
+    let red = [1.0, 0.0, 0.0, 1.0];
+    let blue = [0.0, 0.0, 1.0, 1.0];
     assert_eq!(colors("cp1251.obj"), [red, blue]);
     assert_eq!([colors("mtl_order.obj")[0], colors("mtl_xyz.obj")[0]], [red; 2]);
 
@@ -57,7 +58,8 @@ fn assert_as_expected(folder: &str) {
         let tolerance = 1e-5 * bounds.iter().fold(0.0, |most: f64, bound| most.max(bound.abs()));
         for axis in 0..3 {
             let values = || triangles.as_flattened().iter().map(|corner| corner[axis]);
-            let (min, max) = (values().fold(f64::MAX, f64::min), values().fold(f64::MIN, f64::max));
+            let min = values().fold(f64::MAX, f64::min);
+            let max = values().fold(f64::MIN, f64::max);
             assert!((min - bounds[axis]).abs() <= tolerance, "{name}: min {min} on axis {axis}");
             assert!((max - bounds[axis + 3]).abs() <= tolerance, "{name}: max {max} on {axis}");
         }

@@ -1,4 +1,4 @@
-//! Whatever a file holds, the result is an error or a scene whose indices all hold.
+//! Whatever a file holds, the result is an error or a scene whose indices are all in range.
 
 use std::io::ErrorKind;
 

@@ -8,7 +8,8 @@ use crate::gltf_sample::Sample;
 
 #[test]
 fn data_may_be_in_a_chunk_a_uri_or_a_file() {
-    let (sample, folder) = (Sample::triangle(), Folder::new());
+    let sample = Sample::triangle();
+    let folder = Folder::new();
     let wanted = scene("a.glb", sample.glb());
     assert_eq!(wanted.meshes[0].positions, [[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);
     folder.write("my data.bin", &sample.data);

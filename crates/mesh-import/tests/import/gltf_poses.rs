@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::common::{Folder, placed_triangles, refusal, scene};
 use crate::gltf_sample::Sample;
 
-/// The triangle, whose corners follow joint 0, joint 1, and both. Its own node is far away.
+/// A skinned triangle, whose corners follow joint 0, joint 1, and both. Its own node is far away.
 fn skinned() -> Sample {
     let mut sample = Sample::triangle();
     let joints = sample.accessor("VEC4", 5121, 3, &[0, 9, 9, 9, 1, 0, 0, 0, 0, 1, 0, 0]);

@@ -7,7 +7,7 @@ use crate::common::{Folder, options, placed_triangles, scene};
 use crate::gltf_sample::Sample;
 use crate::{obj, ply, stl};
 
-/// With a node for each of `meshes`, and an accessor 1 of zeros that take no bytes.
+/// A file with a node for each of `meshes`, and an accessor 1 of zeros that take no bytes.
 fn with_zeros(count: usize, meshes: Vec<Value>) -> Sample {
     let mut sample = Sample::triangle();
     sample.push("accessors", json!({ "type": "VEC3", "componentType": 5126, "count": count }));
@@ -57,7 +57,8 @@ fn every_way_of_naming_one_thing_many_times_is_refused() {
 #[test]
 fn the_caller_can_lower_the_limit_for_any_format_and_raise_it() {
     let limit = |bytes| options(|it| it.memory_limit = Some(bytes));
-    let (folder, gltf) = (Folder::new(), Sample::triangle().gltf());
+    let folder = Folder::new();
+    let gltf = Sample::triangle().gltf();
     for (name, text) in
         [("a.obj", obj::SQUARE), ("a.ply", ply::ASCII), ("a.stl", stl::ASCII), ("a.gltf", &gltf)]
     {

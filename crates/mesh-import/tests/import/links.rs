@@ -82,7 +82,8 @@ fn a_library_outside_is_a_warning() {
 
 #[test]
 fn a_caller_is_asked_for_nothing_outside_and_for_each_file_once() {
-    let (mut sample, asked) = (Sample::triangle(), Cell::new(0));
+    let mut sample = Sample::triangle();
+    let asked = Cell::new(0);
     let data = sample.data.clone();
     let give = |_: &str| {
         asked.set(asked.get() + 1);
@@ -104,7 +105,8 @@ fn a_caller_is_asked_for_nothing_outside_and_for_each_file_once() {
 
 #[test]
 fn every_linked_file_is_listed_even_if_it_is_not_read() {
-    let (folder, mut sample) = (folder(), Sample::triangle());
+    let folder = folder();
+    let mut sample = Sample::triangle();
     sample.push("buffers", json!({ "byteLength": 1, "uri": "dance%201.bin" }));
     sample.json["images"] =
         json!([{ "uri": "bark.png" }, { "uri": "data:," }, { "bufferView": 0 }]);

@@ -9,7 +9,7 @@ pub(crate) const ASCII: &str = "ply\nformat ascii 1.0\ncomment square\nelement v
 
 const CORNERS: [[f32; 3]; 4] = [[0.0; 3], [1.5, 0.0, 0.0], [1.5, 1.0, 0.0], [0.0, 1.0, 0.0]];
 
-/// Faces before vertices, and properties around those that matter, in another order.
+/// A binary file with its faces before its vertices, and with reordered and unused properties.
 pub(crate) fn binary(order: &str, faces: &[&[i32]]) -> Vec<u8> {
     let count = faces.len();
     let mut bytes = format!(

@@ -1,3 +1,5 @@
+//! Polygon triangulation: n corners give n - 2 triangles that tile the polygon.
+
 use std::collections::HashMap;
 use std::f64::consts::TAU;
 
@@ -7,7 +9,7 @@ use crate::common::{area, scene};
 
 type Point = [f64; 2];
 
-/// One face, in the plane across axis `flat`.
+/// Imports one face that lies in a plane perpendicular to axis `flat`.
 fn face(outline: &[Point], flat: usize) -> Scene {
     let mut text = String::new();
     for &[u, v] in outline {
@@ -24,7 +26,8 @@ fn face(outline: &[Point], flat: usize) -> Scene {
 /// Returns how many have no area.
 fn assert_tiled(outline: &[Point], flat: usize) -> usize {
     let scene = face(outline, flat);
-    let (mesh, count) = (&scene.meshes[0], outline.len() as u32);
+    let mesh = &scene.meshes[0];
+    let count = outline.len() as u32;
     let shown = &outline[..outline.len().min(80)];
     assert_eq!((mesh.triangles.len(), &scene.warnings), (outline.len() - 2, &vec![]), "{shown:?}");
 
@@ -43,7 +46,7 @@ fn assert_tiled(outline: &[Point], flat: usize) -> usize {
     areas.iter().filter(|&&area| area == 0.0).count()
 }
 
-/// Returns the most triangles without area that any start gave.
+/// Returns the most triangles without area that any starting corner or winding gave.
 fn assert_tiled_from_every_corner(outline: &[[i32; 2]]) -> usize {
     let mut most = 0;
     let mut outline: Vec<Point> = outline.iter().map(|point| point.map(f64::from)).collect();
@@ -57,14 +60,14 @@ fn assert_tiled_from_every_corner(outline: &[[i32; 2]]) -> usize {
     most
 }
 
-fn around(count: usize, mut radius: impl FnMut(f64) -> f64) -> Vec<Point> {
+fn polar_outline(count: usize, mut radius: impl FnMut(f64) -> f64) -> Vec<Point> {
     let angles = (0..count).map(|at| TAU * at as f64 / count as f64);
     angles.map(|angle| (angle, radius(angle))).map(|(a, r)| [r * a.cos(), r * a.sin()]).collect()
 }
 
 #[test]
 fn a_convex_polygon_is_a_fan() {
-    let scene = face(&around(5, |_| 1.0), 0);
+    let scene = face(&polar_outline(5, |_| 1.0), 0);
     assert_eq!(scene.meshes[0].triangles, [[0, 1, 2], [0, 2, 3], [0, 3, 4]]);
 }
 
@@ -110,14 +113,15 @@ fn lobes_that_touch_in_a_point_are_not_joined() {
 fn random_stars_and_skylines_are_tiled() {
     let mut random = fastrand::Rng::with_seed(1);
     for round in 0..300 {
-        assert_tiled(&around(random.usize(5..60), |_| 0.1 + random.f64()), round % 3);
+        assert_tiled(&polar_outline(random.usize(5..60), |_| 0.1 + random.f64()), round % 3);
 
         let width = random.i32(2..20);
         let mut wall = |sign: i32| -> Vec<Point> {
             let steps = (0..width).map(|x| (x, sign * random.i32(1..4)));
             steps.flat_map(|(x, y)| [[x, y], [x + 1, y]]).map(|at| at.map(f64::from)).collect()
         };
-        let (mut outline, top) = (wall(-1), wall(1));
+        let mut outline = wall(-1);
+        let top = wall(1);
         outline.extend(top.iter().rev());
         // A step that keeps its height repeats a corner.
         assert_tiled(&outline, round % 3);
@@ -129,7 +133,7 @@ fn random_stars_and_skylines_are_tiled() {
 #[test]
 fn a_coastline_and_a_spiral_of_100_000_corners_are_tiled() {
     let wave = |angle: f64| 3.0 + (7.0 * angle).sin() + 0.1 * (900.0 * angle).sin();
-    assert_tiled(&around(100_000, wave), 2);
+    assert_tiled(&polar_outline(100_000, wave), 2);
 
     let arm = |lift: f64| {
         let angles = (0..50_000).map(|at| f64::from(at) / 200.0);

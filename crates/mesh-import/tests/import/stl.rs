@@ -10,7 +10,7 @@ pub(crate) const FACETS: [[[f32; 3]; 3]; 2] = [
     [[0.0, 1.0, 0.0], [1.0, 0.0, 0.0], [-0.0, 0.0, 0.0]],
 ];
 
-/// Its header starts with `solid`, as that of many real files does.
+/// A binary file whose header starts with `solid`, as in many real files.
 pub(crate) fn binary(count: u32, facets: &[[[f32; 3]; 3]]) -> Vec<u8> {
     let mut bytes = format!("{:80}", "solid part").into_bytes();
     bytes.extend(count.to_le_bytes());

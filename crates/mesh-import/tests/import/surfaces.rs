@@ -1,4 +1,4 @@
-//! Normals and texture coordinates, and the way from a hit to them.
+//! Normals and texture coordinates, and their interpolation at a hit.
 
 use mesh_import::{Attribute, Scene};
 use serde_json::json;
@@ -47,11 +47,13 @@ fn a_miss_has_no_surface() {
 #[test]
 fn corners_without_attributes_are_flat_and_at_zero() {
     let mesh = mesh("a.obj", OBJ);
-    let (x, y) = ([1.0, 0.0, 0.0], [0.0, 1.0, 0.0]);
+    let x = [1.0, 0.0, 0.0];
+    let y = [0.0, 1.0, 0.0];
     let normals: Vec<_> = mesh.corner_normals().collect();
     assert_eq!(normals, [[[0.0, 0.0, 1.0]; 3], [x, y, y], [[0.0, 0.0, -1.0]; 3]]);
     let uvs: Vec<_> = mesh.corner_uvs().collect();
-    let (zero, top) = ([0.0; 2], [0.0, 1.0]);
+    let zero = [0.0; 2];
+    let top = [0.0, 1.0];
     assert_eq!(uvs, [[zero; 3], [[0.5, 0.0], [1.0, 0.0], top], [zero, top, zero]]);
 }
 

@@ -41,7 +41,8 @@ fn latin_1_names_and_comments_leave_the_geometry_alone() {
     for (name, clean) in SAMPLES {
         let text = clean.replace("square", "carré").replace("top", "côté");
         let latin: Vec<u8> = text.chars().map(|letter| letter as u8).collect();
-        let (found, wanted) = (mesh(name, latin), mesh(name, clean));
+        let found = mesh(name, latin);
+        let wanted = mesh(name, clean);
         assert_eq!((found.positions, found.triangles), (wanted.positions, wanted.triangles));
     }
 }

@@ -54,7 +54,8 @@ fn each_primitive_has_the_coordinates_of_its_own_material_over_shared_vertices()
 
 #[test]
 fn images_come_on_request_once_each_from_a_view_a_uri_or_a_file() {
-    let (folder, mut sample) = (Folder::new(), Sample::triangle());
+    let folder = Folder::new();
+    let mut sample = Sample::triangle();
     folder.write("bark 1.webp", "file");
     sample.json["images"] = json!([
         { "uri": "unused.png" },
@@ -93,7 +94,8 @@ fn images_come_on_request_once_each_from_a_view_a_uri_or_a_file() {
 
 #[test]
 fn an_image_that_cannot_be_had_is_only_a_warning() {
-    let (folder, mut sample) = (Folder::new(), Sample::triangle());
+    let folder = Folder::new();
+    let mut sample = Sample::triangle();
     folder.write("private.png", "secret");
     sample.json["textures"] = json!([{ "source": 0 }]);
     sample.json["materials"] = json!([material(json!({ "index": 0 }))]);

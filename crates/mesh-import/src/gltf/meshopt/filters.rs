@@ -1,4 +1,4 @@
-//! The filters, which recast attributes so that they pack better.
+//! Decodes meshopt's filters, which re-encode attributes so that they compress better.
 
 use glam::DVec3;
 use serde::Deserialize;
@@ -16,7 +16,7 @@ pub(super) enum Filter {
 }
 
 impl Filter {
-    pub(super) fn undo(self, bytes: &mut [u8], stride: usize) -> Result<()> {
+    pub(super) fn decode(self, bytes: &mut [u8], stride: usize) -> Result<()> {
         match (self, stride) {
             (Self::None, _) => {}
             (Self::Octahedral, 4 | 8) => map_vectors(bytes, stride, octahedral),
@@ -29,8 +29,8 @@ impl Filter {
     }
 }
 
-/// Rewrites elements of four signed parts. `undo` is also given the largest such part.
-fn map_vectors(bytes: &mut [u8], stride: usize, undo: impl Fn([i32; 4], i32) -> [f64; 4]) {
+/// Rewrites elements of four signed components. `decode` is also given the largest value that one can hold.
+fn map_vectors(bytes: &mut [u8], stride: usize, decode: impl Fn([i32; 4], i32) -> [f64; 4]) {
     let size = stride / 4;
     let largest = (1 << (8 * size - 1)) - 1;
     for element in bytes.chunks_exact_mut(stride) {
@@ -38,13 +38,13 @@ fn map_vectors(bytes: &mut [u8], stride: usize, undo: impl Fn([i32; 4], i32) -> 
             1 => element[at].cast_signed().into(),
             _ => i16::from_le_bytes([element[2 * at], element[2 * at + 1]]).into(),
         });
-        for (part, value) in element.chunks_exact_mut(size).zip(undo(parts, largest)) {
+        for (part, value) in element.chunks_exact_mut(size).zip(decode(parts, largest)) {
             part.copy_from_slice(&(value.round() as i32).to_le_bytes()[..size]);
         }
     }
 }
 
-/// A direction on an octahedron whose lower half is folded out. The third part is what counts as 1.
+/// Decodes an octahedral unit vector. The third component holds the value that stands for 1.
 fn octahedral(parts: [i32; 4], largest: i32) -> [f64; 4] {
     let [x, y, one, w] = parts.map(f64::from);
     let z = one - x.abs() - y.abs();
@@ -54,7 +54,8 @@ fn octahedral(parts: [i32; 4], largest: i32) -> [f64; 4] {
     [x, y, z, w]
 }
 
-/// The three smaller parts. The fourth holds their scale, and in its low bits the largest's place.
+/// Decodes a "smallest three" quaternion. The fourth component holds the scale of the three, and in
+/// its low two bits the index of the largest, which was left out.
 fn quaternion([a, b, c, last]: [i32; 4], largest: i32) -> [f64; 4] {
     let scale = std::f64::consts::FRAC_1_SQRT_2 / f64::from(last | 3);
     let [a, b, c] = [a, b, c].map(|part| f64::from(part) * scale);
@@ -63,10 +64,11 @@ fn quaternion([a, b, c, last]: [i32; 4], largest: i32) -> [f64; 4] {
     parts.map(|part| part * f64::from(largest))
 }
 
-/// Luma, orange and green chroma, and an opacity whose highest set bit marks the precision.
+/// Decodes YCoCg colour (luma, orange and green chroma), and an alpha whose highest set bit marks the precision.
 fn color([luma, orange, green, alpha]: [i32; 4], largest: i32) -> [f64; 4] {
     let full = 2 * largest + 1;
-    let (luma, alpha) = (luma & full, alpha & full);
+    let luma = luma & full;
+    let alpha = alpha & full;
     let one = (2 << alpha.max(1).ilog2()) - 1;
     let opacity = (alpha << 1 & one) | (alpha & 1);
     let parts = [luma + orange - green, luma + green, luma - orange - green, opacity];

@@ -1,4 +1,4 @@
-//! The two index codecs: one for triangle lists, and one for any other sequence.
+//! meshopt's two index codecs: one for triangle lists, and one for any other sequence.
 
 use super::stream::{Stream, unzigzag};
 use crate::error::{Result, malformed};
@@ -7,7 +7,8 @@ use crate::error::{Result, malformed};
 pub(super) fn sequence(source: &[u8], count: usize) -> Result<Vec<u32>> {
     let (mut stream, _) = Stream::open(source, 0xd)?;
     stream.take_tail(4)?;
-    let (mut indices, mut baselines) = (Vec::new(), [0_u32; 2]);
+    let mut indices = Vec::new();
+    let mut baselines = [0_u32; 2];
     for _ in 0..count {
         let code = stream.varint()?;
         let baseline = &mut baselines[code as usize & 1];
@@ -17,27 +18,34 @@ pub(super) fn sequence(source: &[u8], count: usize) -> Result<Vec<u32>> {
     stream.finish().map(|()| indices)
 }
 
-/// Each triangle is a byte that mostly names a recent edge and a new or recent vertex.
+/// Each triangle has a code byte, which usually names an edge in the edge FIFO and a third vertex that
+/// is new or in the vertex FIFO.
 pub(super) fn triangles(source: &[u8], count: usize) -> Result<Vec<u32>> {
     if !count.is_multiple_of(3) {
         return Err(malformed(format!("{count} corners do not make whole triangles")));
     }
     let (mut stream, version) = Stream::open(source, 0xe)?;
-    let (table, codes) = (stream.take_tail(16)?, stream.take(count / 3)?);
-    let (edges, vertices) = Default::default();
-    let mut decoder = Decoder { stream, version, edges, vertices, unused: 0, explicit: 0 };
+    let table = stream.take_tail(16)?;
+    let codes = stream.take(count / 3)?;
+    let edges = Fifo::default();
+    let vertices = Fifo::default();
+    let mut decoder = Decoder { stream, version, edges, vertices, next: 0, last_explicit: 0 };
     let mut indices = Vec::with_capacity(count);
     for &code in codes {
         indices.extend(match nibbles(code) {
-            [edge @ ..15, third] => decoder.on_edge(edge, third)?,
-            [_, entry @ ..14] => decoder.apart(Source::Unused, table[usize::from(entry)])?,
+            [edge @ ..15, third] => decoder.triangle_on_edge(edge, third)?,
+            [_, entry @ ..14] => {
+                decoder.triangle_without_edge(Source::Next, table[usize::from(entry)])?
+            }
             [_, first] => {
                 let others = decoder.stream.byte()?;
                 if others == 0 {
-                    decoder.unused = 0;
+                    decoder.next = 0;
                 }
-                decoder
-                    .apart(if first == 14 { Source::Unused } else { Source::Explicit }, others)?
+                decoder.triangle_without_edge(
+                    if first == 14 { Source::Next } else { Source::Explicit },
+                    others,
+                )?
             }
         });
     }
@@ -51,11 +59,12 @@ fn nibbles(byte: u8) -> [u8; 2] {
 /// Where a corner's index comes from.
 #[derive(Clone, Copy)]
 enum Source {
-    Unused,
-    /// The recent vertex of this age.
+    /// The lowest index that has not been used yet.
+    Next,
+    /// The entry of this age in the vertex FIFO.
     Recent(u8),
     /// This far from the last explicit index.
-    Beside(i32),
+    Adjacent(i32),
     /// A difference from the last explicit index, in the stream.
     Explicit,
 }
@@ -63,35 +72,35 @@ enum Source {
 struct Decoder<'a> {
     stream: Stream<'a>,
     version: u8,
-    edges: Recent<[u32; 2]>,
-    vertices: Recent<u32>,
-    /// The lowest index that has not come yet.
-    unused: u32,
-    /// The last explicit index.
-    explicit: u32,
+    edges: Fifo<[u32; 2]>,
+    vertices: Fifo<u32>,
+    /// The lowest index that has not been used yet.
+    next: u32,
+    last_explicit: u32,
 }
 
 impl Decoder<'_> {
     /// A triangle that shares a recent edge.
-    fn on_edge(&mut self, edge: u8, third: u8) -> Result<[u32; 3]> {
+    fn triangle_on_edge(&mut self, edge: u8, third: u8) -> Result<[u32; 3]> {
         let source = match third {
-            0 => Source::Unused,
-            13 if self.version > 0 => Source::Beside(-1),
-            14 if self.version > 0 => Source::Beside(1),
+            0 => Source::Next,
+            13 if self.version > 0 => Source::Adjacent(-1),
+            14 if self.version > 0 => Source::Adjacent(1),
             15 => Source::Explicit,
             age => Source::Recent(age),
         };
-        let ([a, b], c) = (self.edges.get(edge), self.index(source)?);
+        let [a, b] = self.edges.get(edge);
+        let c = self.index(source)?;
         self.remember(source, c);
         self.edges.push([c, b]);
         self.edges.push([a, c]);
         Ok([a, b, c])
     }
 
-    /// A triangle that shares none.
-    fn apart(&mut self, first: Source, others: u8) -> Result<[u32; 3]> {
+    /// A triangle that shares no recent edge.
+    fn triangle_without_edge(&mut self, first: Source, others: u8) -> Result<[u32; 3]> {
         let [second, third] = nibbles(others).map(|code| match code {
-            0 => Source::Unused,
+            0 => Source::Next,
             15 => Source::Explicit,
             code => Source::Recent(code - 1),
         });
@@ -106,15 +115,15 @@ impl Decoder<'_> {
     fn index(&mut self, source: Source) -> Result<u32> {
         let difference = match source {
             Source::Recent(age) => return Ok(self.vertices.get(age)),
-            Source::Unused => {
-                let following = self.unused.wrapping_add(1);
-                return Ok(std::mem::replace(&mut self.unused, following));
+            Source::Next => {
+                let following = self.next.wrapping_add(1);
+                return Ok(std::mem::replace(&mut self.next, following));
             }
-            Source::Beside(step) => step.cast_unsigned(),
+            Source::Adjacent(step) => step.cast_unsigned(),
             Source::Explicit => unzigzag(self.stream.varint()?),
         };
-        self.explicit = self.explicit.wrapping_add(difference);
-        Ok(self.explicit)
+        self.last_explicit = self.last_explicit.wrapping_add(difference);
+        Ok(self.last_explicit)
     }
 
     fn remember(&mut self, source: Source, index: u32) {
@@ -124,14 +133,14 @@ impl Decoder<'_> {
     }
 }
 
-/// The last 16 items. The newest has age 0.
+/// A ring buffer of the last 16 items. The newest has age 0.
 #[derive(Default)]
-struct Recent<T> {
+struct Fifo<T> {
     items: [T; 16],
     newest: usize,
 }
 
-impl<T: Copy> Recent<T> {
+impl<T: Copy> Fifo<T> {
     fn get(&self, age: u8) -> T {
         self.items[(self.newest + usize::from(age)) % 16]
     }

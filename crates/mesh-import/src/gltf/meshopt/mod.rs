@@ -1,4 +1,4 @@
-//! Buffer views packed with `EXT_meshopt_compression` or `KHR_meshopt_compression`.
+//! Buffer views compressed with `EXT_meshopt_compression` or `KHR_meshopt_compression`.
 //!
 //! The codecs are those of Arseny Kapoulkine's meshoptimizer. Every output grows only as input is
 //! consumed, so a false count allocates nothing.
@@ -10,7 +10,7 @@ mod stream;
 
 use serde::Deserialize;
 
-use super::document::Whole;
+use super::document::JsonUint;
 use crate::budget::Budget;
 use crate::error::{Result, malformed};
 use filters::Filter;
@@ -19,12 +19,12 @@ use filters::Filter;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Packed {
-    pub(super) buffer: Whole,
+    pub(super) buffer: JsonUint,
     #[serde(default)]
-    pub(super) byte_offset: Whole,
-    pub(super) byte_length: Whole,
-    byte_stride: Whole,
-    count: Whole,
+    pub(super) byte_offset: JsonUint,
+    pub(super) byte_length: JsonUint,
+    byte_stride: JsonUint,
+    count: JsonUint,
     mode: Mode,
     filter: Option<Filter>,
 }
@@ -39,13 +39,14 @@ enum Mode {
 
 impl Packed {
     pub(super) fn unpack(&self, source: &[u8], budget: &Budget) -> Result<Vec<u8>> {
-        let (count, stride) = (self.count.0, self.byte_stride.0);
+        let count = self.count.0;
+        let stride = self.byte_stride.0;
         // No byte stands for over 256 elements. A greater count is false, and decoding will say so.
         budget.spend(count.min(source.len().saturating_mul(256)), stride.min(256))?;
         let indices = match (self.mode, stride) {
             (Mode::Attributes, 4..=256) if stride.is_multiple_of(4) => {
                 let mut bytes = attributes::decode(source, count, stride)?;
-                self.filter.unwrap_or(Filter::None).undo(&mut bytes, stride)?;
+                self.filter.unwrap_or(Filter::None).decode(&mut bytes, stride)?;
                 return Ok(bytes);
             }
             (Mode::Triangles, 2 | 4) => indices::triangles(source, count)?,

@@ -1,4 +1,4 @@
-//! The framing and the numbers that all meshopt codecs share.
+//! The byte stream that all meshopt codecs read: its header, varints and zigzag encoding.
 
 use crate::error::{Fault, Result, malformed, unsupported};
 
@@ -18,20 +18,20 @@ impl<'a> Stream<'a> {
     }
 
     pub(super) fn take(&mut self, length: usize) -> Result<&'a [u8]> {
-        self.0.split_off(..length).ok_or_else(cut_short)
+        self.0.split_off(..length).ok_or_else(truncated)
     }
 
     pub(super) fn take_tail(&mut self, length: usize) -> Result<&'a [u8]> {
         let start = self.0.len().checked_sub(length);
-        start.and_then(|start| self.0.split_off(start..)).ok_or_else(cut_short)
+        start.and_then(|start| self.0.split_off(start..)).ok_or_else(truncated)
     }
 
     #[inline]
     pub(super) fn byte(&mut self) -> Result<u8> {
-        self.0.split_off_first().copied().ok_or_else(cut_short)
+        self.0.split_off_first().copied().ok_or_else(truncated)
     }
 
-    /// Seven bits a byte, low ones first, for as long as the top bit is set.
+    /// An LEB128 integer: seven bits a byte, low ones first, for as long as the top bit is set.
     pub(super) fn varint(&mut self) -> Result<u32> {
         let mut value = 0;
         for shift in (0..32).step_by(7) {
@@ -57,6 +57,6 @@ pub(super) fn unzigzag(value: u32) -> u32 {
     (value >> 1) ^ (value & 1).wrapping_neg()
 }
 
-fn cut_short() -> Fault {
+fn truncated() -> Fault {
     malformed("the meshopt data is too short for its count")
 }

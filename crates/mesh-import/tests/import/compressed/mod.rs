@@ -19,7 +19,7 @@ fn cells() -> impl Iterator<Item = [u32; 3]> {
     corners.flat_map(|at| [[at, at + 1, at + SIDE], [at + 1, at + SIDE + 1, at + SIDE]])
 }
 
-/// Both codecs may start a triangle at another corner.
+/// Rotates a triangle to start at its lowest index, since both codecs may change its first corner.
 fn from_lowest(mut triangle: [u32; 3]) -> [u32; 3] {
     let lowest = (0..3).min_by_key(|&at| triangle[at]).unwrap();
     triangle.rotate_left(lowest);
@@ -34,7 +34,8 @@ fn assert_near<const N: usize>(found: [f32; N], wanted: [f32; N], tolerance: f32
 
 /// Checks every vertex, and returns each one's number in the grid.
 fn grid_numbers(mesh: &Mesh) -> Vec<u32> {
-    let (normals, uvs) = (mesh.normals.as_ref().unwrap(), mesh.uvs.as_ref().unwrap());
+    let normals = mesh.normals.as_ref().unwrap();
+    let uvs = mesh.uvs.as_ref().unwrap();
     let check = |(at, &position): (usize, &[f32; 3])| {
         let [x, y, _] = position.map(f32::round);
         assert_near(position, [x, y, (x * x + 3.0 * y) % 7.0 / 4.0], 1e-3);
@@ -127,7 +128,8 @@ fn draco_data_without_positions_or_cut_short_is_refused() {
 
 #[test]
 fn damaged_data_is_refused_or_sound() {
-    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));
+    let folder = Folder::new();
+    let mut random = fastrand::Rng::with_seed(1);
     for file in MESHOPT.into_iter().chain(DRACO) {
         let start = file.len() - parts(file).data.len();
         for at in start..file.len() {

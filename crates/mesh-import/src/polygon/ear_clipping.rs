@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 
 use glam::DVec2;
 
-use super::point_tree::PointTree;
-use super::{Tangled, turn};
+use super::kd_tree::KdTree;
+use super::{Tangled, orient2d};
 
 /// The search steps allowed for each corner, which keeps the time linear on any input.
 const STEPS_PER_CORNER: usize = 2048;
@@ -15,7 +15,8 @@ const STEPS_PER_CORNER: usize = 2048;
 pub(super) fn clip(outline: &[DVec2]) -> (Vec<[usize; 3]>, Result<(), Tangled>) {
     let mut ring = Ring::new(outline);
     // If a triangle holds any corner, it holds one that is not convex.
-    let blockers = PointTree::new(outline, (0..outline.len()).filter(|&at| ring.turn(at) <= 0.0));
+    let blockers =
+        KdTree::new(outline, (0..outline.len()).filter(|&at| ring.orientation(at) <= 0.0));
     let mut steps = outline.len().saturating_mul(STEPS_PER_CORNER);
     let mut triangles = Vec::with_capacity(outline.len() - 2);
     let mut candidates = VecDeque::new();
@@ -34,7 +35,7 @@ pub(super) fn clip(outline: &[DVec2]) -> (Vec<[usize; 3]>, Result<(), Tangled>) 
         steps -= 1;
         // A corner whose neighbours changed is in the queue again, further back. Letting it wait
         // keeps the triangles small, and with them the searches.
-        let current = ring.holds(corner) && ring.triangle(corner) == triangle;
+        let current = ring.contains(corner) && ring.triangle(corner) == triangle;
         if current && (ring.is_spike(corner) || ring.is_ear(corner, &blockers, &mut steps)) {
             triangles.push(ring.remove(corner));
             for neighbour in [triangle[0], triangle[2]] {
@@ -48,18 +49,19 @@ pub(super) fn clip(outline: &[DVec2]) -> (Vec<[usize; 3]>, Result<(), Tangled>) 
         }
     }
 
-    let left: Vec<usize> = ring.corners().collect();
+    // The rest becomes a fan, which is a single triangle if clipping ran to the end.
+    let remaining: Vec<usize> = ring.corners().collect();
     let mut outcome = Ok(());
-    for edge in left[1..].windows(2) {
-        triangles.push([left[0], edge[0], edge[1]]);
-        if turn(outline[left[0]], outline[edge[0]], outline[edge[1]]) < 0.0 {
+    for edge in remaining[1..].windows(2) {
+        triangles.push([remaining[0], edge[0], edge[1]]);
+        if orient2d(outline[remaining[0]], outline[edge[0]], outline[edge[1]]) < 0.0 {
             outcome = Err(Tangled);
         }
     }
     (triangles, outcome)
 }
 
-/// The corners that are left, linked both ways.
+/// The corners that are not yet clipped, as a circular doubly linked list.
 struct Ring<'a> {
     outline: &'a [DVec2],
     previous: Vec<usize>,
@@ -80,7 +82,7 @@ impl<'a> Ring<'a> {
         std::iter::successors(Some(self.first), |&corner| Some(self.next[corner])).take(self.len)
     }
 
-    fn holds(&self, corner: usize) -> bool {
+    fn contains(&self, corner: usize) -> bool {
         self.next[self.previous[corner]] == corner
     }
 
@@ -92,14 +94,15 @@ impl<'a> Ring<'a> {
         self.triangle(corner).map(|at| self.outline[at])
     }
 
-    fn turn(&self, corner: usize) -> f64 {
+    fn orientation(&self, corner: usize) -> f64 {
         let [a, b, c] = self.points(corner);
-        turn(a, b, c)
+        orient2d(a, b, c)
     }
 
     fn remove(&mut self, corner: usize) -> [usize; 3] {
         let [previous, _, next] = self.triangle(corner);
-        (self.next[previous], self.previous[next]) = (next, previous);
+        self.next[previous] = next;
+        self.previous[next] = previous;
         self.first = next;
         self.len -= 1;
         [previous, corner, next]
@@ -109,20 +112,20 @@ impl<'a> Ring<'a> {
     fn is_spike(&self, corner: usize) -> bool {
         let [a, b, c] = self.points(corner);
         let onward = (b - a).dot(c - b);
-        turn(a, b, c) == 0.0 && onward <= 0.0
+        orient2d(a, b, c) == 0.0 && onward <= 0.0
     }
 
-    fn is_ear(&self, corner: usize, blockers: &PointTree, steps: &mut usize) -> bool {
+    fn is_ear(&self, corner: usize, blockers: &KdTree, steps: &mut usize) -> bool {
         let triangle @ [a, b, c] = self.points(corner);
-        let inside_corner = |point| turn(a, b, point) > 0.0 && turn(b, c, point) > 0.0;
-        // An outline passes a point twice at the bridge to a hole. Such a twin is in the way only
-        // if its edges lead into the triangle.
+        let inside_corner = |point| orient2d(a, b, point) > 0.0 && orient2d(b, c, point) > 0.0;
+        // An outline passes a point twice at the bridge to a hole. Such a duplicate corner blocks
+        // the ear only if its edges lead into the triangle.
         let blocks = |other: usize| {
             let [before, point, after] = self.points(other);
             let touches = triangle.contains(&point);
             let enters = point == b && (inside_corner(before) || inside_corner(after));
-            self.holds(other) && (!touches || enters)
+            self.contains(other) && (!touches || enters)
         };
-        turn(a, b, c) > 0.0 && !blockers.any_within(triangle, &blocks, steps)
+        orient2d(a, b, c) > 0.0 && !blockers.any_within(triangle, &blocks, steps)
     }
 }

@@ -1,11 +1,11 @@
-//! Finds the points inside a triangle without looking at them all.
+//! A 2D k-d tree, with which ear clipping finds the corners inside a triangle without testing them all.
 
 use glam::DVec2;
 
-use super::turn;
+use super::orient2d;
 
-/// A k-d tree in one array: the middle of a slice is the root of that slice.
-pub(super) struct PointTree(Vec<Node>);
+/// An implicit tree in one array: the middle of a slice is the root of that slice.
+pub(super) struct KdTree(Vec<Node>);
 
 struct Node {
     index: usize,
@@ -14,27 +14,32 @@ struct Node {
     bounds: [DVec2; 2],
 }
 
-impl PointTree {
+impl KdTree {
     pub(super) fn new(points: &[DVec2], chosen: impl Iterator<Item = usize>) -> Self {
         let node = |index| Node { index, point: points[index], bounds: [points[index]; 2] };
         let mut nodes: Vec<Node> = chosen.map(node).collect();
-        arrange(&mut nodes);
+        build(&mut nodes);
         Self(nodes)
     }
 
     /// Whether `test` holds for the index of any point in or on an anticlockwise triangle.
-    /// Each node visited costs a step, and the answer is yes once they run out.
+    /// Each node visited costs a step, and the result is `true` once `steps` runs out.
     pub(super) fn any_within(
         &self,
         triangle: [DVec2; 3],
         test: &impl Fn(usize) -> bool,
         steps: &mut usize,
     ) -> bool {
-        search(&self.0, &Region { triangle, bounds: bounds(triangle.into_iter()) }, test, steps)
+        search(
+            &self.0,
+            &TriangleQuery { triangle, bounds: bounds(triangle.into_iter()) },
+            test,
+            steps,
+        )
     }
 }
 
-fn arrange(nodes: &mut [Node]) {
+fn build(nodes: &mut [Node]) {
     if nodes.len() < 2 {
         return;
     }
@@ -44,13 +49,13 @@ fn arrange(nodes: &mut [Node]) {
     let (low, root, high) = nodes
         .select_nth_unstable_by(nodes.len() / 2, |a, b| a.point[axis].total_cmp(&b.point[axis]));
     root.bounds = bounds;
-    arrange(low);
-    arrange(high);
+    build(low);
+    build(high);
 }
 
 fn search(
     nodes: &[Node],
-    region: &Region,
+    query: &TriangleQuery,
     test: &impl Fn(usize) -> bool,
     steps: &mut usize,
 ) -> bool {
@@ -60,24 +65,26 @@ fn search(
         return true;
     }
     *steps -= 1;
-    region.meets(root.bounds)
-        && (region.meets([root.point; 2]) && test(root.index)
-            || search(&nodes[..middle], region, test, steps)
-            || search(&nodes[middle + 1..], region, test, steps))
+    query.overlaps(root.bounds)
+        && (query.overlaps([root.point; 2]) && test(root.index)
+            || search(&nodes[..middle], query, test, steps)
+            || search(&nodes[middle + 1..], query, test, steps))
 }
 
-struct Region {
+struct TriangleQuery {
     triangle: [DVec2; 3],
     bounds: [DVec2; 2],
 }
 
-impl Region {
-    fn meets(&self, [min, max]: [DVec2; 2]) -> bool {
-        let ([a, b, c], [low, high]) = (self.triangle, self.bounds);
+impl TriangleQuery {
+    /// A separating axis test of the triangle against a box.
+    fn overlaps(&self, [min, max]: [DVec2; 2]) -> bool {
+        let [a, b, c] = self.triangle;
+        let [low, high] = self.bounds;
         let reaches_left_of = |from: DVec2, to: DVec2| {
             let x = if to.y > from.y { min.x } else { max.x };
             let y = if to.x > from.x { max.y } else { min.y };
-            turn(from, to, DVec2::new(x, y)) >= 0.0
+            orient2d(from, to, DVec2::new(x, y)) >= 0.0
         };
         min.cmple(high).all()
             && low.cmple(max).all()

@@ -7,7 +7,7 @@ use crate::error::{Fault, Result};
 use crate::text::{self, Lexer};
 use crate::{AlphaMode, Material, Sampler, Wrap};
 
-/// What follows one `newmtl`.
+/// A material as the statements after one `newmtl` define it.
 pub(super) struct Definition {
     pub(super) material: Material,
     pub(super) map: Option<TextureMap>,
@@ -17,14 +17,15 @@ pub(super) struct Definition {
 
 /// A `map_Kd` statement.
 pub(super) struct TextureMap {
-    /// The image, from the library's folder.
+    /// The image's path, relative to the library's folder.
     pub(super) path: String,
     pub(super) sampler: Sampler,
-    /// Whether it moves or scales the texture coordinates.
+    /// Whether the statement moves or scales the texture coordinates.
     pub(super) is_transformed: bool,
 }
 
-/// The definitions of the materials that have `numbers`, and the first statement that was skipped as broken.
+/// Reads the definitions of the materials named in `numbers`. Also returns the fault of the first
+/// statement that was skipped as broken.
 pub(super) fn read(
     bytes: &[u8],
     numbers: &HashMap<Vec<u8>, usize>,
@@ -32,7 +33,8 @@ pub(super) fn read(
     let text = text::decode(bytes);
     let mut lexer = Lexer::new(&text);
     let mut definitions = HashMap::default();
-    let (mut current, mut first_fault) = (None, None);
+    let mut current = None;
+    let mut first_fault = None;
     while lexer.seek_word() {
         if lexer.take("newmtl") {
             current = numbers.get(&lexer.name());
@@ -48,7 +50,7 @@ pub(super) fn read(
 }
 
 impl Default for Definition {
-    /// What MTL makes of a material that states nothing.
+    /// MTL's defaults, for a material with no statements.
     fn default() -> Self {
         Self { material: Material::new([0.8, 0.8, 0.8, 1.0]), map: None, has_pr: false }
     }
@@ -83,11 +85,12 @@ impl Definition {
 
 impl TextureMap {
     fn read(lexer: &mut Lexer<'_>) -> Self {
-        let (mut sampler, mut is_transformed) = (Sampler::default(), false);
+        let mut sampler = Sampler::default();
+        let mut is_transformed = false;
         while lexer.has_word() && lexer.rest().starts_with(b"-") {
             let option = lexer.word();
             let numbers: Vec<_> = std::iter::from_fn(|| lexer.number().ok()).collect();
-            // The last of three is for solid textures.
+            // A third number applies only to 3D textures.
             let any_but = |neutral: f64| numbers.iter().take(2).any(|&number| number != neutral);
             match option {
                 b"-o" => is_transformed |= any_but(0.0),
