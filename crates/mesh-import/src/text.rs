@@ -279,13 +279,24 @@ fn after_continuation(rest: &[u8]) -> Option<&[u8]> {
 fn starts_statement(line: &[u8]) -> bool {
     const OBJ: &str = "v vt vn vp f fo l p g o s mg usemtl mtllib usemap maplib cstype deg curv \
                        curv2 surf parm trim hole end";
-    const MTL: &str = "newmtl Ka Kd Ks Ke Ns Ni d Tr Tf illum Pr Pm map_Ka map_Kd map_Ks map_Ke \
-                       map_Ns map_d map_bump bump norm";
+    const MTL: &str =
+        "newmtl Ka Kd Ks Ke Ns Ni d Tr Tf illum sharpness Pr Pm Ps Pc Pcr aniso anisor";
     const PLY_AND_STL: &str = "element property comment end_header facet endsolid";
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
     let word = line.split(u8::is_ascii_whitespace).next().unwrap_or_default();
     let mut keywords = [OBJ, MTL, PLY_AND_STL].into_iter().flat_map(|list| list.split(' '));
     word.first().is_some_and(u8::is_ascii_alphabetic)
-        && keywords.any(|keyword| word.eq_ignore_ascii_case(keyword.as_bytes()))
+        && (is_map_statement(line)
+            || keywords.any(|keyword| word.eq_ignore_ascii_case(keyword.as_bytes())))
+}
+
+/// Whether `line` starts with one of MTL's statements that name an image.
+pub(crate) fn is_map_statement(line: &[u8]) -> bool {
+    let word = line.split(u8::is_ascii_whitespace).next().unwrap_or_default();
+    let is = |keyword: &&str| word.eq_ignore_ascii_case(keyword.as_bytes());
+    // A file called `map_1.png` on a continued line is not one.
+    word.get(..4).is_some_and(|start| start.eq_ignore_ascii_case(b"map_")) && !word.contains(&b'.')
+        || ["bump", "decal", "disp", "norm", "refl"].iter().any(is)
 }
 
 fn skip_blanks(text: &[u8]) -> &[u8] {

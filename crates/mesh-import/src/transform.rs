@@ -73,7 +73,8 @@ pub(crate) fn normal_matrix(transform: DAffine3) -> DMat3 {
     let DMat3 { x_axis: x, y_axis: y, z_axis: z } = transform.matrix3;
     let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
     let divisor = longest_column(cofactors).max(f64::MIN_POSITIVE);
-    cofactors / divisor.copysign(transform.matrix3.determinant())
+    // A flattened object is not mirrored, even if its determinant is -0.
+    cofactors / if transform.matrix3.determinant() < 0.0 { -divisor } else { divisor }
 }
 
 /// The length of the longest column that is not NaN. `DVec3::max_element` may return a NaN.

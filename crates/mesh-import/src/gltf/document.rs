@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::ffi::CString;
 
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::{draco, in_element, meshopt};
@@ -35,17 +36,25 @@ pub(super) struct Document<'a> {
 }
 
 /// An array whose items are parsed only when they are used, so that a flaw in one spoils nothing else.
+/// Anything but an array reads as an empty one.
 #[derive(Default, Deserialize)]
-pub(super) struct Unparsed<'a>(#[serde(borrow)] Option<Vec<&'a RawValue>>);
+#[serde(from = "&'a RawValue", bound = "'de: 'a")]
+pub(super) struct Unparsed<'a>(Vec<&'a RawValue>);
+
+impl<'a> From<&'a RawValue> for Unparsed<'a> {
+    fn from(json: &'a RawValue) -> Self {
+        Self(serde_json::from_str(json.get()).unwrap_or_default())
+    }
+}
 
 impl<'a> Unparsed<'a> {
-    pub(super) fn indices(&self) -> impl Iterator<Item = JsonUint> + use<> {
-        (0..self.0.as_ref().map_or(0, Vec::len)).map(JsonUint)
+    pub(super) fn indices(&self) -> impl ExactSizeIterator<Item = JsonUint> + use<> {
+        (0..self.0.len()).map(JsonUint)
     }
 
     /// The item with this index, given that the document calls the array `array`.
     pub(super) fn parse<T: Deserialize<'a>>(&self, index: JsonUint, array: &str) -> Result<T> {
-        let item: &'a RawValue = index.find(self.0.as_deref().unwrap_or_default(), array)?;
+        let item: &'a RawValue = index.find(&self.0, array)?;
         serde_json::from_str(item.get()).map_err(|error| {
             // serde's line and column count from the start of the item, so they would mislead.
             let message = error.to_string();
@@ -53,6 +62,13 @@ impl<'a> Unparsed<'a> {
             in_element(array, index.0)(malformed(sanitize(cause)))
         })
     }
+}
+
+/// Deserializes a value that the geometry does not need, and gives `None` if it is flawed.
+pub(super) fn or_none<'de, T: DeserializeOwned, D: Deserializer<'de>>(
+    json: D,
+) -> std::result::Result<Option<T>, D::Error> {
+    Ok(serde_json::from_str(Box::<RawValue>::deserialize(json)?.get()).ok())
 }
 
 /// A name, which is empty if the file has something other than a string there.

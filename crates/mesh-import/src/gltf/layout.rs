@@ -127,7 +127,7 @@ impl<'a> Planner<'a> {
         let mappings: BTreeSet<_> = own().map(|primitive| primitive.mapping).collect();
         // Each morph target, and each set of joints, is another pass over the vertices.
         let joint_sets = first.attributes.keys().filter(|name| name.starts_with("JOINTS_")).count();
-        let passes = posed.pose.morph_count(first) + posed.pose.skin.map_or(0, |_| 3 * joint_sets);
+        let passes = posed.pose.morph_count(first) + posed.pose.skin.map_or(0, |_| joint_sets);
         block.vertex_bytes = (1 + passes).saturating_mul(VERTEX_BYTES + mappings.len() * UV_BYTES);
         let Some(&AccessorData { count: vertices, .. }) = block.positions.as_ref() else {
             return Ok(());

@@ -2,18 +2,40 @@
 
 use serde::Deserialize;
 
-use super::document::{Document, Name};
+use super::document::{Document, JsonUint, Name, or_none};
 use super::uv_mapping::{TextureInfo, UvMapping};
-use crate::error::Fault;
-use crate::{AlphaMode, Material, Warning};
+use crate::budget::Budget;
+use crate::error::{Fault, Result};
+use crate::{AlphaMode, Material, Scene, Warning};
 
-/// A broken material becomes the default one, so that the others keep their indices.
-pub(super) fn parse(document: &Document<'_>, warnings: &mut Vec<Warning>) -> Vec<Source> {
-    let parse = |index| {
-        let material = document.materials.parse(index, "materials");
-        material.inspect_err(|fault| warn_of_material(warnings, fault)).unwrap_or_default()
-    };
-    document.materials.indices().map(parse).collect()
+/// How the materials use textures. Each has an item in both lists.
+#[derive(Default)]
+pub(super) struct TextureUses {
+    pub(super) uv_mappings: Vec<UvMapping>,
+    pub(super) base_color_textures: Vec<Option<JsonUint>>,
+}
+
+/// Gives `scene` its materials, without their textures. A broken one becomes the default material,
+/// so that the others keep their indices.
+pub(super) fn read(
+    document: &Document<'_>,
+    budget: &Budget,
+    scene: &mut Scene,
+) -> Result<TextureUses> {
+    let indices = document.materials.indices();
+    budget.spend(indices.len(), size_of::<(Material, UvMapping, Option<JsonUint>)>())?;
+    scene.materials.reserve_exact(indices.len());
+    let mut uses = TextureUses::default();
+    for index in indices {
+        let source = document.materials.parse(index, "materials");
+        let source: Source = source
+            .inspect_err(|fault| warn_of_material(&mut scene.warnings, fault))
+            .unwrap_or_default();
+        scene.materials.push(source.material());
+        uses.uv_mappings.push(source.uv_mapping());
+        uses.base_color_textures.push(source.base_color_texture().and_then(|info| info.index));
+    }
+    Ok(uses)
 }
 
 /// Warns of a fault in a material, unless an earlier material has a warning already.
@@ -26,12 +48,15 @@ pub(super) fn warn_of_material(warnings: &mut Vec<Warning>, fault: &Fault) {
 /// A material as the JSON has it.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Source {
+struct Source {
     name: Name,
     pbr_metallic_roughness: MetallicRoughness,
     emissive_factor: Option<[f32; 3]>,
+    #[serde(default, deserialize_with = "or_none")]
     emissive_texture: Option<TextureInfo>,
+    #[serde(default, deserialize_with = "or_none")]
     normal_texture: Option<TextureInfo>,
+    #[serde(default, deserialize_with = "or_none")]
     occlusion_texture: Option<TextureInfo>,
     alpha_mode: Option<Mode>,
     alpha_cutoff: Option<f32>,
@@ -44,6 +69,7 @@ pub(super) struct Source {
 struct MetallicRoughness {
     base_color_factor: Option<[f32; 4]>,
     base_color_texture: Option<TextureInfo>,
+    #[serde(default, deserialize_with = "or_none")]
     metallic_roughness_texture: Option<TextureInfo>,
     metallic_factor: Option<f32>,
     roughness_factor: Option<f32>,
@@ -80,14 +106,14 @@ struct Emission {
 }
 
 impl Source {
-    pub(super) fn base_color_texture(&self) -> Option<&TextureInfo> {
+    fn base_color_texture(&self) -> Option<&TextureInfo> {
         let diffuse = self.extensions.specular_glossiness.diffuse_texture.as_ref();
         self.pbr_metallic_roughness.base_color_texture.as_ref().or(diffuse)
     }
 
     /// The UV mapping of the base colour texture, or else of another texture: quantized coordinates
     /// need the transform, which every texture of the material then has.
-    pub(super) fn uv_mapping(&self) -> UvMapping {
+    fn uv_mapping(&self) -> UvMapping {
         let others = [
             &self.pbr_metallic_roughness.metallic_roughness_texture,
             &self.normal_texture,
@@ -99,7 +125,7 @@ impl Source {
         own.or_else(|| others.find(|mapping| mapping.set == 0)).unwrap_or_default()
     }
 
-    pub(super) fn material(&self) -> Material {
+    fn material(&self) -> Material {
         let factors = &self.pbr_metallic_roughness;
         let diffuse = self.extensions.specular_glossiness.diffuse_factor;
         let strength = self.extensions.emission.emissive_strength.unwrap_or(1.0);

@@ -38,13 +38,12 @@ pub(crate) fn read(bytes: &[u8], linked: &LinkedFiles<'_>, options: &Options) ->
     requirements::check_extensions(&document.extensions_required, &mut scene.warnings)?;
 
     let buffers = Buffers::new(&document, chunks.and_then(|chunks| chunks.binary), linked);
-    let materials = materials::parse(&document, &mut scene.warnings);
-    scene.materials = materials.iter().map(materials::Source::material).collect();
-    let mappings: Vec<_> = materials.iter().map(materials::Source::uv_mapping).collect();
+    let uses = materials::read(&document, linked.budget, &mut scene)?;
     let objects = Objects::plan(&buffers, &mut scene.warnings)?;
-    scene.meshes = meshes::read(&buffers, &objects, &mappings, options, &mut scene.warnings)?;
+    scene.meshes =
+        meshes::read(&buffers, &objects, &uses.uv_mappings, options, &mut scene.warnings)?;
     objects.place(options, &mut scene)?;
-    textures::read(&buffers, &materials, options, &mut scene);
+    textures::read(&buffers, &uses.base_color_textures, options, &mut scene);
 
     let vertices = scene.meshes.iter().map(|mesh| mesh.positions.len()).sum();
     if vertices > 0 && scene.meshes.iter().all(|mesh| mesh.triangles.is_empty()) {

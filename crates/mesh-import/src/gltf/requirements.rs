@@ -22,7 +22,7 @@ const UNREAD_TOPICS: &str = "material texture image light technique animation au
 const HARMLESS_TOPICS: &str = "node_selectability node_hoverability interactivity physics \
     rigid_bodies implicit_shapes collision collider structural_metadata feature_metadata \
     mesh_features instance_features mesh_manifold primitive_outline ngon_encoding lod packing \
-    articulations stk_metadata blend camera environment single_root springBone node_constraint vrm";
+    articulations stk_metadata blend camera environment single_root springBone node_constraint vrm VRM";
 
 pub(super) fn check_version(asset: &Asset) -> Result<()> {
     let fault = match (&asset.version, &asset.min_version) {
@@ -42,7 +42,7 @@ pub(super) fn check_version(asset: &Asset) -> Result<()> {
 /// it could give the wrong triangles.
 pub(super) fn check_extensions(required: &[String], warnings: &mut Vec<Warning>) -> Result<()> {
     for name in required {
-        let topic = name.split_once('_').map_or("", |(_vendor, topic)| topic);
+        let topic = name.split_once('_').map_or(&**name, |(_vendor, topic)| topic);
         let is_among = |topics: &str| topics.split(' ').any(|known| topic.starts_with(known));
         if SUPPORTED_EXTENSIONS.contains(&name.as_str()) || is_among(UNREAD_TOPICS) {
             continue;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::buffers::{Buffers, local_path, read_uri};
 use super::document::{JsonUint, Name};
-use super::{in_element, materials};
+use super::in_element;
 use crate::error::{Result, malformed};
 use crate::{Filter, Image, Options, Sampler, Scene, Texture, Warning, Wrap};
 
@@ -49,7 +49,7 @@ struct SamplerSource {
 /// Gives the materials of `scene` their textures, if `options` asks for them.
 pub(super) fn read(
     buffers: &Buffers<'_>,
-    sources: &[materials::Source],
+    base_color_textures: &[Option<JsonUint>],
     options: &Options,
     scene: &mut Scene,
 ) {
@@ -63,8 +63,8 @@ pub(super) fn read(
 
     let mut reader = Reader { buffers, images: &mut scene.images, image_numbers: BTreeMap::new() };
     let mut textures = BTreeMap::new();
-    for (material, source) in scene.materials.iter_mut().zip(sources) {
-        let Some(index) = source.base_color_texture().and_then(|info| info.index) else { continue };
+    for (material, &index) in scene.materials.iter_mut().zip(base_color_textures) {
+        let Some(index) = index else { continue };
         match textures.entry(index).or_insert_with(|| reader.texture(index)) {
             Ok(texture) => material.base_color_texture = Some(*texture),
             Err(reason) => {

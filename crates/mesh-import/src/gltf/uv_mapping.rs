@@ -3,12 +3,14 @@
 use glam::{DAffine2, DVec2};
 use serde::Deserialize;
 
-use super::document::JsonUint;
+use super::document::{JsonUint, or_none};
 
 /// A material's reference to a texture.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct TextureInfo {
+    /// Some exporters write -1 for no texture.
+    #[serde(default, deserialize_with = "or_none")]
     pub(super) index: Option<JsonUint>,
     tex_coord: Option<JsonUint>,
     #[serde(default)]

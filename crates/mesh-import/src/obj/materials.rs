@@ -35,18 +35,22 @@ impl Materials {
     }
 
     /// Gives `scene` its materials and their images.
-    pub(super) fn load(self, linked: &LinkedFiles<'_>, options: &Options, scene: &mut Scene) {
+    pub(super) fn load(
+        self,
+        linked: &LinkedFiles<'_>,
+        options: &Options,
+        scene: &mut Scene,
+    ) -> Result<()> {
         let mut names: Vec<_> = self.numbers.iter().collect();
         names.sort_unstable_by_key(|&(_, number)| number);
-        let mut definitions = self.read_libraries(linked, &mut scene.warnings);
+        let mut definitions = self.read_libraries(linked, &mut scene.warnings)?;
         let mut images = HashMap::default();
         for (name, number) in names {
             let (folder, definition) = definitions.remove(number).unwrap_or_default();
             let Definition { mut material, map, .. } = definition;
             material.name = text::to_string(name);
             if let Some(map) = map {
-                let path = if map.is_absolute() { "" } else { folder }.to_owned() + &map.path;
-                linked.record_link(&path);
+                let path = map.path_from(folder);
                 let read = || read_texture(&map, path, linked, &mut images, &mut scene.images);
                 match options.textures.then(read).transpose() {
                     Ok(texture) => material.base_color_texture = texture,
@@ -58,6 +62,7 @@ impl Materials {
             }
             scene.materials.push(material);
         }
+        Ok(())
     }
 
     /// For each material, the folder of the first library that defines it, and that definition.
@@ -65,33 +70,40 @@ impl Materials {
         &self,
         linked: &LinkedFiles<'_>,
         warnings: &mut Vec<Warning>,
-    ) -> HashMap<usize, (&str, Definition)> {
+    ) -> Result<HashMap<usize, (&str, Definition)>> {
         let mut definitions = HashMap::default();
         let mut names_seen = HashSet::default();
         let mut files_seen = HashSet::default();
         for name in &self.libraries {
             linked.record_link(name);
-            if self.numbers.is_empty() || !names_seen.insert(name) {
+            if !names_seen.insert(name) {
                 continue;
             }
             let fault = match linked.read(name, usize::MAX) {
                 Err(fault) => Some(fault),
                 Ok(bytes) if files_seen.insert(Rc::as_ptr(&bytes)) => {
                     let folder = name.trim_end_matches(|letter| !matches!(letter, '/' | '\\'));
-                    let (defined, fault) = mtl::read(&bytes, &self.numbers);
-                    for (number, definition) in defined {
+                    let library = mtl::read(&bytes, &self.numbers);
+                    for map in &library.maps {
+                        // The folder may be long, and each path has a copy, here and in the result.
+                        let path = map.path_from(folder);
+                        linked.budget.spend(path.len(), 2)?;
+                        linked.record_link(&path);
+                    }
+                    for (number, definition) in library.definitions {
                         definitions.entry(number).or_insert((folder, definition));
                     }
-                    fault
+                    library.first_fault
                 }
                 Ok(_) => None,
             };
-            let reason = fault.map(|fault| fault.to_string());
+            // A library matters to the scene only if some material is used.
+            let reason = fault.filter(|_| !self.numbers.is_empty()).map(|fault| fault.to_string());
             warnings.extend(
                 reason.map(|reason| Warning::MaterialLibrary { name: name.clone(), reason }),
             );
         }
-        definitions
+        Ok(definitions)
     }
 }
 

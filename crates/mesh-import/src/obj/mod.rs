@@ -64,6 +64,7 @@ impl<'a> Reader<'a> {
                 self.start_group(budget)?;
             }
             b"mtllib" => self.materials.add_library(&text::to_string(&lexer.name())),
+            [b'/', b'/', ..] => lexer.skip_line(),
             keyword if is_keyword(keyword) => {
                 self.unknown_count += 1;
                 self.first_unknown.get_or_insert((keyword, lexer.offset()));
@@ -158,7 +159,7 @@ impl<'a> Reader<'a> {
             }
         }
         let mut scene = self.mesh.into_scene(linked.budget, warnings)?;
-        self.materials.load(linked, options, &mut scene);
+        self.materials.load(linked, options, &mut scene)?;
         Ok(scene)
     }
 }
@@ -174,7 +175,7 @@ fn one_based(number: i64, count: usize) -> Option<u32> {
 fn is_keyword(word: &[u8]) -> bool {
     let is_letter = |byte: &u8| byte.is_ascii_alphabetic() || *byte == b'_';
     let (start, rest) = word.split_at(word.len().min(3));
-    start.iter().all(is_letter) && rest.iter().all(|byte| is_letter(byte) || byte.is_ascii_digit())
+    start.iter().all(is_letter) && rest.iter().all(u8::is_ascii_graphic)
 }
 
 fn not_a_statement(keyword: &[u8]) -> Fault {

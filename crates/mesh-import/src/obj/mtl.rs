@@ -15,38 +15,53 @@ pub(super) struct Definition {
     has_pr: bool,
 }
 
-/// A `map_Kd` statement.
+/// A statement that names an image, such as `map_Kd`.
+#[derive(Clone)]
 pub(super) struct TextureMap {
     /// The image's path, relative to the library's folder.
-    pub(super) path: String,
+    path: String,
     pub(super) sampler: Sampler,
     /// Whether the statement moves or scales the texture coordinates.
     pub(super) is_transformed: bool,
 }
 
-/// Reads the definitions of the materials named in `numbers`. Also returns the fault of the first
-/// statement that was skipped as broken.
-pub(super) fn read(
-    bytes: &[u8],
-    numbers: &HashMap<Vec<u8>, usize>,
-) -> (HashMap<usize, Definition>, Option<Fault>) {
+/// What one MTL file holds.
+#[derive(Default)]
+pub(super) struct Library {
+    /// The definitions of the materials that the OBJ file uses, by their numbers.
+    pub(super) definitions: HashMap<usize, Definition>,
+    /// Every image that any material names, for any purpose.
+    pub(super) maps: Vec<TextureMap>,
+    /// The fault of the first statement that was skipped as broken.
+    pub(super) first_fault: Option<Fault>,
+}
+
+/// Reads a library, given the numbers of the materials that are used.
+pub(super) fn read(bytes: &[u8], numbers: &HashMap<Vec<u8>, usize>) -> Library {
     let text = text::decode(bytes);
     let mut lexer = Lexer::new(&text);
-    let mut definitions = HashMap::default();
+    let mut library = Library::default();
     let mut current = None;
-    let mut first_fault = None;
     while lexer.seek_word() {
+        let definition = current.and_then(|number| library.definitions.get_mut(number));
         if lexer.take("newmtl") {
             current = numbers.get(&lexer.name());
-            definitions.extend(current.map(|&number| (number, Definition::default())));
-        } else if let Some(definition) = current.and_then(|number| definitions.get_mut(number))
+            library.definitions.extend(current.map(|&number| (number, Definition::default())));
+        } else if text::is_map_statement(lexer.rest()) {
+            let is_base_color = lexer.word().eq_ignore_ascii_case(b"map_Kd");
+            let map = Some(TextureMap::read(&mut lexer)).filter(|map| !map.path.is_empty());
+            if let Some(definition) = definition.filter(|_| is_base_color) {
+                definition.map.clone_from(&map);
+            }
+            library.maps.extend(map);
+        } else if let Some(definition) = definition
             && let Err(fault) = definition.read_property(&mut lexer)
         {
-            first_fault.get_or_insert_with(|| fault.at(lexer.place()));
+            library.first_fault.get_or_insert_with(|| fault.at(lexer.place()));
         }
         lexer.skip_statement();
     }
-    (definitions, first_fault)
+    library
 }
 
 impl Default for Definition {
@@ -76,8 +91,6 @@ impl Definition {
         } else if lexer.take("Ns") && !self.has_pr {
             // A Phong exponent of 2 / a^2 - 2 is like a microfacet width a, the roughness squared.
             material.roughness = (2.0 / (lexer.number()?.max(0.0) + 2.0)).sqrt().sqrt() as f32;
-        } else if lexer.take("map_Kd") {
-            self.map = Some(TextureMap::read(lexer)).filter(|map| !map.path.is_empty());
         }
         Ok(())
     }
@@ -104,8 +117,10 @@ impl TextureMap {
         Self { path, sampler, is_transformed }
     }
 
-    pub(super) fn is_absolute(&self) -> bool {
-        matches!(self.path.as_bytes(), [b'/' | b'\\', ..] | [_, b':', ..])
+    /// The image's path from the mesh's folder, given the library's.
+    pub(super) fn path_from(&self, folder: &str) -> String {
+        let is_absolute = matches!(self.path.as_bytes(), [b'/' | b'\\', ..] | [_, b':', ..]);
+        [if is_absolute { "" } else { folder }, &self.path].concat()
     }
 }
 

@@ -109,3 +109,18 @@ fn meshes_take_only_their_own_vertices_from_a_large_shared_accessor() {
     assert_eq!(mesh.normals.as_ref().unwrap().values, mesh.positions);
     assert_eq!(mesh.triangles, [[2, 0, 1]]);
 }
+
+#[test]
+fn materials_and_the_paths_of_their_images_count_too() {
+    let folder = Folder::new();
+    let small = options(|it| it.memory_limit = Some(1 << 20));
+    folder.write("a.mtl", "newmtl a\nmap_Kd a.png\n".repeat(1000));
+    let long_path = format!("mtllib {}a.mtl\nv 0 0 0\nusemtl a\nf 1 1 1\n", "./".repeat(1000));
+    let mut sample = Sample::triangle();
+    sample.json["materials"] = vec![json!({}); 10_000].into();
+    for (name, text) in [("a.obj", long_path), ("a.gltf", sample.gltf())] {
+        let error = folder.import_with(name, &text, &small).unwrap_err();
+        assert!(matches!(error.cause, Cause::TooLarge { .. }), "{error}");
+        folder.import(name, text).unwrap();
+    }
+}

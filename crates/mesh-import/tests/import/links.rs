@@ -112,11 +112,14 @@ fn every_linked_file_is_listed_even_if_it_is_not_read() {
         json!([{ "uri": "bark.png" }, { "uri": "data:," }, { "bufferView": 0 }]);
     folder.write("up/a.gltf", sample.linking("own"));
     folder.write("up/a.obj", "mtllib below/a.mtl\nv 0 0 0\nusemtl a\nf 1 1 1\n");
-    folder.write("up/below/a.mtl", "newmtl a\nmap_Kd bark.png\n");
+    folder.write(
+        "up/below/a.mtl",
+        "newmtl a\nmap_Kd bark.png\nbump -bm 2 n.png\nnewmtl b\nmap_d d.png",
+    );
     let up = folder.path().join("up");
     for (name, wanted) in [
         ("a.gltf", &["bark.png", "dance 1.bin", "own"][..]),
-        ("a.obj", &["below/a.mtl", "below/bark.png"]),
+        ("a.obj", &["below/a.mtl", "below/bark.png", "below/d.png", "below/n.png"]),
     ] {
         let (_, links) = import_with_links(up.join(name), &Options::default()).unwrap();
         assert_eq!(links, wanted.iter().map(|name| up.join(name)).collect::<Vec<_>>());

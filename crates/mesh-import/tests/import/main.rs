@@ -8,6 +8,7 @@ mod gltf;
 mod gltf_nodes;
 mod gltf_poses;
 mod gltf_sample;
+mod lenient;
 mod limits;
 mod links;
 mod materials;
