@@ -4,6 +4,7 @@ mod examples;
 mod fuzz;
 mod lint;
 mod mesa;
+mod opengl;
 mod package;
 mod process;
 mod readers;

@@ -1,7 +1,7 @@
 //! `cargo xtask test`.
 
 use crate::process::{Result, cargo, fail, run};
-use crate::{examples, mesa, readers};
+use crate::{examples, mesa, opengl, readers};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -10,7 +10,7 @@ use std::process::Command;
 const DATA: &str = "BOXWOOD_DATA";
 
 /// Not OpenGL: wgpu has one lock on its context, and panics when a thread has waited too long for
-/// it. So `on_opengl` runs one test at a time.
+/// it. So `opengl.rs` gives each test a process of its own.
 const BACKENDS: &str = "vulkan,metal,dx12";
 
 /// Runs every test. `arguments` go to the test programs, as a filter for instance.
@@ -39,20 +39,9 @@ pub(crate) fn all(arguments: &[OsString], with_others: bool) -> Result {
     if with_others {
         readers::test(&programs(), data)?;
         examples::run_all(&programs())?;
-        on_opengl(arguments)?;
+        opengl::run_tests(arguments)?;
     }
     Ok(())
-}
-
-/// Runs the test programs that use a GPU again, on OpenGL.
-fn on_opengl(arguments: &[OsString]) -> Result {
-    const CPU_ONLY: [&str; 5] = ["blobs", "building", "fast_math", "proximity", "translators"];
-    let mut test = cargo(
-        "test --workspace --all-features --no-fail-fast --test promises --test draws --test program \
-         -- --test-threads 1",
-    );
-    test.args(CPU_ONLY.map(|module| format!("--skip={module}::")));
-    run(test.args(arguments).env("WGPU_BACKEND", "gl"))
 }
 
 /// Building the tests also builds the program, into the folder that this one runs from.

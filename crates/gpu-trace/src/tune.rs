@@ -99,7 +99,7 @@ impl Tracer {
             for first in (0..count).step_by(batch as usize) {
                 let time =
                     self.time(buffers, first..count.min(first + batch), query, passes).await?;
-                total = total + time;
+                total += time;
                 longest = longest.max(time);
             }
             fastest = fastest.min(total.as_secs_f64() / passes as f64);

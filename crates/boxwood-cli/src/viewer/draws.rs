@@ -110,7 +110,7 @@ impl Draws {
                 let middle =
                     Affine3A::from_cols_array_2d(&object.transform).transform_point3(middle);
                 draw.object = number;
-                draw.pipeline = draw.pipeline + 2 * u32::from(controls.instancing);
+                draw.pipeline += 2 * u32::from(controls.instancing);
                 list.push(draw.at_depth(middle.distance(eye).min(f32::MAX)))?;
             }
         }

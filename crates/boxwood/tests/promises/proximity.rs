@@ -244,8 +244,8 @@ fn a_visitor_can_order_prune_and_stop_the_walk() {
         let highest =
             triangles.iter().flat_map(|each| each.corners).map(|at| at.y).fold(f64::MIN, f64::max);
         assert!((f64::from(whole.height) - highest).abs() < 1e-5 && stopped.seen == 1);
-        seen = seen + whole.seen;
-        all = all + triangles.len();
+        seen += whole.seen;
+        all += triangles.len();
     }
     assert!(4 * seen < all, "{seen} of {all}");
 }

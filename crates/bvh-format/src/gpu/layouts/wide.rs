@@ -63,7 +63,7 @@ pub(in super::super) fn convert(blob: &Blob<'_>, format: LeafFormat) -> Wide {
     if let Some(tree) = blob.top_level() {
         let (root, stack) = Collapse { wide: &mut wide, tree, mesh: None }.run();
         wide.top = root;
-        wide.stack = wide.stack + stack;
+        wide.stack += stack;
     }
     wide
 }
