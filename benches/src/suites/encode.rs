@@ -2,6 +2,9 @@
 //!
 //! The list is sorted beforehand, and nothing is uploaded: neither the objects nor the instances.
 
+#[path = "../../../crates/boxwood/examples/common/descriptors.rs"]
+mod descriptors;
+
 use super::Run;
 use crate::gpu::Gpu;
 use crate::report::{Report, Table};
@@ -23,17 +26,8 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
         return Ok(());
     };
     println!("\nencode, on {}", gpu.name);
-    let target = gpu.device.create_texture(&wgpu::TextureDescriptor {
-        label: None,
-        size: Default::default(),
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: FORMAT,
-        usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
-    });
+    let usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
+    let target = gpu.device.create_texture(&descriptors::texture([1, 1], FORMAT, usage));
     let view = &target.create_view(&Default::default());
     let color_attachments = &[Some(wgpu::RenderPassColorAttachment {
         view,
@@ -216,28 +210,10 @@ fn tables(gpu: &Gpu, source: &boxwood::Scene, instanced: bool) -> WgpuTables {
         attributes,
     })];
     for blend in [None, Some(wgpu::BlendState::ALPHA_BLENDING)] {
-        let targets = &[Some(wgpu::ColorTargetState { blend, ..FORMAT.into() })];
-        tables.pipelines.push(device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: None,
-            layout: Some(&layout),
-            vertex: wgpu::VertexState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                buffers,
-            },
-            fragment: Some(wgpu::FragmentState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                targets,
-            }),
-            primitive: Default::default(),
-            depth_stencil: None,
-            multisample: Default::default(),
-            multiview_mask: None,
-            cache: None,
-        }));
+        let target = wgpu::ColorTargetState { blend, ..FORMAT.into() };
+        tables
+            .pipelines
+            .push(descriptors::render_pipeline(device, module, &layout, buffers, target));
     }
     tables
 }

@@ -63,7 +63,7 @@ fn leaf_texture(gpu: &Gpu) -> Group {
     let usage = wgpu::TextureUsages::TEXTURE_BINDING;
     let texture = gpu.device.create_texture_with_data(
         &gpu.queue,
-        &common::texture([SIDE; 2], format, usage),
+        &common::descriptors::texture([SIDE; 2], format, usage),
         Default::default(),
         &texels.collect::<Vec<u8>>(),
     );

@@ -7,7 +7,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let bytes = std::fs::read(path)?;
     let blob = Blob::open(&bytes)?;
     for (index, mesh) in blob.meshes().enumerate() {
-        let (nodes, Some(&vertex)) = (mesh.tree().nodes(), mesh.positions().first()) else {
+        let nodes = mesh.tree().nodes();
+        let Some(&vertex) = mesh.positions().first() else {
             continue;
         };
         let leaves = leaves_around(nodes, 0, &Aabb::new(vertex, vertex));

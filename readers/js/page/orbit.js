@@ -34,8 +34,12 @@ export class Orbit {
    * @param {number} height
    */
   uniform(width, height) {
-    const [sin, cos, rise, run] = [Math.sin(this.yaw), Math.cos(this.yaw), Math.sin(this.pitch), Math.cos(this.pitch)];
-    const [back, pixel] = [[sin * run, rise, cos * run], (2 * this.halfHeight) / height];
+    const sin = Math.sin(this.yaw);
+    const cos = Math.cos(this.yaw);
+    const rise = Math.sin(this.pitch);
+    const run = Math.cos(this.pitch);
+    const back = [sin * run, rise, cos * run];
+    const pixel = (2 * this.halfHeight) / height;
     const [right, down] = [[cos, 0, -sin], [sin * rise, -run, cos * rise]].map((axis) => axis.map((value) => value * pixel));
     const eye = this.target.map((value, k) => value + back[k] * this.distance);
     const corner = back.map((value, k) => -value - (right[k] * width + down[k] * height) / 2);

@@ -31,11 +31,13 @@ const opening = openDevice();
 
 /** @param {ArrayBuffer} bytes */
 async function upload(bytes) {
-  const [device, blob] = [await opening, new BoxwoodBlob(bytes)];
+  const device = await opening;
+  const blob = new BoxwoodBlob(bytes);
   if (blob.hasCustom) throw new Error("it has custom primitives, which only their own app can trace");
   // The address places the camera for the first scene only.
   const orbit = new Orbit(blob, new URLSearchParams(scene ? "" : location.search));
-  const [tracer, format] = [new Tracer(device, blob), navigator.gpu.getPreferredCanvasFormat()];
+  const tracer = new Tracer(device, blob);
+  const format = navigator.gpu.getPreferredCanvasFormat();
   const module = device.createShaderModule({ code: tracer.library() + (await (await fetch("shade.wgsl")).text()) });
   const layout = device.createBindGroupLayout({ entries: [{ binding: 0, visibility: GPUShaderStage.FRAGMENT, buffer: {} }] });
   const pipeline = await device.createRenderPipelineAsync({

@@ -73,7 +73,8 @@ function isBox(values, min, max) {
 
 /** @type {(sections: Sections, meshes: Uint32Array[], hasGeometry: boolean) => void} */
 function checkSpans(sections, meshes, hasGeometry) {
-  const [trees, stored] = [[...meshes, sections.SCEN], hasGeometry ? meshes : []];
+  const trees = [...meshes, sections.SCEN];
+  const stored = hasGeometry ? meshes : [];
   /** @type {[keyof Sections, Uint32Array[], number][]} */
   const all = [["NODE", trees, 0], ["ORDR", trees, 2], ["PART", meshes, 6], ["TRIS", stored, 8], ["POSN", stored, 10]];
   for (const [tag, owners, at] of all) {
@@ -86,7 +87,9 @@ function checkSpans(sections, meshes, hasGeometry) {
 function checkTree(sections, [firstNode, nodeCount, firstSlot, slotCount, recordedDepth, maxLeaf], primitives) {
   const nodes = run(sections, "NODE", firstNode, nodeCount);
   // Stacks with an entry for each left child on the path from the root: its right sibling's index, and their depth.
-  const [boxes, ends, depths] = [floats(nodes), [nodeCount], [0]];
+  const boxes = floats(nodes);
+  const ends = [nodeCount];
+  const depths = [0];
   let [depth, deepest, largest, slots] = [0, 0, 0, 0];
   for (let at = 0; at < nodeCount; at++) {
     const index = nodes[8 * at + 3], count = nodes[8 * at + 7], end = ends[ends.length - 1];

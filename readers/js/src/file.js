@@ -46,7 +46,8 @@ export function readSections(bytes) {
   const long = (/** @type {number} */ at) => Number(view.getBigUint64(at, true));
   check(bytes.subarray(0, 8).every((byte, at) => byte === MAGIC[at]), "it is not a Boxwood blob", "not-a-blob");
   check(bytes.length >= 32, "its header is cut short", "truncated");
-  const [version, length] = [view.getUint32(8, true), long(16)];
+  const version = view.getUint32(8, true);
+  const length = long(16);
   check(version <= FORMAT_VERSION, `its format version, ${version}, needs a newer reader`, "newer-version");
   check(version > 0, "there is no format version 0");
   check(bytes.length === length, `it has ${bytes.length} bytes, and its header says ${length}`, bytes.length < length ? "truncated" : "too-long");
@@ -56,11 +57,15 @@ export function readSections(bytes) {
 
   const tableEnd = 32 + 24 * long(24);
   check(tableEnd <= length, "its table of sections runs past the end", "truncated");
-  const [found, strides] = [new Map(), new Map([...Object.entries(WORDS), ["DESC", 1 / 4]])];
+  const found = new Map();
+  const strides = new Map([...Object.entries(WORDS), ["DESC", 1 / 4]]);
   const appSections = [];
   for (let entry = 32, end = tableEnd; entry < tableEnd; entry += 24) {
-    const [tag, offset, size] = [String.fromCharCode(...bytes.subarray(entry, entry + 4)), long(entry + 8), long(entry + 16)];
-    const [name, words] = [`section ${JSON.stringify(tag)}`, strides.get(tag)];
+    const tag = String.fromCharCode(...bytes.subarray(entry, entry + 4));
+    const offset = long(entry + 8);
+    const size = long(entry + 16);
+    const name = `section ${JSON.stringify(tag)}`;
+    const words = strides.get(tag);
     check(offset % 256 === 0 && offset >= end && offset + size <= length, `${name} is out of place`, "bad-section");
     end = offset + size;
     check(words !== undefined || !(bytes[entry + 4] & 1), `${name} needs a newer reader`, "unknown-section");

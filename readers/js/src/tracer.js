@@ -30,7 +30,8 @@ export class Tracer {
     check(blob.hasGeometry, "it was saved without its geometry", "untraceable");
     const { SCEN: scene, NODE, ORDR, POSN, TRIS, MESH, PART, PLAC, INST } = blob.sections;
     const [nodes, data] = [[NODE], [ORDR, POSN, TRIS, MESH, PART, PLAC, INST]].map(layOut);
-    const [needed, limit] = [Math.max(nodes.size, data.size), Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize)];
+    const needed = Math.max(nodes.size, data.size);
+    const limit = Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize);
     check(needed <= limit, `it needs a buffer of ${needed} bytes, and the device allows ${limit}`, "too-large");
 
     // The scene's record starts with that of its top-level tree.
@@ -83,8 +84,11 @@ export class Tracer {
     check(!this.#hasCustom, "it has custom primitives, which only your own shader can trace", "untraceable");
     if (!(rays instanceof Float32Array)) throw new TypeError("rays must be a Float32Array; subtract `blob.origin` from their origins, and then narrow them");
     if (rays.length % 8 !== 0) throw new RangeError(`${rays.length} floats are not whole rays of 8`);
-    const [device, count, { STORAGE, UNIFORM, COPY_DST, COPY_SRC, MAP_READ }] = [this.#device, rays.length / 8, GPUBufferUsage];
-    const [pipeline, step] = [await this.#pipeline(anyHit), Math.min(Math.max(count, 1), SUBMISSION)];
+    const device = this.#device;
+    const count = rays.length / 8;
+    const { STORAGE, UNIFORM, COPY_DST, COPY_SRC, MAP_READ } = GPUBufferUsage;
+    const pipeline = await this.#pipeline(anyHit);
+    const step = Math.min(Math.max(count, 1), SUBMISSION);
     const sizes = [[16, UNIFORM], [32 * step, STORAGE], [20 * step, STORAGE | COPY_SRC], [20 * step, MAP_READ]];
     const buffers = await this.#watched(() => sizes.map(([size, usage]) => device.createBuffer({ size, usage: usage | COPY_DST })));
     const [query, input, output, mapped] = buffers;

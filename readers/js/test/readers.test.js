@@ -81,7 +81,8 @@ test("valid blobs open, and give their hits on WebGPU", async () => {
     const blob = new BoxwoodBlob(bytes);
     if (!blob.hasGeometry || blob.hasCustom) continue;
     const file = read(SET, "valid", name.replace(".bxw", ".hits"));
-    const [floats, words] = [new Float32Array(file), new Uint32Array(file)];
+    const floats = new Float32Array(file);
+    const words = new Uint32Array(file);
     const [closest, any] = await page.evaluate(async ([bytes, rays]) => {
       const { BoxwoodBlob, Tracer } = await import("../src/index.js");
       window.device ??= await (await navigator.gpu.requestAdapter()).requestDevice();
@@ -91,7 +92,8 @@ test("valid blobs open, and give their hits on WebGPU", async () => {
     }, [[...new Uint8Array(bytes)], [...words.filter((_, at) => at % 13 < 8)]]);
     for (let ray = 0; ray < words.length / 13; ray++) {
       const [t, u, v, triangle, instance] = closest.map((column) => column[ray]);
-      const [expected, named] = [floats.subarray(13 * ray + 8), words.subarray(13 * ray + 11)];
+      const expected = floats.subarray(13 * ray + 8);
+      const named = words.subarray(13 * ray + 11);
       const isNamed = triangle === named[0] && instance === named[1] && Math.hypot(u - expected[1], v - expected[2]) < 1e-3;
       assert(t === expected[0] || Math.abs(t / expected[0] - 1) < 1e-4, `${name}, ray ${ray}: ${t}`);
       assert(isNamed || named[0] === ANY_TRIANGLE, `${name}, ray ${ray}: ${triangle} of ${instance}`);
@@ -105,9 +107,11 @@ test("tracing rejects where it has no answer", async () => {
   const page = await open(camera, /drag to orbit/);
   const outcomes = await page.evaluate(async (bytes) => {
     const { BoxwoodBlob, Tracer } = await import("../src/index.js");
-    const [blob, down] = [new BoxwoodBlob(Uint8Array.from(bytes)), [0, 9, 0, 0, 0, -1, 0, Infinity]];
+    const blob = new BoxwoodBlob(Uint8Array.from(bytes));
+    const down = [0, 9, 0, 0, 0, -1, 0, Infinity];
     const [device, other] = await Promise.all([0, 1].map(async () => (await navigator.gpu.requestAdapter()).requestDevice()));
-    const [tracer, confused] = [new Tracer(device, blob), new Tracer(device, blob)];
+    const tracer = new Tracer(device, blob);
+    const confused = new Tracer(device, blob);
     confused.bindGroup = new Tracer(other, blob).bindGroup;
     const outcome = (promise) => promise.then((hits) => hits.t[0], (error) => error.code ?? error.name);
     const all = [await outcome(confused.trace(Float32Array.from(down)))];
@@ -139,7 +143,8 @@ test("the code in the README runs", async () => {
 });
 
 test("the page draws what the program does, and orbits", async () => {
-  const [page, native] = [await open({ ...camera, mode: "normals" }, /drag to orbit/), join(folder, "native.png")];
+  const page = await open({ ...camera, mode: "normals" }, /drag to orbit/);
+  const native = join(folder, "native.png");
   const flags = Object.entries(camera).map(([name, value]) => `--${name}=${value}`);
   execFileSync("boxwood", ["render", scene, "-o", native, "--size=320x180", "--mode=normals", "--device=cpu", ...flags]);
   assert((await difference(page, await picture(page), readFileSync(native))) < 0.01);

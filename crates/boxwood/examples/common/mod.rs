@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each example uses a part")]
 
+pub(crate) mod descriptors;
 pub(crate) mod shapes;
 
 use bytemuck::{Pod, cast_slice};
@@ -167,29 +168,9 @@ impl<'a> Canvas<'a> {
         let Gpu { device, queue } = self.gpu;
         let format = wgpu::TextureFormat::Rgba32Float;
         let (module, layout) = &self.compile(source, groups);
-        let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: None,
-            layout: Some(layout),
-            vertex: wgpu::VertexState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                buffers: &[],
-            },
-            fragment: Some(wgpu::FragmentState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                targets: &[Some(format.into())],
-            }),
-            primitive: Default::default(),
-            depth_stencil: None,
-            multisample: Default::default(),
-            multiview_mask: None,
-            cache: None,
-        });
+        let pipeline = descriptors::render_pipeline(device, module, layout, &[], format.into());
         let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
-        let target = device.create_texture(&texture([WIDTH, HEIGHT], format, usage));
+        let target = device.create_texture(&descriptors::texture([WIDTH, HEIGHT], format, usage));
 
         let mut encoder = device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
@@ -236,24 +217,6 @@ impl<'a> Canvas<'a> {
         device.poll(wgpu::PollType::wait_indefinitely())?;
         let sums: Vec<[f32; 4]> = bytemuck::pod_collect_to_vec(&copy.get_mapped_range(..)?);
         save_png(path, sums.into_iter().map(|sum| Vec4::from(sum).truncate() / sum[3]))
-    }
-}
-
-pub(crate) fn texture(
-    [width, height]: [u32; 2],
-    format: wgpu::TextureFormat,
-    usage: wgpu::TextureUsages,
-) -> wgpu::TextureDescriptor<'static> {
-    wgpu::TextureDescriptor {
-        label: None,
-        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format,
-        usage,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
     }
 }
 

@@ -4,7 +4,7 @@ use crate::buffers::{buffer, read};
 use crate::support::probes::Probe;
 use crate::support::scenes::Scene;
 use crate::support::tracers::{GPU, kernels};
-use crate::support::{in_cube, meshes, oracle};
+use crate::support::{descriptors, in_cube, meshes, oracle};
 use boxwood::build::{Merge, Object};
 use boxwood::{Blob, Builder, CpuTracer, Kernel, Quality, Ray, Tracer, Transform, wgpu};
 use fastrand::Rng;
@@ -68,10 +68,10 @@ pub(crate) fn on_gpu(tracer: &Tracer, probes: &[Probe], in_fragments: bool) -> V
     let buffer = buffer(device, bytemuck::cast_slice(probes), Usage::STORAGE | Usage::COPY_SRC);
     let (own_layout, own_group) = storage_group(&[(&buffer, false)]);
     let bind_group_layouts = &[Some(&own_layout), Some(tracer.bind_group_layout())];
-    let layout = Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+    let layout = &device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
         bind_group_layouts,
         ..Default::default()
-    }));
+    });
     let source = tracer.shader().with_group(1).library() + include_str!("own_shader.wgsl");
     let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor {
         label: None,
@@ -82,17 +82,8 @@ pub(crate) fn on_gpu(tracer: &Tracer, probes: &[Probe], in_fragments: bool) -> V
     let count = probes.len() as u32;
     if in_fragments {
         let format = wgpu::TextureFormat::R8Unorm;
-        let target = device.create_texture(&wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width: count, ..Default::default() },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        });
+        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
+        let target = device.create_texture(&descriptors::texture([count, 1], format, usage));
         let view = &target.create_view(&Default::default());
         let color_attachments = &[Some(wgpu::RenderPassColorAttachment {
             view,
@@ -104,27 +95,13 @@ pub(crate) fn on_gpu(tracer: &Tracer, probes: &[Probe], in_fragments: bool) -> V
             color_attachments,
             ..Default::default()
         });
-        pass.set_pipeline(&device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: None,
+        pass.set_pipeline(&descriptors::render_pipeline(
+            device,
+            module,
             layout,
-            vertex: wgpu::VertexState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                buffers: &[],
-            },
-            fragment: Some(wgpu::FragmentState {
-                module,
-                entry_point: None,
-                compilation_options: Default::default(),
-                targets: &[Some(format.into())],
-            }),
-            primitive: Default::default(),
-            depth_stencil: None,
-            multisample: Default::default(),
-            multiview_mask: None,
-            cache: None,
-        }));
+            &[],
+            format.into(),
+        ));
         pass.set_bind_group(0, &own_group, &[]);
         pass.set_bind_group(1, tracer.bind_group(), &[]);
         pass.draw(0..3, 0..1);
@@ -132,7 +109,7 @@ pub(crate) fn on_gpu(tracer: &Tracer, probes: &[Probe], in_fragments: bool) -> V
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
-            layout,
+            layout: Some(layout),
             module,
             entry_point: None,
             compilation_options: Default::default(),

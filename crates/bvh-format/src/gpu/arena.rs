@@ -51,7 +51,8 @@ impl<'a> Arena<'a> {
     /// which this arena begins at `start`.
     fn writes(&self, start: u64, from: u64, size: u64) -> impl Iterator<Item = (u64, &[u8])> {
         self.arrays.iter().filter_map(move |(offset, words)| {
-            let (bytes, at): (&[u8], _) = (cast_slice(words), start + offset);
+            let bytes: &[u8] = cast_slice(words);
+            let at = start + offset;
             let first = at.max(from);
             let end = (at + bytes.len() as u64).min(from + size);
             (first < end)

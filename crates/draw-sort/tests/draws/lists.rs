@@ -15,7 +15,8 @@ pub(crate) fn random_draw(rng: &mut Rng, object: u32) -> Draw {
 }
 
 fn stable_sort(draws: impl Iterator<Item = Draw>) -> Vec<Draw> {
-    let (mut draws, layouts): (Vec<_>, _) = (draws.collect(), layouts());
+    let mut draws: Vec<_> = draws.collect();
+    let layouts = layouts();
     draws.sort_by_cached_key(|draw| layouts[draw.pass as usize].key(draw).unwrap());
     draws
 }

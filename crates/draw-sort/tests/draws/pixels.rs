@@ -1,15 +1,16 @@
 //! On wgpu, every way of recording gives the pixels of a loop that sets everything for each draw.
 //! A validation error panics.
 
+#[path = "../../examples/common/mod.rs"]
+mod common;
+
+use common::{COLOUR, DEPTH, SIZE, render};
 use draw_sort::{Batching, Draw, DrawList, Layout, Mesh, Recorder, WgpuTables, wgpu};
 use fastrand::Rng;
 use pollster::block_on;
 use wgpu::util::DeviceExt;
-use wgpu::{
-    BufferBindingType as Binding, BufferUsages as Usage, RenderPass, TextureFormat as Format,
-};
+use wgpu::{BufferBindingType as Binding, BufferUsages as Usage, RenderPass};
 
-const SIZE: u32 = 128;
 const OBJECTS: u32 = 600;
 /// Two pentagons, whose fans the first two meshes index. The other two meshes are plain triangles.
 const CORNERS: [[f32; 2]; 10] = [
@@ -121,50 +122,11 @@ impl Scene {
     }
 
     fn render(&self, record: impl FnOnce(&mut RenderPass<'_>)) -> Vec<u8> {
-        let [colour, depth] = [Format::Rgba8Unorm, Format::Depth32Float].map(|format| {
-            self.device.create_texture(&wgpu::TextureDescriptor {
-                label: None,
-                size: wgpu::Extent3d { width: SIZE, height: SIZE, depth_or_array_layers: 1 },
-                mip_level_count: 1,
-                sample_count: 1,
-                dimension: wgpu::TextureDimension::D2,
-                format,
-                usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
-                view_formats: &[],
-                texture_binding_view_dimension: None,
-            })
-        });
-        let [view, depth] =
-            &[&colour, &depth].map(|texture| texture.create_view(&Default::default()));
-        let depth_ops =
-            Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), ..Default::default() });
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        record(&mut encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-                view,
-                depth_slice: None,
-                resolve_target: None,
-                ops: Default::default(),
-            })],
-            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-                view: depth,
-                depth_ops,
-                stencil_ops: None,
-            }),
-            ..Default::default()
-        }));
-        let buffer = &self.buffer(u64::from(4 * SIZE * SIZE), Usage::MAP_READ | Usage::COPY_DST);
-        let layout =
-            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * SIZE), ..Default::default() };
-        encoder.copy_texture_to_buffer(
-            colour.as_image_copy(),
-            wgpu::TexelCopyBufferInfo { buffer, layout },
-            colour.size(),
-        );
-        encoder.map_buffer_on_submit(buffer, wgpu::MapMode::Read, .., Result::unwrap);
-        self.queue.submit([encoder.finish()]);
-        self.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
-        buffer.get_mapped_range(..).unwrap().to_vec()
+        let frame = |pass: &mut RenderPass<'_>| {
+            record(pass);
+            Ok(())
+        };
+        render(&self.device, &self.queue, frame).unwrap()
     }
 
     /// Opaque draws in scene order, then the others from far to near, with no help from the crate.
@@ -219,9 +181,9 @@ impl Scene {
             if in_bundle {
                 let mut bundle = self.device.create_render_bundle_encoder(
                     &wgpu::RenderBundleEncoderDescriptor {
-                        color_formats: &[Some(Format::Rgba8Unorm)],
+                        color_formats: &[Some(COLOUR)],
                         depth_stencil: Some(wgpu::RenderBundleDepthStencil {
-                            format: Format::Depth32Float,
+                            format: DEPTH,
                             depth_read_only: false,
                             stencil_read_only: true,
                         }),
@@ -298,7 +260,7 @@ fn pipeline(
     };
     let target = wgpu::ColorTargetState {
         blend: blend.then_some(wgpu::BlendState::ALPHA_BLENDING),
-        ..Format::Rgba8Unorm.into()
+        ..COLOUR.into()
     };
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: None,
@@ -319,7 +281,7 @@ fn pipeline(
             targets: &[Some(target)],
         }),
         depth_stencil: Some(wgpu::DepthStencilState {
-            format: Format::Depth32Float,
+            format: DEPTH,
             depth_write_enabled: Some(!blend),
             depth_compare: Some(wgpu::CompareFunction::Less),
             stencil: Default::default(),

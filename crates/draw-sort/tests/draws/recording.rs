@@ -99,25 +99,15 @@ fn every_draw_runs_once_with_its_state_under_both_rules() {
             .iter()
             .zip(&drawn)
             .for_each(|(draw, drawn)| assert_ran_as_asked(draw, drawn, &recorder));
-        let Counters {
-            pipelines,
-            frame_groups,
-            material_groups,
-            vertex_buffers,
-            index_buffers,
-            object_groups,
-            custom,
-            draws,
-            ..
-        } = *recorder.counters();
+        let counters @ &Counters { draws, .. } = recorder.counters();
         let sets = [
-            pipelines,
-            frame_groups,
-            material_groups,
-            vertex_buffers,
-            index_buffers,
-            object_groups,
-            custom,
+            counters.pipelines,
+            counters.frame_groups,
+            counters.material_groups,
+            counters.vertex_buffers,
+            counters.index_buffers,
+            counters.object_groups,
+            counters.custom,
         ];
         assert_eq!(sets.iter().map(|count| count.made).sum::<u64>(), model.sets);
         assert_eq!(

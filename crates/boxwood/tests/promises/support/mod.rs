@@ -1,5 +1,7 @@
 //! Meshes, tracers and an oracle for the tests.
 
+#[path = "../../../examples/common/descriptors.rs"]
+pub(crate) mod descriptors;
 pub(crate) mod meshes;
 pub(crate) mod oracle;
 pub(crate) mod probes;
