@@ -9,7 +9,7 @@ use crate::files::output::Output;
 use crate::render::Size;
 use crate::scenes::plaza;
 use crate::terminal::console;
-use crate::viewer::{self, Controls, Orbit, World};
+use crate::viewer::{self, Controls, Headless, Orbit, World};
 use anyhow::Result;
 use boxwood::Kernel;
 use clap::value_parser;
@@ -23,6 +23,9 @@ pub(crate) struct View {
     /// Open no window, and write the last frame to this file
     #[arg(long, value_name = "OUT.png", value_parser = png_path())]
     screenshot: Option<PathBuf>,
+    /// Show the panel of times and switches in the screenshot
+    #[arg(long, requires = "screenshot")]
+    panel: bool,
     /// Open no window, draw this many frames, and print their times and counters
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     frames: Option<u32>,
@@ -100,7 +103,16 @@ impl View {
             Ok((world, orbit))
         };
         match output.is_some() || self.frames.is_some() || self.pick.is_some() {
-            true => viewer::headless(load()?, controls, self.size, self.frames, self.pick, output),
+            true => {
+                let loaded = load()?;
+                let job = Headless {
+                    frames: self.frames,
+                    pick: self.pick,
+                    output,
+                    with_panel: self.panel,
+                };
+                viewer::headless(loaded, controls, self.size, job)
+            }
             false => viewer::in_window(load, controls, self.size),
         }
     }

@@ -1,8 +1,9 @@
 //! Runs the viewer with no window, for screenshots, timings and picks.
 
 use super::gpu::Gpu;
+use super::overlay::Overlay;
 use super::renderer::{FrameInput, Renderer, check_size};
-use super::{Controls, FrameStats, Orbit, World};
+use super::{Controls, FrameStats, Orbit, World, panel};
 use crate::files::output::Output;
 use crate::render::Size;
 use crate::terminal::console;
@@ -15,14 +16,21 @@ const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 /// The animation's time step from one frame to the next, in seconds.
 const STEP: f32 = 1.0 / 60.0;
 
+/// What to do in place of opening a window.
+pub(crate) struct Headless {
+    pub(crate) frames: Option<u32>,
+    pub(crate) pick: Option<Vec2>,
+    pub(crate) output: Option<Output>,
+    /// Whether the screenshot shows the panel.
+    pub(crate) with_panel: bool,
+}
+
 /// Draws one frame or, given `frames`, that many and prints the median frame's statistics.
 pub(crate) fn headless(
     (mut world, orbit): (World, Orbit),
     controls: Controls,
     Size { width, height }: Size,
-    frames: Option<u32>,
-    pick: Option<Vec2>,
-    output: Option<Output>,
+    Headless { frames, pick, output, with_panel }: Headless,
 ) -> Result<()> {
     if (frames.is_some() || pick.is_some()) && output.as_ref().is_some_and(Output::is_stdout) {
         return Err(console::usage_error("--frames and --pick print where --screenshot would go"));
@@ -40,7 +48,7 @@ pub(crate) fn headless(
     }
 
     let gpu = Gpu::new(boxwood::Gpu::open_best()?);
-    let picked = picked.flatten().map(|pick| pick.instance);
+    let picked = picked.flatten();
     let (mut all, target) = gpu.guard(|| {
         check_size(&gpu, size)?;
         let target = gpu.texture(size, FORMAT, Usage::RENDER_ATTACHMENT | Usage::COPY_SRC);
@@ -49,21 +57,48 @@ pub(crate) fn headless(
             orbit,
             controls,
             time: frame as f32 * STEP,
-            picked,
+            picked: picked.as_ref().map(|pick| pick.instance),
         });
         let all: Result<Vec<FrameStats>> =
             inputs.map(|input| renderer.draw(&gpu, &mut world, &input, &target)).collect();
         all.map(|all| (all, target))
     })?;
+    all.sort_by_key(|stats| stats.frame);
+    let median = all[(all.len() - 1) / 2];
     if frames.is_some() {
-        all.sort_by_key(|stats| stats.frame);
-        let median = all[(all.len() - 1) / 2];
         console::table(&median.rows())?;
         console::print(format!("\n{}", median.counters))?;
     }
     let Some(mut output) = output else { return Ok(()) };
-    output.write_all(&gpu.guard(|| to_png(&gpu, target.texture()))?)?;
+    let png = gpu.guard(|| {
+        if with_panel {
+            draw_interface(&gpu, &target, |context| {
+                panel::show(
+                    context,
+                    &mut { controls },
+                    &median,
+                    picked.as_ref(),
+                    world.is_animated(),
+                );
+            });
+        }
+        to_png(&gpu, target.texture())
+    })?;
+    output.write_all(&png)?;
     output.finish_and_report(&format!("{width}x{height} pixels"))
+}
+
+/// Draws an egui interface over `target`, as it looks once it has settled.
+fn draw_interface(gpu: &Gpu, target: &wgpu::TextureView, show: impl Fn(&egui::Context)) {
+    let context = egui::Context::default();
+    // egui takes a few frames to measure a new window, and some time to fade it in.
+    let mut output = egui::FullOutput::default();
+    for second in 0..4 {
+        let input = egui::RawInput { time: Some(second.into()), ..Default::default() };
+        output.append(context.run(input, &show));
+    }
+    let shapes = context.tessellate(output.shapes, 1.0);
+    Overlay::new(gpu, FORMAT).draw(gpu, shapes, output.textures_delta, 1.0, target);
 }
 
 fn to_png(gpu: &Gpu, texture: &wgpu::Texture) -> Result<Vec<u8>> {

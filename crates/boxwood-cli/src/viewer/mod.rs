@@ -15,7 +15,7 @@ mod renderer;
 mod window;
 mod world;
 
-pub(crate) use headless::headless;
+pub(crate) use headless::{Headless, headless};
 pub(crate) use orbit::Orbit;
 pub(crate) use window::in_window;
 pub(crate) use world::World;

@@ -92,7 +92,7 @@ fn switches_change_the_counters_and_not_the_picture() {
             && picture.difference(&plain) == 0.0
             && picture.difference(&unsorted) < 0.5
     );
-    for flag in [" --heat", " --boxes 8"] {
+    for flag in [" --heat", " --boxes 8", " --panel"] {
         assert!(picture.difference(&frame(flag).0) > 1.0, "{flag}");
     }
 }
