@@ -5,9 +5,11 @@
 //! | Binding | Buffer |
 //! |---|---|
 //! | 0 | the rays, read only |
-//! | 1 | a `u32` for each of [`bin_count`] and one more, all zero at the start |
+//! | 1 | a count for each bin, and their total, all zero at the start |
 //! | 2 | three `u32` for each ray; its first third becomes the order of the rays |
-//! | 3 | 16 bytes |
+//! | 3 | the box around the origins |
+//!
+//! [`buffer_sizes`] gives their sizes.
 
 /// The module that has the passes.
 pub const WGSL: &str = wgsl!("passes/grouping");
@@ -15,11 +17,16 @@ pub const WGSL: &str = wgsl!("passes/grouping");
 pub const LANES: u32 = 256;
 /// The bits of the longest sort key.
 pub const MAX_BIN_BITS: u32 = 21;
-/// The bins that one workgroup sums.
-const BINS_IN_GROUP: u64 = 4 * LANES as u64;
+/// The bins that one invocation sums.
+pub const BINS_PER_LANE: u32 = 4;
+const BINS_IN_GROUP: u64 = (BINS_PER_LANE * LANES) as u64;
 
-/// The number of bins for this many rays.
-pub fn bin_count(rays: u64) -> u64 {
+/// The bytes of bindings 1, 2 and 3, for this many rays.
+pub fn buffer_sizes(rays: u64) -> [u64; 3] {
+    [bin_count(rays) + 1, 3 * rays, 4].map(|words| 4 * words)
+}
+
+fn bin_count(rays: u64) -> u64 {
     rays.clamp(BINS_IN_GROUP, 1 << MAX_BIN_BITS).next_power_of_two()
 }
 

@@ -88,18 +88,19 @@ impl Shader {
     /// The scene's bindings and the tracing functions, to put before or after your own WGSL.
     pub fn library(&self) -> String {
         let shape = self.shape;
-        let numbers = [("GROUP", self.group), ("STACK", shape.stack_size), ("LANES", self.lanes)];
+        let numbers =
+            [("BXW_GROUP", self.group), ("BXW_STACK", shape.stack_size), ("BXW_LANES", self.lanes)];
         let switches = [
-            ("INSTANCED", shape.is_instanced),
-            ("INDEXED", shape.is_indexed),
-            ("CUSTOM", shape.has_custom),
-            ("UNHITTABLE", shape.has_unhittable),
-            ("FILTER", self.filter),
-            ("COUNT", self.count),
+            ("BXW_INSTANCED", shape.is_instanced),
+            ("BXW_INDEXED", shape.is_indexed),
+            ("BXW_CUSTOM", shape.has_custom),
+            ("BXW_UNHITTABLE", shape.has_unhittable),
+            ("BXW_FILTER", self.filter),
+            ("BXW_COUNT", self.count),
         ];
         let mut text = String::new();
-        text.extend(numbers.map(|(name, value)| format!("const BXW_{name} = {value}u;\n")));
-        text.extend(switches.map(|(name, value)| format!("const BXW_{name} = {value};\n")));
+        text.extend(numbers.map(|(name, value)| format!("const {name} = {value}u;\n")));
+        text.extend(switches.map(|(name, value)| format!("const {name} = {value};\n")));
         text += wgsl!("interface/api", "interface/surface", "interface/spawn");
         text += wgsl!("geometry/rounding", "geometry/ray", "geometry/instance", "geometry/box");
         text += wgsl!("geometry/triangle", "geometry/triangle_precise", "geometry/hits");

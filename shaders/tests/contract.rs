@@ -4,7 +4,7 @@ use boxwood_shaders::batch::{self, Query, RayCost};
 use boxwood_shaders::{DYNAMIC, Error, Kernel, Shader, grouping};
 use bvh_format::gpu::contract::dynamic::{self, Job, Step};
 use bvh_format::gpu::contract::wide::{self, TrianglePair, WideNode};
-use bvh_format::gpu::contract::{ESCAPE_COUNT_BITS, SceneUniform, vec4s_of};
+use bvh_format::gpu::contract::{BOX_MARGIN, ESCAPE_COUNT_BITS, SceneUniform, vec4s_of};
 use bvh_format::gpu::dynamic::{Contents, Planner};
 use bvh_format::gpu::{EscapeNode, Shape};
 use bvh_format::records::*;
@@ -73,7 +73,7 @@ fn first_vec4((fields, _): Fields) -> Fields {
 fn the_scene_and_its_records_match() {
     let module = parse(include_str!("../wgsl/storage/contract.wgsl"));
     let scene = fields!(SceneUniform: top_nodes, top_node_count, top_order, order, positions,
-        triangles, meshes, parts, placements, instances, instance_count, size, entries, pairs,
+        triangles, meshes, parts, placements, instances, instance_count, spawn_scale, entries, pairs,
         page_bits, data_start, vertex_rounding, zero, padding);
     let mesh = fields!(MeshRecord: tree, parts, triangles, positions, primitives, unhittable,
         flags, reserved);
@@ -95,6 +95,7 @@ fn the_scene_and_its_records_match() {
     let expected = BTreeMap::from([
         ("BXW_NODE_VEC4S", vec4s_of::<Node>()),
         ("BXW_ESCAPE_COUNT_BITS", ESCAPE_COUNT_BITS),
+        ("BXW_BOX_MARGIN", BOX_MARGIN.to_bits()),
         ("BXW_MESH_VEC4S", vec4s_of::<MeshRecord>()),
         ("BXW_MESH_CUSTOM", MeshRecord::CUSTOM),
         ("BXW_MESH_DEFORMABLE", MeshRecord::DEFORMABLE),
@@ -136,6 +137,10 @@ fn the_dynamic_passes_match() {
         ("SORT_BLOCK", dynamic::SORT_BLOCK),
         ("DIGIT_BITS", dynamic::DIGIT_BITS),
         ("SEARCH_RADIUS", dynamic::SEARCH_RADIUS),
+        ("CLUSTER_RATIO", dynamic::CLUSTER_RATIO),
+        ("BINARY_NODE_VEC4S", dynamic::BINARY_NODE_VEC4S),
+        ("HEIGHT_BITS", dynamic::HEIGHT_BITS),
+        ("LIST_COUNT", dynamic::LIST_COUNT),
         ("LISTS", dynamic::LISTS),
         ("JOB_VEC4S", vec4s_of::<Job>()),
     ]);
@@ -176,6 +181,7 @@ fn the_batch_passes_match() {
 fn the_grouping_passes_match() {
     let module = parse(grouping::WGSL);
     assert_eq!(constants(&module)["MAX_BIN_BITS"], grouping::MAX_BIN_BITS);
+    assert_eq!(constants(&module)["BINS_PER_LANE"], grouping::BINS_PER_LANE);
     let passes = grouping::Pass::ALL.iter().map(|pass| (pass.entry_point(), grouping::LANES));
     assert_eq!(entry_points(&module), passes.collect());
 }

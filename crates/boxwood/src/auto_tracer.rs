@@ -51,6 +51,14 @@ impl WorldRay {
     }
 }
 
+impl From<Ray> for WorldRay {
+    /// Takes the ray's coordinates as the world's.
+    fn from(Ray { origin, t_min, direction, t_max }: Ray) -> Self {
+        Self::new(origin.map(f64::from), direction.map(f64::from))
+            .within(t_min.into(), t_max.into())
+    }
+}
+
 /// Where an [`AutoTracer`] runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -143,18 +151,23 @@ impl<'a> AutoTracer<'a> {
         self.fallback_reason.as_ref()
     }
 
-    /// A hit for each ray, or [`Hit::MISS`].
-    pub fn trace(&self, rays: &[WorldRay], query: RayQuery) -> Result<Vec<Hit>, Error> {
+    /// A hit for each ray, or [`Hit::MISS`]. The rays are [`WorldRay`]s or [`Ray`]s, in the world's
+    /// coordinates.
+    pub fn trace(
+        &self,
+        rays: &[impl Into<WorldRay> + Copy],
+        query: RayQuery,
+    ) -> Result<Vec<Hit>, Error> {
         let mut hits = Vec::with_capacity(rays.len());
         for batch in rays.chunks(BATCH) {
-            let local: Vec<_> = batch.iter().map(|ray| ray.to_local(&self.blob)).collect();
+            let local: Vec<_> = batch.iter().map(|&ray| ray.into().to_local(&self.blob)).collect();
             hits.extend(self.trace_local(&local, query)?);
         }
         Ok(hits)
     }
 
     /// As [`Self::trace`], for rays in the coordinates of [`Self::blob`], such as those that start at
-    /// its [`spawn_origin`](Blob::spawn_origin).
+    /// its [`spawn_origin`](Blob::spawn_origin). In a far scene those are not the world's.
     pub fn trace_local(&self, rays: &[Ray], query: RayQuery) -> Result<Vec<Hit>, Error> {
         match &self.backend {
             Backend::Cpu(tracer) => Ok(tracer.trace(rays, query)),

@@ -60,8 +60,9 @@ pub fn load_with<'p>(
     builder: impl Into<Builder<'p>>,
 ) -> Result<Loaded, Error> {
     let path = path.as_ref();
+    let is_file = fs::metadata(path).map_err(|cause| Error::in_file(path, cause))?.is_file();
     // No mesh format can be told from a pipe's name, so a pipe may still hold a blob.
-    let is_pipe = path.extension().is_none() && path.exists() && !path.is_file();
+    let is_pipe = path.extension().is_none() && !is_file;
     if is_pipe || is_blob_file(path) {
         let blob = load_blob(path)?;
         return Ok(Loaded { blob, scene: None, warnings: Vec::new(), links: Vec::new() });

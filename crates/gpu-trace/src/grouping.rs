@@ -34,7 +34,7 @@ impl Grouping {
         rays: BufferBinding<'_>,
         count: u64,
     ) -> Buffer {
-        let sizes = [4 * (grouping::bin_count(count) + 1), 12 * count, 16];
+        let sizes = grouping::buffer_sizes(count);
         let mut scratch = self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
         let [bins, order, origins] = std::array::from_fn(|index| {
             let usage = Usage::STORAGE | Usage::COPY_DST;
@@ -45,7 +45,7 @@ impl Grouping {
         encoder.clear_buffer(&bins, 0, Some(sizes[0]));
 
         let buffers =
-            [rays, prefix(&bins, sizes[0]), prefix(&order, sizes[1]), prefix(&origins, 16)];
+            [rays, prefix(&bins, sizes[0]), prefix(&order, sizes[1]), prefix(&origins, sizes[2])];
         let label = Some("boxwood group rays");
         let mut pass = encoder
             .begin_compute_pass(&wgpu::ComputePassDescriptor { label, timestamp_writes: None });

@@ -69,9 +69,11 @@ fn bxw_intersect_triangle(areas: vec3f, z: vec3f, size: f32, tolerance: f32, ite
 
     // Interpolation errs with the triangle's extent along the ray. That matters on a sliver, whose
     // products cancel, and where the ray starts close to a large triangle, as a spawned ray does.
-    // There the ray can also tell an edge's place more finely than 32 bits hold it.
+    // So close to the ray's origin, `f32` is also too coarse to say which side of an edge it passes.
     let rise = max(abs(rises.x), abs(rises.y));
     let depth_error = rise * fma(size * per_area, size / 512.0, 6.0 * weight_error);
+    // The depth is trusted if it is over its error, with a safety factor, and over 1/64 of the
+    // triangle's size. Weights that err by an eighth or more say nothing.
     let is_well_inside = bxw_min3(weights) > weight_error;
     let is_depth_accurate = (64.0 * abs(result.depth) > max(size, 64.0 * depth_error)) & (weight_error < 0.125);
     if !((is_depth_accurate & (bxw_min3(weights) >= 0.0)) | (is_well_inside & (abs(result.depth) > depth_error))) {

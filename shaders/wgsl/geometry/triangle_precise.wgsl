@@ -5,9 +5,10 @@
 // Placing or merging an object moves it by a rounding error, which may part it from its neighbours.
 // So a ray that misses by less than that error is a *near miss*, and counts where it finds no true hit.
 
-// Repeats the test in `f32` with tight error bounds, which decides most of the rays that get here.
+// The fallback's entry point. It repeats the test in `f32` with tighter, costlier error bounds, which
+// decides most of the rays that get here.
 // One that seems just outside goes on to double-floats, so that no triangle grows by these bounds.
-fn bxw_intersect_tightly(item: u32) -> BxwTriangleHit {
+fn bxw_intersect_uncertain(item: u32) -> BxwTriangleHit {
     let frame = bxw_state.frame;
     let triangle = bxw_reload(item);
     let sheared = bxw_shear(triangle);
@@ -32,17 +33,17 @@ fn bxw_intersect_tightly(item: u32) -> BxwTriangleHit {
         let weights = select(areas, -areas, signed_area < 0.0) * per_area;
         let rises = sheared[2].yz - sheared[2].x;
         let depth = clamp(sheared[2].x + dot(weights.yz, rises), bxw_min3(sheared[2]), bxw_max3(sheared[2]));
-        // Double-floats replace the answer for a ray outside. But without its `tie_range` here, NVIDIA's
-        // compiler makes the whole kernel 4% slower.
+        // This `tie_range` is never used: it is not 0 only for a ray outside, whose result is replaced
+        // below. It stays because NVIDIA's compiler makes the whole kernel 4% slower without it.
         let inside = max(weights, vec3f());
         let tie_range = select(0.0, 8.0 * bxw_max3(slack) / abs(frame.direction_z), bxw_min3(weights) < 0.0);
         result = BxwTriangleHit(true, depth, inside.yz / max(bxw_sum3(inside), 1.0), signed_area > 0.0, tie_range);
 
-        // Close to its start, a ray can tell an edge's place more finely than 32 bits hold it.
+        // Close to the ray's origin, `f32` is too coarse to say which side of an edge the ray passes.
         let rise = max(abs(rises.x), abs(rises.y));
         let depth_error = max(rise * ((size.x * size.y / 128.0 + 6.0 * area_error) * per_area), max(rise, max(size.x, size.y)) / 32.0);
         if any(weights < vec3f()) | (depth_error > abs(depth)) | (area_error * per_area > 1.0 / 16.0) {
-            result = bxw_intersect_precisely(item);
+            result = bxw_intersect_in_doubles(item);
         }
     }
     return result;
@@ -89,7 +90,7 @@ struct BxwPreciseEdges {
 }
 
 // The last step: decides in double-floats.
-fn bxw_intersect_precisely(item: u32) -> BxwTriangleHit {
+fn bxw_intersect_in_doubles(item: u32) -> BxwTriangleHit {
     let edges = bxw_precise_edges(item);
     var result = BxwTriangleHit(false, edges.depth, vec2f(), edges.area > 0.0, 0.0);
     // A ray on an edge is inside both triangles. On the very thinnest ones the interpolated depth is

@@ -41,7 +41,7 @@ fn bxw_spawn_origin_at(position: vec3f, normal: vec3f) -> vec3f {
     let size = bxw_max3(extent);
     let rounding = BXW_ROUNDOFF * dot(abs(normal), 16.0 * abs(position) + select(4.0, 8.0, BXW_INSTANCED) * extent);
     let minimum = clamp(1.0 / 65536.0, 0.25 * BXW_ROUNDOFF * size, 128.0 * BXW_ROUNDOFF * size);
-    return position + (rounding + max(minimum, 128.0 * BXW_ROUNDOFF * bxw_scene.size)) * normal;
+    return position + (rounding + max(minimum, 128.0 * BXW_ROUNDOFF * bxw_scene.spawn_scale)) * normal;
 }
 
 // Bounds on the rounding error of a point on a triangle, as a later ray will see it.

@@ -15,7 +15,7 @@ fn bxw_node(index: u32) -> BxwNode {
 fn bxw_node_entry(node: BxwNode) -> f32 {
     bxw_count(1u, 0u, 0u);
     let extent = node.max - node.min;
-    let margin = (bxw_max3(extent) + max(-node.min, node.max)) * (8.0 * BXW_ROUNDOFF);
+    let margin = (bxw_max3(extent) + max(-node.min, node.max)) * BXW_BOX_MARGIN;
     let lower = node.min - margin;
     let upper = node.max + margin;
     let backwards = bxw_state.frame.inverse < vec3f();
@@ -64,7 +64,7 @@ fn bxw_test_leaf(first: u32, count: u32) {
 
 // Decides at once a triangle that `bxw_intersect_triangle` could not.
 fn bxw_resolve_uncertain(item: u32) {
-    bxw_report_triangle(bxw_intersect_tightly(item), item);
+    bxw_report_triangle(bxw_intersect_uncertain(item), item);
 }
 
 // The coordinates of an item's triangle on each of the frame's axes.

@@ -49,7 +49,7 @@ fn bxw_traverse() {
                 _ = bxw_enter_blas(bxw_postponed.y);
             }
         }
-        bxw_report_triangle(bxw_intersect_tightly(item), item);
+        bxw_report_triangle(bxw_intersect_uncertain(item), item);
         if bxw_is_done() {
             break;
         }

@@ -1,6 +1,6 @@
 // Ray sorting: orders rays so that neighbours start close together and point the same way: a
 // counting sort by the cell of the origin, then of the direction. The passes run in
-// the order given here. The order affects only speed, so any float may be any number.
+// the order given here. The order affects only speed, so NaN and overflow are harmless here.
 
 @group(0) @binding(0) var<storage> rays: array<array<vec4u, 2>>;
 // A power of two of counts, from 2^10 to 2^21, and then their total. All start as 0.
@@ -11,6 +11,7 @@
 @group(0) @binding(3) var<storage, read_write> origins: vec4f;
 
 const LANES = 256u;
+const BINS_PER_LANE = 4u;
 const MAX_BIN_BITS = 21u;
 const DIRECTION_BITS = 6u;
 
@@ -76,7 +77,7 @@ fn direction_cell(direction: vec3f) -> u32 {
 // Workgroups claim their places as they come, so that none waits for another.
 @compute @workgroup_size(LANES)
 fn sum_bins(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let at = 4u * id.x;
+    let at = BINS_PER_LANE * id.x;
     let counts = vec4u(atomicLoad(&bins[at]), atomicLoad(&bins[at + 1u]), atomicLoad(&bins[at + 2u]), atomicLoad(&bins[at + 3u]));
     var sum = dot(counts, vec4u(1));
     for (var step = 1u; step < LANES; step *= 2u) {
@@ -91,7 +92,7 @@ fn sum_bins(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_
         first = atomicAdd(&bins[arrayLength(&bins) - 1u], sum);
     }
     var place = workgroupUniformLoad(&first) + sum - dot(counts, vec4u(1));
-    for (var each = 0u; each < 4u; each++) {
+    for (var each = 0u; each < BINS_PER_LANE; each++) {
         atomicStore(&bins[at + each], place);
         place += counts[each];
     }

@@ -16,7 +16,7 @@ struct BxwScene {
     placements: u32,
     instances: u32,
     instance_count: u32,
-    size: f32,
+    spawn_scale: f32,
     entries: u32,
     pairs: u32,
     page_bits: u32,
@@ -36,6 +36,7 @@ struct BxwNode {
 
 const BXW_NODE_VEC4S = 2u;
 const BXW_ESCAPE_COUNT_BITS = 8u;
+const BXW_BOX_MARGIN = 1.0f / 2097152.0f;
 
 struct BxwSpan {
     first: u32,

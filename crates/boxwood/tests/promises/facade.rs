@@ -1,7 +1,8 @@
 //! What the facade adds for front ends: loading by path, warnings, one error, and the automatic tracer.
 
 use boxwood::{
-    AutoTracer, Builder, Error, Geometry, Hit, Processor, RayQuery, Warning, WorldRay, format, wgpu,
+    AutoTracer, Builder, Error, Geometry, Hit, Processor, Ray, RayQuery, Warning, WorldRay, format,
+    wgpu,
 };
 use std::fs;
 
@@ -35,6 +36,10 @@ fn a_mesh_and_its_blob_load_alike_and_take_world_rays_on_any_processor() -> Resu
         let point = tracer.blob().to_world(tracer.blob().position(&hits[0]).unwrap());
         assert!((point[1] - 5_400_000.011).abs() < 1e-6, "{point:?}");
 
+        // A ray in `f32` counts from the world's origin too. Its own steps here are 3 cm and 50 cm.
+        let slanted = Ray::new([500_000.0, 5_400_000.0, 1.25], [0.02, 0.02, -1.0]);
+        assert_eq!(tracer.trace(&[slanted], RayQuery::CLOSEST)?[0].t, 1.0, "{processor:?}");
+
         let is_on_gpu = tracer.gpu().is_some();
         assert!(processor == Processor::Auto || is_on_gpu == (processor == Processor::Gpu));
         assert_eq!(tracer.fallback_reason().is_some(), processor == Processor::Auto && !is_on_gpu);
@@ -45,9 +50,12 @@ fn a_mesh_and_its_blob_load_alike_and_take_world_rays_on_any_processor() -> Resu
 #[test]
 fn an_error_in_loading_names_the_file_once() {
     let folder = tempfile::tempdir().unwrap();
-    for (name, contents) in [("cut.bxw", "\u{89}B"), ("bad.obj", "f 1 2 3\n"), ("what.txt", "")] {
+    for (name, contents) in
+        [("cut.bxw", "\u{89}B"), ("bad.obj", "f 1 2 3\n"), ("what.txt", ""), ("bare", "")]
+    {
         let path = folder.path().join(name);
         let missing = boxwood::load(&path).unwrap_err();
+        assert!(matches!(&missing, Error::File { cause, .. } if matches!(**cause, Error::Io(_))));
         fs::write(&path, contents).unwrap();
         for error in [missing, boxwood::load(&path).unwrap_err()] {
             assert_eq!(error.to_string().matches(name).count(), 1, "{error}");

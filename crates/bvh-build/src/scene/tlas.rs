@@ -2,6 +2,7 @@
 //!
 //! Each placement's world-space box is one primitive for the binned SAH builder in [`tree`], and
 //! each leaf holds one placement. A TLAS is never refitted: a change builds it again.
+//! A `DynamicScene` builds its TLAS on the GPU instead, by PLOC: see `shaders/wgsl/passes/dynamic`.
 
 use crate::progress::Progress;
 use crate::tree::{self, Bvh};

@@ -61,7 +61,7 @@ impl<'a> Arena<'a> {
     }
 }
 
-/// The bytes that an array takes in a arena.
+/// The bytes that an array takes in an arena.
 pub(super) fn padded_size<T>(items: &[T]) -> u64 {
     (size_of_val(items) as u64).next_multiple_of(VEC4_BYTES)
 }

@@ -68,7 +68,7 @@ fn pair_box(entry: u32) -> Box {
         return EMPTY;
     }
     let size = upper - lower;
-    let margin = (max(size.x, max(size.y, size.z)) + max(-lower, upper)) * (8.0 * ROUNDOFF);
+    let margin = (max(size.x, max(size.y, size.z)) + max(-lower, upper)) * BXW_BOX_MARGIN;
     return Box(lower - margin, upper + margin);
 }
 
@@ -119,14 +119,14 @@ struct BinaryNode {
 }
 
 fn load_binary(index: u32) -> BinaryNode {
-    let low = binary[2u * index];
-    let high = binary[2u * index + 1u];
-    return BinaryNode(Box(bitcast<vec3f>(low.xyz), bitcast<vec3f>(high.xyz)), low.w, high.w & 0x3ffffffu, high.w >> 26u);
+    let low = binary[BINARY_NODE_VEC4S * index];
+    let high = binary[BINARY_NODE_VEC4S * index + 1u];
+    return BinaryNode(Box(bitcast<vec3f>(low.xyz), bitcast<vec3f>(high.xyz)), low.w, high.w & (NONE >> HEIGHT_BITS), high.w >> (32u - HEIGHT_BITS));
 }
 
 fn store_binary(index: u32, node: BinaryNode) {
-    binary[2u * index] = vec4u(bitcast<vec3u>(node.box.lower), node.left);
-    binary[2u * index + 1u] = vec4u(bitcast<vec3u>(node.box.upper), node.right | (node.height << 26u));
+    binary[BINARY_NODE_VEC4S * index] = vec4u(bitcast<vec3u>(node.box.lower), node.left);
+    binary[BINARY_NODE_VEC4S * index + 1u] = vec4u(bitcast<vec3u>(node.box.upper), node.right | (node.height << (32u - HEIGHT_BITS)));
 }
 
 // Copies `step.count` vec4s from `input` to `data`.

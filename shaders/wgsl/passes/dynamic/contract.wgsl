@@ -5,7 +5,11 @@ const LANES = 256u;
 const SORT_BLOCK = 1024u;
 const DIGIT_BITS = 8u;
 const SEARCH_RADIUS = 12u;
+const CLUSTER_RATIO = 4u;
+const BINARY_NODE_VEC4S = 2u;
+const HEIGHT_BITS = 6u;
 const LISTS = 384u;
+const LIST_COUNT = 4u;
 
 // The uniform of one dispatch.
 struct Step {

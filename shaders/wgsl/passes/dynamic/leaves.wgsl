@@ -26,7 +26,7 @@ fn pair_triangles(@builtin(global_invocation_id) id: vec3u) {
 }
 
 // Exporters write the halves of a quad in a row, so an even triangle is paired with the next if
-// they share an edge. Otherwise that one goes in the second half of the entries. Rerotations their items.
+// they share an edge. Otherwise that one goes in the second half of the entries. Returns their items.
 fn pair_two(mesh: Job, place: u32) -> vec2u {
     let first = 2u * place;
     if first >= mesh.triangle_count {

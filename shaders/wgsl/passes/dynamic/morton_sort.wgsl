@@ -5,6 +5,7 @@ const KEYS_PER_LANE = SORT_BLOCK / LANES;
 // The words in a mask with a bit for each lane.
 const MASKS = LANES / 32u;
 
+// The two passes that find a box borrow its first six words for that.
 var<workgroup> digit_counts: array<atomic<u32>, LANES>;
 var<workgroup> sums: array<u32, LANES>;
 // For each digit, a bit for each lane that has it.
@@ -52,6 +53,7 @@ fn bound_centroids(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgr
 fn trim_outliers(@builtin(local_invocation_index) lane: u32) {
     let box = load_binary(lane * 2654435761u % step.leaf_count).box;
     let own = centroid(box);
+    // PLOC's `clusters` holds the sample here, with `node` as 1 for a leaf that counts.
     clusters[lane] = Cluster(own, u32(!is_empty(box)), own, 0u);
     atomicStore(&digit_counts[lane], 0u);
     workgroupBarrier();
@@ -113,7 +115,7 @@ fn morton_codes(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocat
 
 // Where the count of a digit in a block is kept.
 fn count_address(digit: u32, block: u32) -> u32 {
-    return LISTS + 4u * step.leaf_count + digit * step.count + block;
+    return LISTS + LIST_COUNT * step.leaf_count + digit * step.count + block;
 }
 
 // Each workgroup counts the digits of one of `step.count` blocks.

@@ -63,12 +63,12 @@ fn best_neighbour(lane: u32, count: u32) -> u32 {
 @compute @workgroup_size(LANES)
 fn cluster(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let given = min(step.count - group.x * LANES, LANES);
-    let goal = (given + 3u) / 4u;
+    let goal = (given + CLUSTER_RATIO - 1u) / CLUSTER_RATIO;
     var own = Cluster(vec3f(), NONE, vec3f(), 0u);
     if lane < given {
         own = load_cluster(atomicLoad(&scratch[step.source + group.x * LANES + lane]));
     }
-    var next_inner = step.first_inner + group.x * (LANES - LANES / 4u);
+    var next_inner = step.first_inner + group.x * (LANES - LANES / CLUSTER_RATIO);
     // Once the depth cap lets no two merge, neighbours are paired as they lie. Two such rounds always finish.
     var is_forced = false;
     loop {
@@ -108,7 +108,7 @@ fn cluster(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
         is_forced = is_forced || merges == 0u;
     }
     if lane < goal {
-        atomicStore(&scratch[step.destination + group.x * (LANES / 4u) + lane], own.node);
+        atomicStore(&scratch[step.destination + group.x * (LANES / CLUSTER_RATIO) + lane], own.node);
     }
 }
 

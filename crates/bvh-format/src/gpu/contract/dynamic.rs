@@ -10,8 +10,16 @@ pub const SORT_BLOCK: u32 = 4 * LANES;
 pub const DIGIT_BITS: u32 = 8;
 /// How far along the Morton curve PLOC looks for a neighbour, each way.
 pub const SEARCH_RADIUS: u32 = 12;
-/// Where four lists, of a word for each leaf, start in the scratch words. Counters come first.
+/// One round of PLOC divides the number of clusters by this.
+pub const CLUSTER_RATIO: u32 = 4;
+/// The size of a node of the binary tree that PLOC builds, in vec4s.
+pub const BINARY_NODE_VEC4S: u32 = 2;
+/// The bits in which such a node keeps its height, which bounds the depth cap.
+pub const HEIGHT_BITS: u32 = 6;
+/// Where the lists start in the scratch words. Counters come first.
 pub const LISTS: u32 = 384;
+/// The number of lists, each of a word for every leaf. The sort's counts follow them.
+pub const LIST_COUNT: u32 = 4;
 
 /// An entry point of `boxwood_shaders::DYNAMIC`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -33,7 +33,8 @@ pub struct SceneUniform {
     /// The number of instance records.
     pub instance_count: u32,
     /// The size that [`Contents::set_size`](crate::gpu::dynamic::Contents::set_size) gave, or 0.
-    pub size: f32,
+    /// `bxw_spawn_origin_at` offsets a point by at least 2^-17 of it.
+    pub spawn_scale: f32,
     /// The address of the wide layout's leaf entries.
     pub entries: u32,
     /// The address of the wide layout's triangle pairs.

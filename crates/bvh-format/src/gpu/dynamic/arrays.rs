@@ -3,8 +3,8 @@
 use super::super::Limits;
 use super::super::arena::Arena;
 use super::super::contract::dynamic::Job;
-use super::super::contract::vec4s_of;
 use super::super::contract::wide::{LEAF, NO_CHILD, TrianglePair, WideNode};
+use super::super::contract::{Vec4, vec4s_of};
 use super::contents::{MeshTemplate, offset_parts};
 use super::schedule::BuildSchedule;
 use super::{Error, Vertices};
@@ -56,7 +56,9 @@ pub(super) fn check_size(
     let entries =
         sum(|each| each.schedule.map_or(each.entries.len() as u64, |own| own.leaf_count.into()));
     let limit = limits.binding_bytes.min((WideNode::MAX_COUNT * size_of::<WideNode>()) as u64);
-    let needed = (nodes * size_of::<WideNode>() as u64).max(64 * entries).max(scratch);
+    let needed = (nodes * size_of::<WideNode>() as u64)
+        .max(size_of::<(Vec4, TrianglePair)>() as u64 * entries)
+        .max(scratch);
     if needed <= limit { Ok(()) } else { Err(crate::Error::TooLarge { needed, limit }.into()) }
 }
 

@@ -106,7 +106,7 @@ impl<B> Indices<B> {
     }
 }
 
-/// Passes read whole words, and count halves of them in 32 bits.
+/// Passes read whole words. They address 16-bit indices with a `u32`, so they can reach only 8 GiB.
 fn check_length(buffer: &'static str, needed: u64, actual: u64) -> Result<(), Error> {
     let needed = needed.div_ceil(4).saturating_mul(4);
     let actual = actual.min(1 << 33);

@@ -131,7 +131,7 @@ impl Contents {
         })))
     }
 
-    /// Makes `bxw_spawn_origin_at` reader every point by at least 2^-17 of `size`. That is for points
+    /// Makes `bxw_spawn_origin_at` offset every point by at least 2^-17 of `size`. That is for points
     /// with more than a rounding error, as when they come from a depth buffer.
     pub fn set_size(&mut self, size: f32) {
         self.size = size.abs().min(f32::MAX);

@@ -2,7 +2,7 @@
 
 use super::super::contract::Vec4;
 use super::super::contract::dynamic::{
-    DIGIT_BITS, LANES, LISTS, Pass, SEARCH_RADIUS, SORT_BLOCK, Step,
+    CLUSTER_RATIO, DIGIT_BITS, LANES, LISTS, Pass, SEARCH_RADIUS, SORT_BLOCK, Step,
 };
 use super::schedule::BuildSchedule;
 use alloc::vec::Vec;
@@ -128,7 +128,7 @@ impl<B: Clone> Plan<B> {
             let first_inner = 2 * leaf_count - count;
             let step = Step { count, source, destination, max_height, first_inner, ..step };
             self.for_each(Pass::Cluster, step, count);
-            count = count.div_ceil(4);
+            count = count.div_ceil(CLUSTER_RATIO);
             core::mem::swap(&mut source, &mut destination);
         }
         for level in 0..levels {

@@ -66,7 +66,7 @@ impl Planner {
             instances: data
                 .reserve(u64::from(capacity.div_ceil(4) * vec4s_of::<[InstanceRecord; 4]>())),
             instance_count: capacity,
-            size,
+            spawn_scale: size,
             top_node_count: 2 * capacity - 1,
             ..SceneUniform::zeroed()
         };

@@ -57,7 +57,8 @@ struct Subtree {
 }
 
 impl ReadBack {
-    /// The bytes to fetch: of the scene's first buffer, twice of its second, and of the vertex buffer.
+    /// The byte ranges to fetch: the nodes, from the scene's first buffer; the leaf entries and their
+    /// vertex indices, from its second; and the positions, from the vertex buffer.
     pub fn ranges(&self) -> [Range<u64>; 4] {
         self.ranges.clone()
     }

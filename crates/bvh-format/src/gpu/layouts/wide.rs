@@ -1,6 +1,7 @@
 //! Collapses a binary BVH into the wide layout's BVH4, by opening the child of largest area until
 //! a node has four. [`contract::wide`](super::super::contract::wide) describes the bytes.
 
+use super::super::contract::BOX_MARGIN;
 use super::super::contract::wide::{LEAF, PLACEMENT, WideNode};
 use super::wide_leaves::{LeafFormat, Leaves};
 use crate::records::MeshRecord;
@@ -24,8 +25,7 @@ impl WideNode {
 /// `bxw_node_entry`.
 fn with_margin(Aabb { min, max }: Aabb) -> Aabb {
     let extent = (0..3).map(|k| max[k] - min[k]).fold(0.0, f32::max);
-    let margin =
-        |k: usize| extent * (4.0 * f32::EPSILON) + max[k].max(-min[k]) * (4.0 * f32::EPSILON);
+    let margin = |k: usize| extent * BOX_MARGIN + max[k].max(-min[k]) * BOX_MARGIN;
     Aabb {
         min: from_fn(|k| (min[k] - margin(k)).max(f32::MIN)),
         max: from_fn(|k| (max[k] + margin(k)).min(f32::MAX)),
