@@ -3,7 +3,7 @@
 use anyhow::Context;
 use boxwood_benches::report::Report;
 use boxwood_benches::suites::{Run, Suite};
-use boxwood_benches::{chart, generated, scenes};
+use boxwood_benches::{chart, generated, peers, scenes};
 use clap::{Parser, ValueEnum};
 use std::path::PathBuf;
 
@@ -46,6 +46,7 @@ fn main() -> anyhow::Result<()> {
         let svg = draw().with_context(|| json.display().to_string())?;
         return std::fs::write(&picture, svg).with_context(|| picture.display().to_string());
     }
+    peers::embree::preload();
     let scenes =
         scenes.map_or_else(|| Ok(generated::scenes(quick)), |folder| scenes::load(&folder))?;
     let run = Run { scenes, workloads, quick };

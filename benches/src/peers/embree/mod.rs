@@ -12,6 +12,12 @@ use boxwood::{Blob, Quality, Ray};
 use std::marker::PhantomData;
 use std::ptr::null_mut;
 
+/// Loads the library, if it is there. Call this before opening a GPU: a driver brings in the system's
+/// C++ library, which may be older than the one that Embree comes with and needs.
+pub fn preload() {
+    _ = api::api();
+}
+
 /// A mesh as Embree reads it.
 #[derive(Debug)]
 pub struct Mesh<'a> {
