@@ -49,15 +49,13 @@ impl FileType {
         EXTENSIONS.into_iter().find(|(_, list)| has(list)).map(|(file_type, _)| file_type)
     }
 
+    /// Only meshes are told this way. One scratch name may serve all of this program's own outputs.
     fn by_contents(path: &Path) -> Option<Self> {
         let file = File::open(path).ok()?;
         let length = file.metadata().ok()?.len();
         let mut start = Vec::new();
         file.take(1 << 16).read_to_end(&mut start).ok()?;
-        let own: [(&[u8], _); 3] =
-            [(b"\x89BXW", Self::Blob), (b"\x93NUMPY", Self::Npy), (b"\x89PNG", Self::Png)];
-        let own = own.into_iter().find(|(magic, _)| start.starts_with(magic));
-        own.map(|(_, file_type)| file_type).or(is_mesh(&start, length).then_some(Self::Mesh))
+        is_mesh(&start, length).then_some(Self::Mesh)
     }
 }
 
