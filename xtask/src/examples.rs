@@ -36,12 +36,14 @@ pub(crate) fn run_all(programs: &Path) -> Result {
     })
 }
 
-/// Empties the folder, and puts a mesh in it.
+/// Empties the folder, and puts in it a mesh, and the blob that the conformance set starts from.
 fn prepare(folder: &Path) -> io::Result<()> {
     if folder.exists() {
         fs::remove_dir_all(folder)?;
     }
-    fs::create_dir_all(folder.join("conformance"))?;
+    fs::create_dir_all(folder.join("conformance/valid"))?;
+    let frozen = "conformance/valid/1-scene.bxw";
+    fs::copy(root().join("readers").join(frozen), folder.join(frozen))?;
     fs::copy(root().join("examples/embedded/pyramid.obj"), folder.join("pyramid.obj")).map(drop)
 }
 
