@@ -67,7 +67,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Goes to the next word of this line, if there is one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has_word(&mut self) -> bool {
         loop {
             match self.rest {
@@ -265,7 +265,8 @@ fn starts_comment(before: Option<&u8>, after: Option<&u8>) -> bool {
 ///
 /// A Windows path may end in a backslash byte, and so may a letter of Shift JIS, Big5 or GBK. So a line
 /// that starts a statement of its own is never joined.
-#[inline]
+#[cold]
+#[inline(never)]
 fn after_continuation(rest: &[u8]) -> Option<&[u8]> {
     match skip_blanks(rest.strip_prefix(b"\\")?) {
         [b'\r', b'\n', next @ ..] | [b'\r' | b'\n', next @ ..] | next @ [] => {
@@ -275,7 +276,6 @@ fn after_continuation(rest: &[u8]) -> Option<&[u8]> {
     }
 }
 
-#[cold]
 fn starts_statement(line: &[u8]) -> bool {
     const OBJ: &str = "v vt vn vp f fo l p g o s mg usemtl mtllib usemap maplib cstype deg curv \
                        curv2 surf parm trim hole end";
