@@ -67,7 +67,9 @@ fn is_mesh(start: &[u8], length: u64) -> bool {
         ["glTF", "ply", "solid", "Kaydara", "OFF"].iter().any(|it| text.starts_with(it));
     let is_gltf =
         text.starts_with('{') && ["\"asset\"", "\"accessors\""].iter().any(|it| text.contains(it));
-    let is_obj = text.lines().any(|line| line.starts_with("v ") || line.starts_with("v\t"));
+    // Binary files have zeros, and may spell a vertex's line by chance.
+    let is_obj = !start.contains(&0)
+        && text.lines().any(|line| line.starts_with("v ") || line.starts_with("v\t"));
     let stl_triangles =
         start.get(80..).and_then(<[u8]>::first_chunk).copied().map(u32::from_le_bytes);
     let is_binary_stl = stl_triangles.is_some_and(|count| length == 84 + 50 * u64::from(count));

@@ -73,6 +73,16 @@ fn a_file_of_another_format_is_never_overwritten() {
 }
 
 #[test]
+fn an_old_picture_whose_bytes_spell_a_line_of_obj_is_replaced() {
+    let folder = Folder::with_square();
+    let words = "render square.bxw -o out.png --size 8x8 --device cpu";
+    folder.run(words).succeeds();
+    let picture = folder.read("out.png");
+    folder.write("out.png", [&picture[..], b"\nv "].concat()).run(words).succeeds();
+    assert_eq!(folder.read("out.png"), picture);
+}
+
+#[test]
 fn closed_standard_streams_are_no_failure() {
     let folder = Folder::with_square();
     for words in ["inspect square.bxw", "render square.bxw -o out.png --size 8x8 --device cpu"] {
