@@ -1,7 +1,6 @@
 //! `boxwood bench`
 
-use super::args::CameraArgs;
-use super::args::ImportArgs;
+use super::args::{CameraArgs, ImportArgs};
 use crate::files::input::{self, SceneFile};
 use crate::files::npy::RayReader;
 use crate::render::{self, Size};
@@ -51,15 +50,16 @@ impl Bench {
         panics::hide_after_device_loss(&gpu);
         let file = SceneFile { path: &self.scene, options: self.import.options(), output: None };
         let (_, blob) = file.load(Quality::Best.into())?;
-        self.time(&gpu, &AutoTracer::with_options(blob, Processor::Cpu)?)
+        self.time(&gpu, &boxwood::recenter(blob)?)
     }
 
-    /// `on_cpu` holds the blob, and finds where the camera's rays bounce.
-    fn time(&self, gpu: &Gpu, on_cpu: &AutoTracer<'_>) -> Result<()> {
-        let blob = on_cpu.blob();
+    fn time(&self, gpu: &Gpu, blob: &Blob<'_>) -> Result<()> {
         let workloads = match &self.rays {
             Some(path) => vec![("given".into(), read_rays(path, blob)?)],
-            None => render::workloads(on_cpu, &self.view.camera(blob, self.size))?,
+            None => {
+                let on_cpu = AutoTracer::with_options(blob.clone(), Processor::Cpu)?;
+                render::workloads(&on_cpu, &self.view.camera(blob, self.size))?
+            }
         };
         console::note(format!("timing on {}", gpu.name));
         let query = if self.any_hit { RayQuery::ANY } else { RayQuery::CLOSEST };

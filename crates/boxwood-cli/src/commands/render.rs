@@ -1,8 +1,6 @@
 //! `boxwood render`
 
-use super::args::DeviceArgs;
-use super::args::ImportArgs;
-use super::args::{CameraArgs, direction};
+use super::args::{CameraArgs, DeviceArgs, ImportArgs, direction};
 use crate::files::file_type::{FileType, png_path};
 use crate::files::input::{self, SceneFile};
 use crate::files::output::Output;

@@ -1,8 +1,6 @@
 //! `boxwood view`
 
-use super::args::CameraArgs;
-use super::args::ImportArgs;
-use super::args::kernel_parser;
+use super::args::{CameraArgs, ImportArgs, kernel_parser};
 use crate::files::file_type::{FileType, png_path};
 use crate::files::input::SceneFile;
 use crate::files::output::Output;

@@ -50,8 +50,7 @@ impl Materials {
             let Definition { mut material, map, .. } = definition;
             material.name = text::to_string(name);
             if let Some(map) = map {
-                let path = map.path_from(folder);
-                let read = || read_texture(&map, path, linked, &mut images, &mut scene.images);
+                let read = || read_texture(&map, folder, linked, &mut images, &mut scene.images);
                 match options.textures.then(read).transpose() {
                     Ok(texture) => material.base_color_texture = texture,
                     Err(fault) => scene.warnings.push(Warning::Texture {
@@ -110,7 +109,7 @@ impl Materials {
 /// `numbers` has the index in `images` of each path that has been read.
 fn read_texture(
     map: &TextureMap,
-    path: String,
+    folder: &str,
     linked: &LinkedFiles<'_>,
     numbers: &mut HashMap<String, usize>,
     images: &mut Vec<Image>,
@@ -118,6 +117,7 @@ fn read_texture(
     if map.is_transformed {
         return Err(unsupported("the options `-o` and `-s` of `map_Kd` are not read"));
     }
+    let path = map.path_from(folder);
     if let Some(&image) = numbers.get(&path) {
         return Ok(Texture { image, sampler: map.sampler });
     }

@@ -3,6 +3,7 @@
 use crate::terminal::text::counted;
 use crate::terminal::{console, panics};
 use anyhow::Result;
+use boxwood::gpu::Choice;
 use boxwood::{AutoTracer, Blob, Kernel, Processor, TraceOptions};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
@@ -58,8 +59,7 @@ impl DeviceArgs {
             Place::Gpu => Processor::Gpu,
             Place::Cpu => Processor::Cpu,
         });
-        options.gpu.kernel = self.kernel.unwrap_or_default();
-        options.gpu.group_rays = self.group_rays;
+        options.gpu = self.choice().into();
         let tracer = AutoTracer::with_options(blob, options)?;
         if let Some(reason) = tracer.fallback_reason() {
             console::note(reason);
@@ -79,10 +79,14 @@ impl DeviceArgs {
         let Some(gpu) = tracer.gpu() else {
             return format!("the CPU, {}", counted(rayon::current_num_threads() as u64, "thread"));
         };
-        let mut choice = boxwood::gpu::Choice::default();
+        format!("the GPU, {}, {} kernel", gpu.name, self.choice())
+    }
+
+    fn choice(&self) -> Choice {
+        let mut choice = Choice::default();
         choice.kernel = self.kernel.unwrap_or_default();
         choice.group_rays = self.group_rays;
-        format!("the GPU, {}, {choice} kernel", gpu.name)
+        choice
     }
 }
 
