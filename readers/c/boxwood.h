@@ -192,8 +192,8 @@ static inline bxw_status bxw_check_spans_(bxw_blob *blob) {
 }
 
 static inline bxw_status bxw_check_tree_(bxw_blob *blob, const bxw_tree *tree, uint64_t primitives) {
-    /* A stack with an entry for each left child on the path from the root: its right sibling's index, and their depth.
-     * */
+    /* A stack with an entry for each left child on the path from the root: its right sibling's index, and their
+     * depth. */
     uint32_t ends[BXW_MAX_DEPTH + 1] = {0}, depths[BXW_MAX_DEPTH + 1] = {0}, top = 0, depth = 0, deepest = 0, largest = 0;
     uint64_t slots = 0;
     ends[0] = tree->nodes.count;
