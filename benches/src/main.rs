@@ -15,7 +15,7 @@ struct Arguments {
     /// A folder of meshes with a cameras.tsv [default: generated scenes]
     #[arg(long, value_name = "DIR")]
     scenes: Option<PathBuf>,
-    /// Of the `trace`, `build`, `cpu` and `dynamic` suites, measure only these workloads
+    /// Of the `trace`, `build`, `cpu`, `load` and `dynamic` suites, measure only these workloads
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     workloads: Vec<String>,
     /// Also write every figure to this file

@@ -107,7 +107,7 @@ impl Table {
         let scenes = self.distinct(|row| &row.scene);
         let print = |title: String, cells: Vec<String>, last: String| {
             let cells: String = cells.iter().map(|cell| format!(" {cell:>9}")).collect();
-            println!("{title:<34}{cells}  {last}");
+            println!("{title:<38}{cells}  {last}");
         };
         println!();
         let titles = scenes.iter().map(|scene| scene.escape_debug().to_string()).collect();
@@ -115,7 +115,7 @@ impl Table {
         for line in self.distinct(|row| (row.workload.as_str(), row.contender.as_str())) {
             let cells = scenes.iter().map(|scene| figure(self.get(scene, line))).collect();
             print(
-                format!("{:<14}{}", line.0, line.1),
+                format!("{:<18}{}", line.0, line.1),
                 cells,
                 figure(self.ratio(line, base(line.0))),
             );

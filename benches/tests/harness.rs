@@ -21,6 +21,7 @@ fn a_quick_run_has_every_row() {
         [
             ("cpu", "straw", "primary bounce shadow", "embree embree-robust", "M/s"),
             ("build", "straw", "fast balanced best", "embree embree-binary", "ms"),
+            ("build", "straw", "ready", "embree", "ms"),
         ]
     });
     let always = [
@@ -34,7 +35,16 @@ fn a_quick_run_has_every_row() {
         ),
         ("cpu", "straw", "primary bounce shadow", "boxwood obvhs parry", "M/s"),
         ("cpu", "straw", "closest-point", "boxwood parry", "M/s"),
-        ("load", "straw", "open upload rebuild copy", "boxwood", "ms"),
+        ("load", "straw", "open rebuild copy floor unpack unpack-1t", "boxwood", "ms"),
+        (
+            "load",
+            "straw",
+            "first-ray-gpu first-ray-gpu-1t first-ray-cpu first-ray-cpu-1t",
+            "boxwood",
+            "ms",
+        ),
+        ("size", "straw", "flattened compact compact-best", "boxwood", "bytes/triangle"),
+        ("build", "straw", "ready", "boxwood", "ms"),
         ("build", "straw", "fast balanced best fast-1t balanced-1t best-1t", "boxwood obvhs", "ms"),
         ("dynamic", "straw", "refit build cpu-refit", "boxwood", "ms"),
         ("import", "straw", "ply obj", "boxwood", "ms"),

@@ -5,13 +5,14 @@ use bvh_build::{Builder, Geometry, Object, Refitter, recenter, restore_geometry}
 use bvh_format::gpu::dynamic::{Contents, Planner};
 use bvh_format::{Blob, Ray, Transform};
 
-/// Rust and C accept the same blobs, and nothing that is done with one panics.
+/// Rust and C accept the same plain blobs, and nothing that is done with one panics.
 pub fn blob(bytes: &[u8]) {
     _ = Blob::open_copy(bytes);
     let bytes = with_valid_header(bytes);
     let opened = Blob::open(&bytes);
     let rays = opened.as_ref().map(rays).unwrap_or_default();
-    assert_eq!(opens_in_c(&bytes, &rays), opened.is_ok(), "{opened:?}");
+    let is_plain = !Blob::is_compact(&bytes);
+    assert_eq!(opens_in_c(&bytes, &rays), opened.is_ok() && is_plain, "{opened:?}");
     let Ok(blob) = opened else { return };
 
     _ = (blob.verify(), blob.description(), blob.sah_cost(), blob.max_depth(), blob.max_leaf());
@@ -22,14 +23,18 @@ pub fn blob(bytes: &[u8]) {
 }
 
 /// A copy with the header's length and checksum corrected, so that mutations reach later checks.
-fn with_valid_header(bytes: &[u8]) -> Vec<u8> {
+pub(crate) fn with_valid_header(bytes: &[u8]) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
+    reseal(&mut bytes);
+    bytes
+}
+
+pub(crate) fn reseal(bytes: &mut [u8]) {
     if let length @ 32.. = bytes.len() as u64 {
         bytes[16..24].copy_from_slice(&length.to_le_bytes());
         let checksum = crc32fast::hash(&bytes[16..]);
         bytes[12..16].copy_from_slice(&checksum.to_le_bytes());
     }
-    bytes
 }
 
 /// Assembles, recentres, refits and restores the blob, and plans a dynamic scene from it.

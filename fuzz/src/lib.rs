@@ -2,6 +2,7 @@
 
 mod blob;
 mod builder;
+mod compact;
 mod meshes;
 mod npy;
 mod queries;
@@ -16,6 +17,7 @@ mod terminal {
 
 pub use blob::blob;
 pub use builder::builder;
+pub use compact::compact;
 pub use meshes::{gltf, meshopt, obj, ply, stl};
 pub use npy::npy;
 

@@ -18,4 +18,4 @@ macro_rules! replay {
     )*};
 }
 
-replay!(blob, builder, gltf, meshopt, npy, obj, ply, stl);
+replay!(blob, builder, compact, gltf, meshopt, npy, obj, ply, stl);

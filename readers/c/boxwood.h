@@ -38,7 +38,9 @@ typedef enum {
     BXW_INVALID,
     BXW_MISALIGNED,
     /* The blob did not open, has no geometry, or has custom primitives. */
-    BXW_UNTRACEABLE
+    BXW_UNTRACEABLE,
+    /* This reader opens only plain blobs. */
+    BXW_COMPACT
 } bxw_status;
 
 typedef struct { float origin[3], t_min, direction[3], t_max; } bxw_ray;
@@ -86,7 +88,7 @@ typedef struct {
 static inline const char *bxw_status_name(bxw_status status) {
     static const char *const names[] = {
         "ok", "not-a-blob", "truncated", "too-long", "newer-version", "checksum",
-        "unknown-section", "bad-section", "invalid", "misaligned", "untraceable"};
+        "unknown-section", "bad-section", "invalid", "misaligned", "untraceable", "compact"};
     return names[status];
 }
 
@@ -144,6 +146,7 @@ static inline bxw_status bxw_read_table_(bxw_blob *blob, const unsigned char *by
         BXW_REQUIRE_(offset <= size && length <= size - offset, BXW_BAD_SECTION, "a section runs past the end");
         end = offset + length;
         while (kind < 13 && memcmp(entry, tags + 4 * kind, 4) != 0) kind++;
+        BXW_REQUIRE_(memcmp(entry, "CMPT", 4) != 0 || !(entry[4] & 1), BXW_COMPACT, "it is a compact blob; make it plain with `boxwood convert`");
         BXW_REQUIRE_(kind < 13 || !(entry[4] & 1), BXW_UNKNOWN_SECTION, "a required section is unknown; update boxwood.h");
         if (kind == 13) continue;
         BXW_REQUIRE_(!bodies[kind], BXW_BAD_SECTION, "a section appears twice");

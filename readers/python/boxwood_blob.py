@@ -200,6 +200,8 @@ def _read_sections(
         _require(is_placed, f"section {tag!r} is out of place", "bad-section")
         end = offset + size
         if tag not in _RECORDS:
+            advice = "it is a compact blob; make it plain with `boxwood convert`"
+            _require(tag != b"CMPT" or not flags & 1, advice, "compact")
             _require(not flags & 1, f"section {tag!r} needs a newer reader", "unknown-section")
             if not re.fullmatch(b"[A-Z]{4}", tag):
                 app_sections.append((tag, data[offset:end]))

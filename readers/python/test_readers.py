@@ -73,6 +73,13 @@ def test_invalid_blobs_are_refused_for_their_reason(name, code, check):
     assert [refusal.value.code, run(check, SET / "invalid" / name)] == [code, code]
 
 
+def test_a_compact_blob_is_refused_by_name(check):
+    path = SET / "compact/1-scene.bxw"
+    with pytest.raises(boxwood_blob.BlobError, match="compact blob") as refusal:
+        boxwood_blob.load(path)
+    assert [refusal.value.code, run(check, path)] == ["compact", "compact"]
+
+
 def test_c_does_not_transform_rays_in_a_flat_blob(tmp_path, check):
     data = bytearray((SET / "valid/1-flat.bxw").read_bytes())
     placement = int.from_bytes(data[data.index(b"PLAC") + 8 :][:8], "little")

@@ -13,7 +13,7 @@ pub(crate) fn target(name: &OsStr, arguments: &[OsString]) -> Result {
     // If this fails, libFuzzer says so.
     _ = std::fs::create_dir_all(&corpus);
     let more_seeds = match name.to_str() {
-        Some("blob") => Some("readers/conformance"),
+        Some("blob" | "compact") => Some("readers/conformance"),
         Some("gltf") => Some("crates/mesh-import/tests/import/compressed"),
         _ => None,
     };

@@ -8,7 +8,7 @@ use crate::scenes::geometry;
 use crate::timing::{interleaved, seconds};
 use crate::{generated, memory};
 use anyhow::Result;
-use boxwood::{Blob, Builder, Geometry, Quality};
+use boxwood::{Blob, Builder, CpuTracer, Geometry, Quality};
 use rayon::ThreadPool;
 
 const PRESETS: [(&str, Quality); 3] =
@@ -39,6 +39,15 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
                 mesh: embree::Mesh::new(&flat),
                 triangles: obvhs::triangles(&flat),
             };
+            if suffix.is_empty() && run.wants("ready") {
+                let contenders = &["boxwood", "embree"][..1 + usize::from(embree.is_some())];
+                let time = |index: usize| input.ready(contenders[index]);
+                for (contender, median) in
+                    contenders.iter().zip(interleaved(contenders.len(), run.rounds(7), time)?)
+                {
+                    times.add(&scene.name, "ready", contender, median * 1e3);
+                }
+            }
             for (preset, quality) in PRESETS {
                 let workload = format!("{preset}{suffix}");
                 if !run.wants(&workload) {
@@ -87,6 +96,15 @@ struct Input<'a> {
 }
 
 impl Input<'_> {
+    /// The seconds from triangles to something that traces at full speed.
+    fn ready(&self, contender: &str) -> Result<f64> {
+        if contender == "embree" {
+            return Ok(self.build(contender, Quality::Balanced)?.0);
+        }
+        let build = || Builder::default().build(geometry(self.flat)?).map_err(anyhow::Error::from);
+        self.pool.install(|| seconds(|| Ok(CpuTracer::shared(build()?)?.prepared())))
+    }
+
     /// The seconds that a build takes, and the BVH's cost and depth if the contender exposes it.
     fn build(&self, contender: &str, quality: Quality) -> Result<(f64, Option<Shape>)> {
         let flat = self.flat;

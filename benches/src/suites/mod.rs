@@ -46,7 +46,7 @@ pub enum Suite {
     Build,
     /// Rays and closest points a second on the CPU
     Cpu,
-    /// Opening and uploading a blob, against building it again
+    /// From a blob's bytes to the first ray, against building it again; and its size
     Load,
     /// Refitting, building on the GPU, and moving objects
     Dynamic,

@@ -1,7 +1,7 @@
 //! Adds what is missing to the conformance set in `readers/conformance`.
 //!
-//! `cargo run --example conformance -- FOLDER` never replaces a blob: the valid ones are the frozen
-//! bytes of their format version.
+//! `cargo run --example conformance -- FOLDER` never replaces a blob: the valid and compact
+//! ones are the frozen bytes of their format version.
 
 #[path = "common/shapes.rs"]
 #[allow(dead_code, reason = "each example uses a part")]
@@ -24,8 +24,8 @@ const ANY_TRIANGLE: u32 = u32::MAX - 1;
 
 fn main() -> Result {
     let folder = PathBuf::from(std::env::args_os().nth(1).ok_or("name the set's folder")?);
-    let [valid, invalid] = ["valid", "invalid"].map(|name| folder.join(name));
-    [&valid, &invalid].into_iter().try_for_each(std::fs::create_dir_all)?;
+    let [valid, compact, invalid] = ["valid", "compact", "invalid"].map(|name| folder.join(name));
+    [&valid, &compact, &invalid].into_iter().try_for_each(std::fs::create_dir_all)?;
     for (name, blob) in valid_blobs()? {
         add(&valid.join(format!("1-{name}.bxw")), &blob.to_bytes())?;
     }
@@ -40,10 +40,13 @@ fn main() -> Result {
     add(&valid.join("1-seams.hits"), &hits_at_joints)?;
     for file in std::fs::read_dir(&valid)? {
         let path = file?.path();
-        if let Ok(Ok(tracer)) = Blob::open_copy(&std::fs::read(&path)?).map(CpuTracer::shared) {
+        let Ok(blob) = Blob::open_owned(std::fs::read(&path)?) else { continue };
+        add(&compact.join(path.strip_prefix(&valid)?), &blob.to_compact_bytes())?;
+        if let Ok(tracer) = CpuTracer::new(&blob) {
             add(&path.with_extension("hits"), &hits(&tracer))?;
         }
     }
+    add(&compact.join("1-many-blocks.bxw"), &many_blocks()?.to_compact_bytes())?;
 
     let mut table = String::from("file\tcode\treason\n");
     let far = std::fs::read(valid.join("1-far.bxw"))?;
@@ -105,6 +108,20 @@ fn valid_blobs() -> Result<Vec<(&'static str, Blob<'static>)>> {
         ("deformable", Builder::new(deformable).build(dirty)?.into_owned()),
         ("custom", Builder::default().build(Geometry::boxes(&boxes)?)?.into_owned()),
     ])
+}
+
+/// Steps of 200 by 200 unit squares, each 1 higher along x, with a wall of two triangles across
+/// them for spatial splits to cut. Every array takes several blocks of a compact blob.
+fn many_blocks() -> Result<Blob<'static>> {
+    let square = |at: u32| {
+        let [x, z] = [at % 200, at / 200].map(|value| value as f32);
+        [[x, x, z], [x, x, z + 1.0], [x + 1.0, x, z], [x + 1.0, x, z + 1.0]]
+    };
+    let mut positions: Vec<_> = (0..200 * 200).flat_map(square).collect();
+    positions.extend([[0.0; 3], [0.0, 9.0, 0.0], [200.0; 3], [200.0, 209.0, 200.0]]);
+    let halves = |first: u32| [[first, first + 1, first + 2], [first + 2, first + 1, first + 3]];
+    let triangles: Vec<_> = (0..positions.len() as u32).step_by(4).flat_map(halves).collect();
+    Ok(Builder::new(Quality::Best).build(Geometry::indexed(&positions, &triangles)?)?.into_owned())
 }
 
 /// A scene far from the origin: a wide floor with a pivot, and two blocks whose translations have

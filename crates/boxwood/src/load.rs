@@ -10,11 +10,11 @@ use {
     std::path::PathBuf,
 };
 
-/// Reads and validates a `.bxw` file. To use bytes in place, with no copy, see [`Blob::open`].
+/// Reads and validates a `.bxw` file, plain or compact. For a memory map, see [`Blob::open_owned`].
 pub fn load_blob(path: impl AsRef<Path>) -> Result<Blob<'static>, Error> {
     let path = path.as_ref();
     let bytes = fs::read(path).map_err(|cause| Error::in_file(path, cause))?;
-    Blob::open_copy(&bytes).map_err(|cause| Error::in_file(path, cause))
+    Blob::open_owned(bytes).map_err(|cause| Error::in_file(path, cause))
 }
 
 /// Whether a file is named like a blob or starts like one, and so is not a mesh file.

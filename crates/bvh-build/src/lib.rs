@@ -3,11 +3,12 @@
 mod builder;
 mod error;
 mod geometry;
-mod parallel;
 mod progress;
 mod scene;
 mod settings;
 mod tree;
+
+use bvh_format::parallel;
 
 pub use builder::{Builder, restore_geometry};
 pub use bvh_format::{self as format, Aabb, Blob, Transform};

@@ -42,6 +42,10 @@ pub enum Error {
     TooManySlots(usize),
     #[error("the scene needs {needed} bytes on the GPU, and the device's limits allow {limit}")]
     TooLarge { needed: u64, limit: u64 },
+    #[error("the buffers do not have the sizes that `Packer::buffer_sizes` gave")]
+    BufferSizes,
+    #[error("the scene needs {0} bytes of memory, and the system has refused them")]
+    OutOfMemory(u64),
     #[error("the tree cannot be refitted, since {0}; only triangles baked as deformable can")]
     NoRefit(&'static str),
     #[error("the mesh has {expected} vertices, and was given {actual}")]

@@ -9,10 +9,14 @@ extern crate std;
 compile_error!("blobs are little-endian and are read in place");
 
 mod aabb;
+mod array;
 #[cfg(feature = "std")]
 mod atomic_file;
 mod blob;
+pub mod collapse;
 mod error;
+mod pages;
+pub mod parallel;
 mod ray;
 pub mod records;
 mod transform;
@@ -25,6 +29,7 @@ mod vector;
 pub mod gpu;
 
 pub use aabb::Aabb;
+pub use array::Array;
 #[cfg(feature = "std")]
 pub use atomic_file::AtomicFile;
 #[cfg(feature = "serde")]
@@ -33,6 +38,7 @@ pub use blob::{Blob, InstanceView, MeshView};
 /// For the bytes of rays, hits and records.
 pub use bytemuck;
 pub use error::{Error, Fault};
+pub use pages::Pages;
 pub use ray::{Face, Hit, Ray, RayQuery, Work};
 pub use transform::Transform;
 pub use tree::{Node, Tree};

@@ -4,8 +4,7 @@
 //! A *placement* puts a mesh in the world, as a leaf of the TLAS. Each part of each placement is an
 //! *instance*: the object that a hit names. `docs/format.md` gives the bytes and the rules.
 
-use crate::{Aabb, Error, Node, Transform};
-use alloc::borrow::Cow;
+use crate::{Aabb, Array, Error, Node, Transform};
 use alloc::vec::Vec;
 use bytemuck::{Pod, Zeroable};
 use core::ops::Range;
@@ -17,32 +16,32 @@ pub struct Sections<'a> {
     /// The scene's bounds, flags and top-level tree (TLAS).
     pub scene: SceneRecord,
     /// Each mesh's nodes in turn, then the TLAS's. Indices count from their own tree's start.
-    pub nodes: Cow<'a, [Node]>,
+    pub nodes: Array<'a, Node>,
     /// The leaves' references: each mesh's primitive numbers in turn, then the TLAS's placement numbers.
-    pub order: Cow<'a, [u32]>,
+    pub order: Array<'a, u32>,
     /// Each mesh's vertices in turn.
-    pub positions: Cow<'a, [[f32; 3]]>,
+    pub positions: Array<'a, [f32; 3]>,
     /// Each mesh's triangles in turn. Indices count from their own mesh's first vertex.
-    pub triangles: Cow<'a, [[u32; 3]]>,
+    pub triangles: Array<'a, [u32; 3]>,
     /// The meshes.
-    pub meshes: Cow<'a, [MeshRecord]>,
+    pub meshes: Array<'a, MeshRecord>,
     /// Each mesh's parts in turn.
-    pub parts: Cow<'a, [PartRecord]>,
+    pub parts: Array<'a, PartRecord>,
     /// The placements.
-    pub placements: Cow<'a, [PlacementRecord]>,
+    pub placements: Array<'a, PlacementRecord>,
     /// The instances, by rising number.
-    pub instances: Cow<'a, [InstanceRecord]>,
+    pub instances: Array<'a, InstanceRecord>,
     /// The point that was subtracted from every coordinate, to keep precision far from the world's origin.
     pub origin: [f64; 3],
     /// For each mesh, the point that was subtracted from its vertices to store them. May be empty.
-    pub pivots: Cow<'a, [[f32; 3]]>,
+    pub pivots: Array<'a, [f32; 3]>,
     /// For each placement, the remainder from rounding its translation to `f32`. May be empty.
-    pub residuals: Cow<'a, [[f32; 3]]>,
+    pub residuals: Array<'a, [f32; 3]>,
     /// For each part, the remainder from rounding its transform to `f32`, as the bytes of a
     /// [`Transform`]. May be empty. Only restoring the geometry reads this, so opening does not check it.
-    pub part_residuals: Cow<'a, [u8]>,
+    pub part_residuals: Array<'a, u8>,
     /// The encoded names and settings, or nothing.
-    pub description: Cow<'a, [u8]>,
+    pub description: Array<'a, u8>,
     /// The sections that applications added for their own data.
     pub app_sections: Vec<AppSection<'a>>,
 }
@@ -53,7 +52,7 @@ pub struct AppSection<'a> {
     /// Any four bytes but four capital letters.
     pub tag: [u8; 4],
     /// The section's contents.
-    pub bytes: Cow<'a, [u8]>,
+    pub bytes: Array<'a, u8>,
 }
 
 /// A run of items in another section.
@@ -268,23 +267,23 @@ impl Sections<'_> {
     }
 
     pub(crate) fn into_owned(self) -> Sections<'static> {
-        let own = |AppSection { tag, bytes }| AppSection { tag, bytes: bytes.into_owned().into() };
+        let own = |AppSection { tag, bytes }| AppSection { tag, bytes: bytes.into_owned() };
         Sections {
             app_sections: self.app_sections.into_iter().map(own).collect(),
             scene: self.scene,
-            nodes: self.nodes.into_owned().into(),
-            order: self.order.into_owned().into(),
-            positions: self.positions.into_owned().into(),
-            triangles: self.triangles.into_owned().into(),
-            meshes: self.meshes.into_owned().into(),
-            parts: self.parts.into_owned().into(),
-            placements: self.placements.into_owned().into(),
-            instances: self.instances.into_owned().into(),
+            nodes: self.nodes.into_owned(),
+            order: self.order.into_owned(),
+            positions: self.positions.into_owned(),
+            triangles: self.triangles.into_owned(),
+            meshes: self.meshes.into_owned(),
+            parts: self.parts.into_owned(),
+            placements: self.placements.into_owned(),
+            instances: self.instances.into_owned(),
             origin: self.origin,
-            pivots: self.pivots.into_owned().into(),
-            residuals: self.residuals.into_owned().into(),
-            part_residuals: self.part_residuals.into_owned().into(),
-            description: self.description.into_owned().into(),
+            pivots: self.pivots.into_owned(),
+            residuals: self.residuals.into_owned(),
+            part_residuals: self.part_residuals.into_owned(),
+            description: self.description.into_owned(),
         }
     }
 }

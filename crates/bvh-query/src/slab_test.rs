@@ -4,6 +4,7 @@
 use crate::ray::{EXIT_SCALE, Frame};
 use crate::rounding::two_to;
 use bvh_format::Node;
+use bvh_format::collapse::Margin;
 use glam::Vec3A;
 
 impl Frame {
@@ -20,12 +21,14 @@ impl Frame {
     }
 }
 
-/// A node's minimum and maximum corners, moved out by 2^-21 of its longest side. A near miss
-/// (see `triangle_precise.rs`) may pass that far outside a triangle, in proportion to its size.
+/// A near miss (see `triangle_precise.rs`) may pass this far outside a triangle's box.
+pub(crate) const MARGIN: Margin = Margin { of_size: two_to(-21), of_coordinates: 0.0 };
+
+/// A node's minimum and maximum corners, moved out by the [`MARGIN`].
 #[inline(always)]
-pub(crate) fn with_margin(node: &Node) -> (Vec3A, Vec3A) {
+fn with_margin(node: &Node) -> (Vec3A, Vec3A) {
     let min = Vec3A::from(node.min);
     let max = Vec3A::from(node.max);
-    let margin = (max - min).max_element() * two_to(-21);
+    let margin = (max - min).max_element() * MARGIN.of_size;
     (min - margin, max + margin)
 }

@@ -115,7 +115,7 @@ impl<'a> CpuTracer<'a> {
     }
 
     fn prepared_for(self, level: Level) -> Self {
-        Self { wide: Some(Arc::new(Bvh8::new(&self.blob, level))), ..self }
+        Self { wide: Bvh8::new(&self.blob, level).map(Arc::new), ..self }
     }
 
     /// Hides from every query the instances whose mask shares no bit with `mask`.

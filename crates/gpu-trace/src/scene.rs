@@ -4,8 +4,8 @@ use crate::resources::{buffer, group, group_layout, largest_binding, require, un
 use crate::{Error, Options};
 use boxwood_shaders::{Kernel, Shader, grouping};
 use bvh_format::Blob;
-use bvh_format::gpu::{Limits, Packed};
-use wgpu::{BufferBindingType, BufferUsages, ShaderStages};
+use bvh_format::gpu::{Destination, Limits, Packed, Packer};
+use wgpu::{BufferBindingType, BufferSize, BufferUsages, ShaderStages};
 
 /// The uploaded buffers, and the shader that reads them.
 #[derive(Clone, Debug)]
@@ -24,11 +24,22 @@ impl Scene {
         blob: &Blob<'_>,
         options: &Options,
     ) -> Result<Self, Error> {
-        let packed =
-            Packed::new(blob, options.kernel.layout(), limits(&device.limits(), options)?)?;
-        Self::from_packed(device, queue, &packed, options.kernel)
+        let limits = limits(&device.limits(), options)?;
+        let packer = Packer::new(blob, options.kernel.layout(), limits)?;
+        let shader = Shader::new(options.kernel, packer.shape())?;
+        let scene = Self::allocate(device, queue, shader, packer.uniform(), packer.buffer_sizes());
+        // Only this thread calls wgpu, whose error scopes belong to a thread. A view is missing if
+        // the device has failed, which wgpu reports itself.
+        let views = scene.buffers[1..]
+            .iter()
+            .map(|buffer| queue.write_buffer_with(buffer, 0, BufferSize::new(buffer.size())?));
+        if let Some(mut views) = views.collect::<Option<Vec<_>>>() {
+            packer.write(views.iter_mut().map(|view| Staging(view.slice(..))).collect())?;
+        }
+        Ok(scene)
     }
 
+    /// Uploads a dynamic scene, whose buffers are mostly room that starts as zeros.
     pub(crate) fn from_packed(
         device: &wgpu::Device,
         queue: &wgpu::Queue,
@@ -36,22 +47,54 @@ impl Scene {
         kernel: Kernel,
     ) -> Result<Self, Error> {
         let shader = Shader::new(kernel, packed.shape())?;
-
-        let mut buffers = vec![uniform(device, queue, packed.uniform())];
-        let mut types = vec![BufferBindingType::Uniform];
-        for contents in packed.buffers() {
-            let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST | BufferUsages::COPY_SRC;
-            let buffer = buffer(device, "boxwood scene", contents.size, usage);
+        let contents = packed.buffers();
+        let sizes = contents.iter().map(|each| each.size).collect();
+        let scene = Self::allocate(device, queue, shader, packed.uniform(), sizes);
+        for (buffer, contents) in scene.buffers[1..].iter().zip(contents) {
             for (offset, bytes) in contents.writes {
-                queue.write_buffer(&buffer, offset, bytes);
+                queue.write_buffer(buffer, offset, bytes);
             }
-            buffers.push(buffer);
+        }
+        Ok(scene)
+    }
+
+    /// A scene with its uniform, and storage buffers that are still empty.
+    fn allocate(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        shader: Shader,
+        uniform_bytes: &[u8],
+        sizes: Vec<u64>,
+    ) -> Self {
+        let mut buffers = vec![uniform(device, queue, uniform_bytes)];
+        let mut types = vec![BufferBindingType::Uniform];
+        for size in sizes {
+            let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST | BufferUsages::COPY_SRC;
+            buffers.push(buffer(device, "boxwood scene", size, usage));
             types.push(BufferBindingType::Storage { read_only: true });
         }
         let layout = group_layout(device, ShaderStages::COMPUTE | ShaderStages::FRAGMENT, &types);
         let group =
             group(device, &layout, buffers.iter().map(wgpu::Buffer::as_entire_buffer_binding));
-        Ok(Self { shader, layout, group, buffers })
+        Self { shader, layout, group, buffers }
+    }
+}
+
+/// Part of the staging memory from which the queue will copy to a buffer.
+struct Staging<'a>(wgpu::WriteOnly<'a, [u8]>);
+
+impl Destination for Staging<'_> {
+    fn size(&self) -> usize {
+        self.0.len()
+    }
+
+    fn split_at(self, middle: usize) -> (Self, Self) {
+        let (front, back) = self.0.split_at(middle);
+        (Self(front), Self(back))
+    }
+
+    fn write(mut self, bytes: &[u8]) {
+        self.0.copy_from_slice(bytes);
     }
 }
 

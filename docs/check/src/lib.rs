@@ -100,6 +100,11 @@ fn format(blob: Blob<'_>, navmesh_bytes: Vec<u8>) -> Result {
     page!("format.rust")
 }
 
+#[allow(unsafe_code, reason = "the page maps a file")]
+fn loading(blob: Blob<'_>) -> Result {
+    page!("loading.rust")
+}
+
 fn import(hit: Hit, mesh: mesh_import::Mesh, object: mesh_import::Object) -> Result {
     page!("import.rust")
 }

@@ -68,6 +68,7 @@ export function readSections(bytes) {
     const words = strides.get(tag);
     check(offset % 256 === 0 && offset >= end && offset + size <= length, `${name} is out of place`, "bad-section");
     end = offset + size;
+    check(tag !== "CMPT" || !(bytes[entry + 4] & 1), "it is a compact blob; make it plain with `boxwood convert`", "compact");
     check(words !== undefined || !(bytes[entry + 4] & 1), `${name} needs a newer reader`, "unknown-section");
     if (!/^[A-Z]{4}$/.test(tag)) appSections.push({ tag, bytes: bytes.subarray(offset, end) });
     if (words === undefined) continue;

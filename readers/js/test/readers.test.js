@@ -74,6 +74,10 @@ test("invalid blobs are refused for their reason", () => {
   }
 });
 
+test("a compact blob is refused by name", () => {
+  assert.throws(() => new BoxwoodBlob(read(SET, "compact/1-scene.bxw")), { code: "compact", message: /compact blob/ });
+});
+
 test("valid blobs open, and give their hits on WebGPU", async () => {
   const page = await open(camera, /drag to orbit/);
   for (const name of readdirSync(join(SET, "valid")).filter((name) => name.endsWith(".bxw"))) {

@@ -1,6 +1,6 @@
 //! `boxwood bake`
 
-use super::args::ImportArgs;
+use super::args::{FormArgs, ImportArgs};
 use crate::files::file_type::FileType;
 use crate::files::input::SceneFile;
 use crate::files::output::Output;
@@ -10,8 +10,6 @@ use boxwood::build::Merge;
 use boxwood::format::Tree;
 use boxwood::{Quality, Settings};
 use clap::value_parser;
-use indicatif::DecimalBytes;
-use std::io::Write;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -46,6 +44,8 @@ pub(crate) struct Bake {
     /// Leave out the vertices and triangles, for an app that has its own
     #[arg(long)]
     no_geometry: bool,
+    #[command(flatten)]
+    form: FormArgs,
     /// The threads to build with; the bytes are the same for any number [default: one a core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -73,12 +73,10 @@ impl Bake {
         let bake = if self.no_geometry { SceneFile::bake_as_rounded } else { SceneFile::bake };
         let blob = bake(&mesh, self.recenter, self.settings())?;
         let blob = if self.no_geometry { blob.without_geometry() } else { blob };
-        let bytes = blob.to_bytes();
-        output.write_all(&bytes)?;
+        let size = self.form.write(&blob, &mut output)?;
         output.finish_and_report(&format!(
-            "{}, {}, baked in {}",
+            "{}, {size}, baked in {}",
             counted(blob.triangle_count(), "triangle"),
-            DecimalBytes(bytes.len() as u64),
             duration(start.elapsed()),
         ))
     }

@@ -38,6 +38,7 @@ impl Inspect {
             leaves: Leaves::of(&blob),
             description: blob.description().with_context(in_file)?,
             bytes: bytes.len() as u64,
+            is_compact: Blob::is_compact(&bytes),
             verified: self.verify,
         };
         match self.json {
@@ -54,6 +55,7 @@ struct Report<'a> {
     leaves: Leaves,
     description: Description<'a>,
     bytes: u64,
+    is_compact: bool,
     verified: bool,
 }
 
@@ -64,6 +66,7 @@ impl Report<'_> {
         json!({
             "format_version": blob.format_version(),
             "bytes": self.bytes,
+            "compact": self.is_compact,
             "triangles": blob.triangle_count(),
             "unhittable": blob.unhittable_count(),
             "bounds": self.world_bounds(),
@@ -93,6 +96,15 @@ impl Report<'_> {
         let count = |count: usize| HumanCount(count as u64).to_string();
         let mut rows = vec![
             ("format version", blob.format_version().to_string()),
+            (
+                "form",
+                if self.is_compact {
+                    "compact; the sections' sizes are as unpacked"
+                } else {
+                    "plain"
+                }
+                .into(),
+            ),
             ("size", self.size()),
             ("triangles", HumanCount(blob.triangle_count()).to_string()),
             ("unhittable", HumanCount(blob.unhittable_count()).to_string()),

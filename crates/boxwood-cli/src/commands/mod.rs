@@ -3,6 +3,7 @@
 mod args;
 mod bake;
 mod bench;
+mod convert;
 mod demo;
 mod devices;
 mod inspect;
@@ -17,6 +18,8 @@ mod view;
 pub(crate) enum Command {
     /// Build a mesh file into a blob
     Bake(bake::Bake),
+    /// Make a blob compact, or plain again
+    Convert(convert::Convert),
     /// Check a blob, and say what it holds
     Inspect(inspect::Inspect),
     /// Trace a NumPy array of rays through a blob
@@ -38,6 +41,7 @@ impl Command {
     pub(crate) fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Bake(bake) => bake.run(),
+            Self::Convert(convert) => convert.run(),
             Self::Inspect(inspect) => inspect.run(),
             Self::Trace(trace) => trace.run().map_err(args::advise_cpu),
             Self::Render(render) => render.run().map_err(args::advise_cpu),

@@ -4,6 +4,7 @@ mod bake;
 mod bench;
 mod collected;
 mod common;
+mod compact;
 mod demo;
 mod devices;
 mod inspect;

@@ -35,7 +35,7 @@ fn every_command_in_the_manual_works() {
         let words: Vec<_> = line.split_whitespace().collect();
         let own = words.strip_prefix(&["boxwood"]).or(words.strip_prefix(&["cargo", "xtask"]));
         match (own, &*words) {
-            (Some(own @ ["bake" | "inspect" | "trace", ..]), _) => run(own, ""),
+            (Some(own @ ["bake" | "convert" | "inspect" | "trace", ..]), _) => run(own, ""),
             (Some(own @ ["render" | "demo", ..]), _) => run(own, " --size 8x8"),
             (Some(own @ ["view", ..]), _) if cfg!(feature = "view") => {
                 run(own, " --size 8x8 --frames 1");

@@ -92,6 +92,30 @@ fn every_valid_blob_opens_and_gives_its_hits() {
 }
 
 #[test]
+fn every_compact_blob_unpacks_to_its_plain_one() {
+    let files = std::fs::read_dir(in_set("valid")).unwrap().map(|file| file.unwrap().path());
+    let blobs: Vec<_> = files.filter(|path| path.extension().unwrap() == "bxw").collect();
+    assert!(blobs.len() > 15);
+    for path in blobs {
+        let compact = read(Path::new("compact").join(path.file_name().unwrap()));
+        assert!(Blob::is_compact(&compact), "{path:?}");
+        let [plain, unpacked] =
+            [read(&path), compact].map(|bytes| Blob::open_owned(bytes).unwrap());
+        assert!(plain.to_bytes() == unpacked.to_bytes(), "{path:?}");
+    }
+}
+
+#[test]
+fn the_compact_blob_of_many_blocks_unpacks_whole() {
+    let blob = Blob::open_owned(read("compact/1-many-blocks.bxw")).unwrap();
+    let checksums = blob.section_bytes().map(|(_, bytes)| crc32fast::hash(bytes));
+    // The nodes, slots, vertices and triangles that were packed.
+    let packed = [425056948, 1692104541, 77237900, 2016160973];
+    assert_eq!(Vec::from_iter(checksums.skip(1).take(4)), packed);
+    assert_below(&blob, &[(0.5, (9.0, 0, 0)), (7.5, (2.0, 0, 14))]);
+}
+
+#[test]
 fn every_invalid_blob_is_refused_for_its_reason() {
     let table = String::from_utf8(read("invalid.tsv")).unwrap();
     assert!(table.lines().count() > 30);

@@ -7,8 +7,8 @@ use crate::progress::Progress;
 use crate::tree::Bvh;
 use crate::{Error, Settings};
 use bvh_format::records::*;
-use bvh_format::{Blob, MeshView, is_hittable};
-use std::borrow::Cow;
+use bvh_format::{Array, Blob, MeshView, is_hittable};
+use bytemuck::Pod;
 
 /// A blob under construction, which has no TLAS until [`Self::finish`].
 #[derive(Default)]
@@ -47,8 +47,8 @@ impl<'a> Assembler<'a> {
             reserved: 0,
             tree: self.add_tree(tree)?,
             parts: append(&mut self.sections.parts, parts.into())?,
-            triangles: append(&mut self.sections.triangles, geometry.triangles)?,
-            positions: append(&mut self.sections.positions, geometry.positions)?,
+            triangles: append(&mut self.sections.triangles, geometry.triangles.into())?,
+            positions: append(&mut self.sections.positions, geometry.positions.into())?,
         };
         self.sections.meshes.to_mut().push(record);
         self.sections.pivots.to_mut().push(pivot);
@@ -138,14 +138,14 @@ impl<'a> Assembler<'a> {
         let is_far = self.sections.root_bounds().and_then(|root| pivot::of_box(&root)).is_some();
         let Sections { pivots, residuals, part_residuals, .. } = &mut self.sections;
         if part_residuals.iter().all(|&byte| byte == 0) {
-            *part_residuals = Cow::default();
+            *part_residuals = Array::default();
         }
         let are_zero = |offsets: &[[f32; 3]]| offsets.iter().all(|offset| *offset == [0.0; 3]);
         if are_zero(pivots) {
-            *pivots = Cow::default();
+            *pivots = Array::default();
         }
         if are_zero(residuals) || !is_far {
-            *residuals = Cow::default();
+            *residuals = Array::default();
         }
     }
 
@@ -194,7 +194,7 @@ fn unhittable_triangles(mesh: MeshView<'_>, record: &MeshRecord) -> Vec<u32> {
 }
 
 /// Adds `items` to `section`, with no copy if the section was empty, and returns their range.
-fn append<'a, T: Clone>(section: &mut Cow<'a, [T]>, items: Cow<'a, [T]>) -> Result<Span, Error> {
+fn append<'a, T: Pod>(section: &mut Array<'a, T>, items: Array<'a, T>) -> Result<Span, Error> {
     let first = section.len() as u64;
     let count = items.len() as u64;
     let limit = u64::from(u32::MAX);

@@ -24,7 +24,7 @@ impl<'a> Blob<'a> {
     ) -> Result<Self, Error> {
         check_tag(*tag)?;
         let mut blob = self.without_app_section(tag);
-        blob.sections.app_sections.push(AppSection { tag: *tag, bytes: bytes.into() });
+        blob.sections.app_sections.push(AppSection { tag: *tag, bytes: bytes.into().into() });
         Ok(blob)
     }
 

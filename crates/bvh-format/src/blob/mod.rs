@@ -1,6 +1,8 @@
 //! [`Blob`]: a validated scene with its BVHs.
 
 mod app_sections;
+mod compact;
+mod container;
 #[cfg(feature = "serde")]
 mod description;
 mod file;
@@ -193,8 +195,8 @@ impl<'a> Blob<'a> {
         triangles: impl Into<Cow<'a, [[u32; 3]]>>,
     ) -> Result<Self, Error> {
         let mut sections = self.without_geometry().sections;
-        sections.positions = positions.into();
-        sections.triangles = triangles.into();
+        sections.positions = positions.into().into();
+        sections.triangles = triangles.into().into();
         let recorded = core::mem::take(&mut sections.scene.geometry_checksums);
         if geometry_checksums(&sections.positions, &sections.triangles) != recorded {
             return Err(Error::WrongGeometry);

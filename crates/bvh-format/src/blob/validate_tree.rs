@@ -2,7 +2,7 @@
 
 use crate::error::Item;
 use crate::records::{Sections, TreeRecord};
-use crate::{Error, Fault, Node, Tree};
+use crate::{Error, Fault, Node, Tree, parallel};
 use core::hint::select_unpredictable;
 use core::ops::Range;
 
@@ -150,15 +150,11 @@ pub(super) fn first_out_of_range(indices: &[u32], limit: u64) -> Option<(usize, 
     any.then(|| indices.iter().copied().enumerate().find(|&(_, index)| index >= limit))?
 }
 
-/// Runs both closures, on two threads if they are `large` and there are threads.
+/// Runs both closures, on two threads if they are `large`.
 fn join<A: Send, B: Send>(
     large: bool,
     a: impl FnOnce() -> A + Send,
     b: impl FnOnce() -> B + Send,
 ) -> (A, B) {
-    match large {
-        #[cfg(feature = "rayon")]
-        true => rayon::join(a, b),
-        _ => (a(), b()),
-    }
+    if large { parallel::join(a, b) } else { (a(), b()) }
 }

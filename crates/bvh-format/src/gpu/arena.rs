@@ -1,24 +1,25 @@
 //! Arrays laid end to end, and their division among buffers.
 
 use super::contract::{Storage, Vec4};
+use super::destination::{Cursor, Destination};
 use super::{Buffer, Limits};
-use crate::Error;
-use alloc::borrow::Cow;
+use crate::{Array, Error};
 use alloc::vec::Vec;
 use bytemuck::{Pod, cast_slice};
+use core::ops::Range;
 
 const VEC4_BYTES: u64 = size_of::<Vec4>() as u64;
 
 /// Arrays laid end to end, each at a multiple of 16 bytes. It borrows those that it can.
 #[derive(Clone, Default)]
 pub(super) struct Arena<'a> {
-    arrays: Vec<(u64, Cow<'a, [u32]>)>,
+    arrays: Vec<(u64, Array<'a, u32>)>,
     pub(super) bytes: u64,
 }
 
 impl<'a> Arena<'a> {
     /// Adds an array and returns its address, in vec4s.
-    fn push(&mut self, words: Cow<'a, [u32]>) -> u32 {
+    fn push(&mut self, words: Array<'a, u32>) -> u32 {
         let start = self.bytes;
         self.bytes += padded_size(&words);
         self.arrays.push((start, words));
@@ -40,11 +41,26 @@ impl<'a> Arena<'a> {
     }
 
     pub(super) fn push_slice(&mut self, items: &'a [impl Pod]) -> u32 {
-        self.push(Cow::Borrowed(cast_slice(items)))
+        self.push(cast_slice(items).into())
     }
 
     pub(super) fn push_vec(&mut self, items: Vec<impl Pod>) -> u32 {
-        self.push(Cow::Owned(bytemuck::cast_vec(items)))
+        self.push(bytemuck::cast_vec(items).into())
+    }
+
+    /// Puts an array in the room that was reserved last.
+    pub(super) fn fill_end(&mut self, bytes: Array<'a, u8>) {
+        self.arrays.push((self.bytes - bytes.len() as u64, bytes.section(0..bytes.len())));
+    }
+
+    /// Writes the arena up to the end of its last array, which leaves out any room after that.
+    pub(super) fn write(&self, to: &mut Cursor<impl Destination>) {
+        let mut at = 0;
+        for (offset, words) in &self.arrays {
+            to.take((offset - at) as usize).fill(&[]);
+            to.take(padded_size(words) as usize).fill(cast_slice(words));
+            at = offset + padded_size(words);
+        }
     }
 
     /// The writes that fill a buffer with the bytes `from..from + size` of an address space, in
@@ -112,20 +128,24 @@ impl BufferPlan {
         }
     }
 
-    pub(super) fn buffers<'h>(self, nodes: &'h Arena<'_>, data: &'h Arena<'_>) -> Vec<Buffer<'h>> {
-        let buffer = |from: u64, size: u64| {
-            let writes = nodes.writes(0, from, size).chain(data.writes(nodes.bytes, from, size));
-            Buffer { size: size.max(VEC4_BYTES), writes: writes.collect() }
-        };
+    /// The bytes that each buffer holds, counted from the start of the nodes.
+    pub(super) fn ranges(self, nodes: u64, data: u64) -> Vec<Range<u64>> {
+        let end = nodes + data;
         match self {
-            Self::TwoBuffers => {
-                alloc::vec![buffer(0, nodes.bytes), buffer(nodes.bytes, data.bytes)]
-            }
+            Self::TwoBuffers => alloc::vec![0..nodes, nodes..end],
             Self::Paged { storage, page_bytes } => {
-                let starts = (0..u64::from(storage.buffer_count())).map(|page| page * page_bytes);
-                let rest = |from| (nodes.bytes + data.bytes).saturating_sub(from);
-                starts.map(|from| buffer(from, rest(from).min(page_bytes))).collect()
+                let start = |page: u32| (u64::from(page) * page_bytes).min(end);
+                (0..storage.buffer_count()).map(|page| start(page)..start(page + 1)).collect()
             }
         }
+    }
+
+    pub(super) fn buffers<'h>(self, nodes: &'h Arena<'_>, data: &'h Arena<'_>) -> Vec<Buffer<'h>> {
+        let buffer = |Range { start, end }| {
+            let size = end - start;
+            let writes = nodes.writes(0, start, size).chain(data.writes(nodes.bytes, start, size));
+            Buffer { size: size.max(VEC4_BYTES), writes: writes.collect() }
+        };
+        self.ranges(nodes.bytes, data.bytes).into_iter().map(buffer).collect()
     }
 }

@@ -12,15 +12,20 @@
 //! |---|---|
 //! | [`contract`] | every struct and constant that Rust and WGSL share |
 //! | `layouts` | converts a binary BVH to the node layout of a kernel |
-//! | `arena`, `packed` | lay the arrays out in buffers, within the device's limits |
+//! | `arena`, `packer` | lay the arrays out in buffers, within the device's limits |
+//! | `destination`, `packed` | where those buffers are written: to the caller's memory, or to our own |
 //! | [`dynamic`] | plans the passes that refit and build trees on the GPU |
 
 mod arena;
 pub mod contract;
+mod destination;
 pub mod dynamic;
 mod layouts;
 mod packed;
+mod packer;
 
 pub use contract::{Layout, Shape, Storage};
+pub use destination::Destination;
 pub use layouts::escape::{EscapeNode, escape_nodes};
 pub use packed::{Buffer, Limits, Packed};
+pub use packer::Packer;

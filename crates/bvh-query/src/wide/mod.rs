@@ -3,23 +3,25 @@
 //! A traversal is inlined whole, to get the instruction set that was chosen at run time. On WebAssembly it
 //! is not, since a debug build would then pass the limit of 50,000 locals in a function.
 
-mod collapse;
 mod points;
+mod prepare;
 mod rays;
 mod traverse;
 
+use bvh_format::Pages;
+use bvh_format::collapse::NO_CHILD;
+use bytemuck::{Pod, Zeroable};
 use fearless_simd::Level;
 
-/// Set in a link to a leaf, whose other bits are its first packet or, in the TLAS, its placement.
+/// Set in a link to a leaf, whose other bits are its packet or, in the TLAS, its placement.
 /// Any other link is a node's index.
 const LEAF: u32 = 1 << 31;
-/// Set in `numbers[0]` of a leaf's last packet.
-const LAST_PACKET: u32 = 1 << 31;
 /// The link of an unused child, and the triangle number of an unused lane.
-const EMPTY: u32 = u32::MAX;
+const EMPTY: u32 = NO_CHILD;
 
 /// Eight children, as a structure of arrays. The rows are min x, max x, min y, max y, min z, max z,
 /// and the bits of the links. The eighth row is spare, so that `% 8` can replace a bounds check.
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 struct Node([[f32; 8]; 8]);
 
@@ -32,7 +34,8 @@ impl Node {
     }
 }
 
-/// Up to four triangles. An unused lane has no area, and [`EMPTY`] for its number.
+/// Up to four triangles. An unused lane has [`EMPTY`] for its number.
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(32))]
 struct Packet {
     /// By axis, then corner, then triangle.
@@ -40,28 +43,25 @@ struct Packet {
     numbers: [u32; 4],
 }
 
-impl Packet {
-    #[inline(always)]
-    fn number(&self, lane: usize) -> u32 {
-        self.numbers[lane % 4] & !LAST_PACKET
-    }
-
-    #[inline(always)]
-    fn is_last(&self) -> bool {
-        self.numbers[0] & LAST_PACKET != 0
-    }
-}
-
 /// The BVH8 of every BLAS and of the TLAS, in shared arrays.
 pub(crate) struct Bvh8 {
     /// The instruction set to traverse with.
     level: Level,
-    nodes: Vec<Node>,
-    packets: Vec<Packet>,
+    /// The nodes, and from `node_bytes` on the packets.
+    memory: Pages,
+    node_bytes: usize,
     /// Each mesh's root. A mesh of custom primitives has none, and uses the blob's binary BVH.
     roots: Vec<Option<u32>>,
     /// The root of the TLAS, or `None` for a flat blob.
     top: Option<u32>,
+}
+
+impl Bvh8 {
+    #[inline(always)]
+    fn arrays(&self) -> (&[Node], &[Packet]) {
+        let (nodes, packets) = self.memory.split_at(self.node_bytes);
+        (bytemuck::cast_slice(nodes), bytemuck::cast_slice(packets))
+    }
 }
 
 /// The set bits of a mask, from the lowest.

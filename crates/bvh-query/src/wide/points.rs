@@ -11,10 +11,11 @@ use fearless_simd::{dispatch, f32x4, f32x8, prelude::*, u32x4, u32x8};
 impl Bvh8 {
     pub(crate) fn closest(&self, tracer: &CpuTracer<'_>, closest: &mut ClosestPointSearch) {
         dispatch!(self.level, simd => {
-            let mut query = PointQuery { wide: self, tracer, closest, to_world: None, placement: None };
+            let (nodes, packets) = self.arrays();
+            let mut query = PointQuery { wide: self, packets, tracer, closest, to_world: None, placement: None };
             match self.top {
                 None => query.enter_blas(simd, 0),
-                Some(root) => _ = traverse(simd, &self.nodes, root, &mut query),
+                Some(root) => _ = traverse(simd, nodes, root, &mut query),
             }
         });
     }
@@ -23,6 +24,7 @@ impl Bvh8 {
 /// A closest-point query within one tree: the TLAS or a BLAS.
 struct PointQuery<'s, 'a> {
     wide: &'s Bvh8,
+    packets: &'s [Packet],
     tracer: &'s CpuTracer<'a>,
     closest: &'s mut ClosestPointSearch,
     /// The placement's transform, or `None` for the identity.
@@ -34,12 +36,13 @@ struct PointQuery<'s, 'a> {
 impl PointQuery<'_, '_> {
     #[inline(never)]
     fn enter_blas<S: Simd>(&mut self, simd: S, placement: u32) {
-        let Self { wide, tracer, .. } = *self;
+        let Self { wide, packets, tracer, .. } = *self;
         let record = &tracer.blob.sections().placements[placement as usize];
         let root = wide.roots[record.mesh as usize].filter(|_| record.mask & tracer.mask != 0);
         let to_world = Some(&record.to_world).filter(|&&to| to != Transform::IDENTITY);
         let mut blas_query = PointQuery {
             wide,
+            packets,
             tracer,
             closest: self.closest,
             to_world,
@@ -48,7 +51,7 @@ impl PointQuery<'_, '_> {
         if let Some(root) = root {
             simd.vectorize(
                 #[inline(always)]
-                || traverse(simd, &wide.nodes, root, &mut blas_query),
+                || traverse(simd, wide.arrays().0, root, &mut blas_query),
             );
         }
     }
@@ -96,7 +99,7 @@ impl PointQuery<'_, '_> {
                 if let Some(to_world) = self.to_world {
                     corners = corners.map(|corner| to_world.point(corner));
                 }
-                self.closest.test_triangle(corners, [placement, packet.number(lane)]);
+                self.closest.test_triangle(corners, [placement, packet.numbers[lane % 4]]);
             }
         }
     }
@@ -142,12 +145,7 @@ impl<S: Simd> WideQuery<S> for PointQuery<'_, '_> {
             self.enter_blas(simd, index);
             return false;
         };
-        for packet in &self.wide.packets[index as usize..] {
-            self.test_packet(simd, packet, placement);
-            if packet.is_last() {
-                break;
-            }
-        }
+        self.test_packet(simd, &self.packets[index as usize], placement);
         false
     }
 }

@@ -15,7 +15,7 @@ impl Bvh8 {
             None => self.trace_placement(simd, traversal, 0),
             Some(root) => {
                 let slabs = Slabs::new(simd, &Frame::new(&traversal.ray, Vec3A::ZERO));
-                traverse(simd, &self.nodes, root, &mut WideRay { wide: self, traversal, slabs, leaves: TlasLeaves });
+                traverse(simd, self.arrays().0, root, &mut WideRay { traversal, slabs, leaves: TlasLeaves(self) });
             }
         });
     }
@@ -29,8 +29,9 @@ impl Bvh8 {
         };
         let frame = blas_ray.frame();
         let slabs = Slabs::new(simd, &frame);
-        let leaves = BlasLeaves { frame, placement };
-        traverse(simd, &self.nodes, root, &mut WideRay { wide: self, traversal, slabs, leaves });
+        let (nodes, packets) = self.arrays();
+        let leaves = BlasLeaves { frame, placement, packets };
+        traverse(simd, nodes, root, &mut WideRay { traversal, slabs, leaves });
     }
 }
 
@@ -79,15 +80,14 @@ fn splat_axes<S: Simd>(simd: S, a: Vec3A, b: Vec3A) -> [[f32x8<S>; 2]; 3] {
 
 /// A ray within one tree: the TLAS or a BLAS.
 struct WideRay<'s, 'a, S: Simd, L> {
-    wide: &'s Bvh8,
     traversal: &'s mut Traversal<'a>,
     slabs: Slabs<S>,
     leaves: L,
 }
 
-/// Tests a leaf, which holds a placement in the TLAS and packets of triangles in a BLAS.
+/// Tests a leaf, which holds a placement in the TLAS and a packet of triangles in a BLAS.
 trait LeafTest {
-    fn test_leaf<S: Simd>(&self, simd: S, wide: &Bvh8, traversal: &mut Traversal<'_>, index: u32);
+    fn test_leaf<S: Simd>(&self, simd: S, traversal: &mut Traversal<'_>, index: u32);
 }
 
 impl<S: Simd, L: LeafTest> WideQuery<S> for WideRay<'_, '_, S, L> {
@@ -120,50 +120,41 @@ impl<S: Simd, L: LeafTest> WideQuery<S> for WideRay<'_, '_, S, L> {
     fn test_leaf(&mut self, simd: S, index: u32) -> bool {
         // Only a ray with no finite distances can reach an unused child.
         if index != EMPTY & !super::LEAF {
-            self.leaves.test_leaf(simd, self.wide, self.traversal, index);
+            self.leaves.test_leaf(simd, self.traversal, index);
         }
         self.traversal.is_done()
     }
 }
 
-struct TlasLeaves;
+struct TlasLeaves<'a>(&'a Bvh8);
 
-impl LeafTest for TlasLeaves {
+impl LeafTest for TlasLeaves<'_> {
     #[inline(always)]
-    fn test_leaf<S: Simd>(
-        &self,
-        simd: S,
-        wide: &Bvh8,
-        traversal: &mut Traversal<'_>,
-        placement: u32,
-    ) {
-        wide.trace_placement(simd, traversal, placement);
+    fn test_leaf<S: Simd>(&self, simd: S, traversal: &mut Traversal<'_>, placement: u32) {
+        self.0.trace_placement(simd, traversal, placement);
     }
 }
 
-struct BlasLeaves {
+struct BlasLeaves<'a> {
     frame: Frame,
     placement: u32,
+    packets: &'a [Packet],
 }
 
-impl LeafTest for BlasLeaves {
+impl LeafTest for BlasLeaves<'_> {
     #[inline(always)]
-    fn test_leaf<S: Simd>(&self, simd: S, wide: &Bvh8, traversal: &mut Traversal<'_>, first: u32) {
-        for packet in &wide.packets[first as usize..] {
-            let [x, y, z] = self.frame.axes;
-            let columns = [&packet.corners[x], &packet.corners[y], &packet.corners[z]];
-            let used = u32x4::load_array_ref(simd, &packet.numbers).simd_ne(EMPTY).to_bitmask();
-            for lane in lanes(self.candidates(simd, columns) & used as u32) {
-                self.test_lane(traversal, packet, columns, lane % 4);
-            }
-            if packet.is_last() {
-                return;
-            }
+    fn test_leaf<S: Simd>(&self, simd: S, traversal: &mut Traversal<'_>, index: u32) {
+        let packet = &self.packets[index as usize];
+        let [x, y, z] = self.frame.axes;
+        let columns = [&packet.corners[x], &packet.corners[y], &packet.corners[z]];
+        let used = u32x4::load_array_ref(simd, &packet.numbers).simd_ne(EMPTY).to_bitmask();
+        for lane in lanes(self.candidates(simd, columns) & used as u32) {
+            self.test_lane(traversal, packet, columns, lane % 4);
         }
     }
 }
 
-impl BlasLeaves {
+impl BlasLeaves<'_> {
     /// A bit for each triangle that the ray's line may hit, judged by the edge functions with a
     /// loose tolerance. `bxw_test_pair` in `wide_leaves.wgsl` does the same on the GPU.
     #[inline(always)]
@@ -215,6 +206,6 @@ impl BlasLeaves {
     ) {
         let pick = |[a, b, c]: &[[f32; 4]; 3]| Vec3A::new(a[lane], b[lane], c[lane]);
         let columns = [pick(x), pick(y), pick(z)];
-        traversal.test_triangle(&self.frame, self.placement, packet.number(lane), columns);
+        traversal.test_triangle(&self.frame, self.placement, packet.numbers[lane], columns);
     }
 }

@@ -2,10 +2,12 @@
 
 mod camera;
 mod device;
+mod form;
 mod import;
 
 pub(super) use camera::{CameraArgs, direction};
 #[cfg(feature = "view")]
 pub(super) use device::kernel_parser;
 pub(super) use device::{DeviceArgs, advise_cpu};
+pub(super) use form::FormArgs;
 pub(super) use import::ImportArgs;

@@ -10,6 +10,7 @@
 //! An *item* names one primitive: twice the index of its entry, plus 1 for the second of a pair.
 
 use super::Vec4;
+pub use crate::collapse::{EMPTY_PLANE, NO_CHILD};
 use crate::records::MeshRecord;
 use bytemuck::{Pod, Zeroable};
 
@@ -47,11 +48,6 @@ pub const LINK_INDEX_BITS: u32 = 30;
 pub const PLACEMENT: u32 = 1 << LINK_INDEX_BITS;
 /// Marks a link to a leaf of a BLAS.
 pub const LEAF: u32 = 2 << LINK_INDEX_BITS;
-/// The link of an unused child.
-pub const NO_CHILD: u32 = u32::MAX;
-/// An unused child's box runs from this to its negative. That is so far inside out that every ray
-/// misses, and yet no distance overflows.
-pub const EMPTY_PLANE: f32 = 7e13;
 /// The low bits of a stack entry list the children still to visit. The node's index is above them.
 pub const PENDING_BITS: u32 = 8;
 /// The low bits of a tag, which say how the triangle's corners were rotated.

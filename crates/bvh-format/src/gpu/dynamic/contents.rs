@@ -2,7 +2,8 @@
 
 use super::super::contract::Vec4;
 use super::super::contract::wide::{LEAF, NO_CHILD, ROTATION_BITS, TrianglePair, WideNode};
-use super::super::layouts::wide::{self, Wide};
+use super::super::destination::Cursor;
+use super::super::layouts::wide::{Wide, WideArrays};
 use super::super::layouts::wide_leaves::{self, LeafFormat};
 use super::Error;
 use super::schedule::BuildSchedule;
@@ -11,6 +12,8 @@ use crate::{Blob, MeshView};
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
+use bytemuck::{Pod, cast_slice_mut};
+use core::ops::Range;
 
 /// A mesh of one dynamic scene. In another scene it may name any mesh, or none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -148,26 +151,49 @@ impl Contents {
         if !blob.has_geometry() {
             return Err(crate::Error::NoGeometry.into());
         }
-        let mut wide = wide::convert(blob, LeafFormat::Refittable);
+        let wide = Wide::plan(blob, LeafFormat::Refittable);
+        let converted = WideBlob::new(&wide);
         let first = self.meshes.len() as u32;
-        wide.leaves.pairs.resize(wide.leaves.entries.len(), Default::default());
-        let mut from = [0, 0];
-        for (mesh, &to) in blob.meshes().zip(&wide.ends) {
-            self.push(Arc::new(MeshTemplate::extract(
-                &wide,
-                mesh,
-                core::mem::replace(&mut from, to),
-                to[1],
-            )));
+        for (index, mesh) in blob.meshes().enumerate() {
+            let (root, entries) = wide.mesh(index);
+            self.push(Arc::new(MeshTemplate::extract(&converted, mesh, root, entries)));
         }
         Ok((first..self.meshes.len() as u32).map(MeshId).collect())
     }
 }
 
+/// A whole blob in the wide layout, with a pair for every entry.
+struct WideBlob {
+    nodes: Vec<WideNode>,
+    entries: Vec<Vec4>,
+    pairs: Vec<TrianglePair>,
+    items: Vec<u32>,
+}
+
+impl WideBlob {
+    fn new(wide: &Wide<'_>) -> Self {
+        fn array<T: Pod>(bytes: u64) -> Vec<T> {
+            bytemuck::zeroed_vec(bytes as usize / size_of::<T>())
+        }
+        let sizes = wide.sizes();
+        let entries = array(sizes.entries);
+        let pairs = bytemuck::zeroed_vec(entries.len());
+        let mut all = Self { nodes: array(sizes.nodes), entries, pairs, items: array(sizes.items) };
+        wide.write(WideArrays {
+            nodes: Cursor::new([cast_slice_mut(&mut all.nodes)]),
+            entries: Cursor::new([cast_slice_mut(&mut all.entries)]),
+            pairs: Cursor::new([cast_slice_mut(&mut all.pairs)]),
+            items: Cursor::new([cast_slice_mut(&mut all.items)]),
+        });
+        all
+    }
+}
+
 impl MeshTemplate {
-    /// Takes one mesh out of a converted blob, given its root and its first entry, and where its entries end.
-    fn extract(wide: &Wide, mesh: MeshView<'_>, [root, first]: [usize; 2], end: usize) -> Self {
-        let mut nodes = vec![wide.nodes[root]];
+    /// Takes one mesh out of a converted blob, given its root and its entries.
+    fn extract(wide: &WideBlob, mesh: MeshView<'_>, root: u32, entries: Range<usize>) -> Self {
+        let Range { start: first, end } = entries;
+        let mut nodes = vec![wide.nodes[root as usize]];
         let mut levels = Vec::new();
         let mut level = 0..1;
         while !level.is_empty() {
@@ -187,12 +213,12 @@ impl MeshTemplate {
 
         let record = mesh.record();
         let refit_error = mesh.check_refit().err();
-        let mut entries = wide.leaves.entries[first..end].to_vec();
+        let mut entries = wide.entries[first..end].to_vec();
         if !mesh.is_custom() {
             offset_parts(&mut entries, record.parts.first.wrapping_neg());
         }
         let moving = entries.iter().filter(|_| refit_error.is_none());
-        let items = wide.leaves.items[record.triangles.range()].iter();
+        let items = wide.items[record.triangles.range()].iter();
         let mut parts = mesh.parts().to_vec();
         let is_opaque = parts.iter().all(|part| part.flags & PartRecord::OPAQUE != 0);
         if is_opaque {
@@ -200,7 +226,7 @@ impl MeshTemplate {
         }
         Self {
             corners: moving.map(|&entry| wide_leaves::vertices(mesh.triangles(), entry)).collect(),
-            pairs: wide.leaves.pairs[first..end].to_vec(),
+            pairs: wide.pairs[first..end].to_vec(),
             items: items.map(|item| item.saturating_sub(2 * first as u32)).collect(),
             parts,
             is_opaque,

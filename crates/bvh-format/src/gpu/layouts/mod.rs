@@ -1,5 +1,6 @@
 //! The node layouts that are derived from a blob's binary BVH at upload.
 
 pub(super) mod escape;
+mod pairing;
 pub(super) mod wide;
 pub(super) mod wide_leaves;

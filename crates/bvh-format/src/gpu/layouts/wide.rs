@@ -1,203 +1,141 @@
-//! Collapses a binary BVH into the wide layout's BVH4, by opening the child of largest area until
-//! a node has four. [`contract::wide`](super::super::contract::wide) describes the bytes.
+//! Converts a blob to the wide layout: a BVH4 over triangle pairs.
+//! [`contract::wide`](super::super::contract::wide) describes the bytes.
+//!
+//! [`Wide::plan`] pairs the triangles and collapses the trees, which fixes the size of every array.
+//! [`Wide::write`] then fills them, wherever they are.
 
-use super::super::contract::BOX_MARGIN;
-use super::super::contract::wide::{LEAF, PLACEMENT, WideNode};
-use super::wide_leaves::{LeafFormat, Leaves};
+use super::super::contract::Vec4;
+use super::super::contract::wide::{TrianglePair, WideNode};
+use super::super::destination::{Cursor, Destination};
+use super::wide_leaves::{Converted, LeafFormat, WideSource};
+use crate::collapse::Collapse;
 use crate::records::MeshRecord;
-use crate::{Aabb, Blob, MeshView, Tree};
+use crate::{Blob, parallel};
 use alloc::vec::Vec;
-use core::array::from_fn;
+use bytemuck::cast_slice;
 use core::ops::Range;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-impl WideNode {
-    fn set_child(&mut self, slot: usize, bounds: Aabb, link: u32) {
-        let Aabb { min, max } = with_margin(bounds);
-        for (k, [mins, maxes]) in self.planes.iter_mut().enumerate() {
-            mins[slot] = min[k];
-            maxes[slot] = max[k];
+const ITEMS_PER_JOB: usize = 1 << 14;
+
+/// The plan of a whole blob in the wide layout.
+pub(in super::super) struct Wide<'a> {
+    blob: &'a Blob<'a>,
+    /// Each mesh, and then the TLAS if there is one.
+    sources: Vec<WideSource<'a>>,
+    collapse: Collapse<4>,
+    /// The entries of each treelet.
+    entries: Vec<Range<usize>>,
+    /// The pairs stop after the last entry that is one.
+    pair_count: usize,
+}
+
+/// The wide layout's four arrays, or something about each.
+#[derive(Clone, Copy)]
+pub(in super::super) struct WideArrays<T> {
+    pub(in super::super) nodes: T,
+    pub(in super::super) entries: T,
+    pub(in super::super) pairs: T,
+    /// For each triangle of the blob, an item that holds it. That leads from a hit to its corners.
+    pub(in super::super) items: T,
+}
+
+impl<'a> Wide<'a> {
+    pub(in super::super) fn plan(blob: &'a Blob<'a>, format: LeafFormat) -> Self {
+        let mut sources =
+            Vec::from_iter(blob.meshes().map(|mesh| WideSource::of_mesh(mesh, format)));
+        sources.extend(blob.top_level().map(WideSource::Placements));
+        let collapse = Collapse::new(&sources);
+        let mut entries = Vec::with_capacity(collapse.treelets.len());
+        let mut end = 0;
+        let mut pair_count = 0;
+        for treelet in &collapse.treelets {
+            let source = &sources[treelet.source];
+            let start = end;
+            end += source.entry_count(&treelet.leaves);
+            entries.push(start..end);
+            if matches!(source, WideSource::Pairs { .. }) {
+                pair_count = end;
+            }
         }
-        self.children[slot] = link;
+        Self { blob, sources, collapse, entries, pair_count }
     }
-}
 
-/// A box widened as the triangle test needs. The binary kernels do the same on each visit, in
-/// `bxw_node_entry`.
-fn with_margin(Aabb { min, max }: Aabb) -> Aabb {
-    let extent = (0..3).map(|k| max[k] - min[k]).fold(0.0, f32::max);
-    let margin = |k: usize| extent * BOX_MARGIN + max[k].max(-min[k]) * BOX_MARGIN;
-    Aabb {
-        min: from_fn(|k| (min[k] - margin(k)).max(f32::MIN)),
-        max: from_fn(|k| (max[k] + margin(k)).min(f32::MAX)),
+    /// The bytes of each array, which are whole vec4s.
+    pub(in super::super) fn sizes(&self) -> WideArrays<u64> {
+        let bytes = |count: usize, size: usize| count as u64 * size as u64;
+        WideArrays {
+            nodes: bytes(self.collapse.node_count, size_of::<WideNode>()),
+            entries: bytes(self.entries.last().map_or(0, |last| last.end), size_of::<Vec4>()),
+            pairs: bytes(self.pair_count, size_of::<TrianglePair>()),
+            items: bytes(self.blob.sections().triangles.len().div_ceil(4), size_of::<Vec4>()),
+        }
     }
-}
 
-/// A whole blob in the wide layout.
-pub(in super::super) struct Wide {
-    pub(in super::super) nodes: Vec<WideNode>,
-    pub(in super::super) leaves: Leaves,
     /// The blob's mesh records, each with its wide root as its first node, and with its radius in
     /// `MESH_RADIUS_WORD`.
-    pub(in super::super) meshes: Vec<MeshRecord>,
-    /// Where each mesh's nodes and entries end.
-    pub(in super::super) ends: Vec<[usize; 2]>,
-    /// The index of the TLAS's root.
-    pub(in super::super) top: u32,
+    pub(in super::super) fn mesh_records(&self) -> Vec<MeshRecord> {
+        let meshes = self.blob.meshes().zip(&self.collapse.roots);
+        let records = meshes.map(|(mesh, &root)| {
+            let mut record = *mesh.record();
+            record.tree.nodes.first = root;
+            record.tree.order.count = mesh.tree().radius().to_bits();
+            record
+        });
+        records.collect()
+    }
+
+    /// A mesh's root, and its entries.
+    pub(in super::super) fn mesh(&self, mesh: usize) -> (u32, Range<usize>) {
+        let treelets = &self.collapse.treelets;
+        let first = treelets.partition_point(|treelet| treelet.source < mesh);
+        let last = treelets.partition_point(|treelet| treelet.source <= mesh) - 1;
+        (self.collapse.roots[mesh], self.entries[first].start..self.entries[last].end)
+    }
+
+    /// The index of the TLAS's root, or 0 in a flat blob.
+    pub(in super::super) fn top(&self) -> u32 {
+        self.collapse.roots.get(self.blob.meshes().len()).copied().unwrap_or(0)
+    }
+
     /// The stack size that a ray needs: one entry for each node on the longest path to a leaf.
-    pub(in super::super) stack: u32,
-}
-
-pub(in super::super) fn convert(blob: &Blob<'_>, format: LeafFormat) -> Wide {
-    let nodes = Vec::with_capacity(blob.sections().nodes.len() / 4);
-    let leaves = Leaves::new(blob, format);
-    let mut wide = Wide { nodes, leaves, meshes: Vec::new(), ends: Vec::new(), top: 0, stack: 0 };
-    for mesh in blob.meshes() {
-        let (root, stack) = Collapse { wide: &mut wide, tree: mesh.tree(), mesh: Some(mesh) }.run();
-        let mut record = *mesh.record();
-        record.tree.nodes.first = root;
-        wide.stack = wide.stack.max(stack);
-        record.tree.order.count = mesh.tree().radius().to_bits();
-        wide.meshes.push(record);
-        wide.ends.push([wide.nodes.len(), wide.leaves.entries.len()]);
-    }
-    if let Some(tree) = blob.top_level() {
-        let (root, stack) = Collapse { wide: &mut wide, tree, mesh: None }.run();
-        wide.top = root;
-        wide.stack += stack;
-    }
-    wide
-}
-
-/// A candidate for a child of a wide node.
-#[derive(Clone, Copy)]
-struct Subtree {
-    bounds: Aabb,
-    area: f64,
-    contents: Contents,
-}
-
-#[derive(Clone, Copy)]
-enum Contents {
-    /// The children of this binary node.
-    Inner(usize),
-    /// The range of a leaf's triangle pairs, if it has several. Each will get a box of its own.
-    Pairs(u32, u32),
-    /// A leaf or a placement, by its link.
-    Link(u32),
-}
-
-impl Subtree {
-    fn new(bounds: Aabb, contents: Contents) -> Self {
-        Self { bounds, area: bounds.area(), contents }
-    }
-}
-
-/// Turns one binary tree into wide nodes.
-struct Collapse<'a> {
-    wide: &'a mut Wide,
-    tree: Tree<'a>,
-    /// The mesh whose BLAS this is, or `None` for the TLAS.
-    mesh: Option<MeshView<'a>>,
-}
-
-impl Collapse<'_> {
-    /// Returns the root's index, and the stack that the tree needs.
-    fn run(mut self) -> (u32, u32) {
-        if self.tree.nodes().is_empty() {
-            return (self.push_node(), 0);
-        }
-        let root = self.subtree(0);
-        self.push_subtree(root)
+    pub(in super::super) fn stack_size(&self) -> u32 {
+        let (meshes, top) = self.collapse.depths.split_at(self.blob.meshes().len());
+        meshes.iter().max().unwrap_or(&0) + top.iter().sum::<u32>()
     }
 
-    fn push_node(&mut self) -> u32 {
-        self.wide.nodes.push(WideNode::EMPTY);
-        self.wide.nodes.len() as u32 - 1
-    }
+    /// Writes every byte of the arrays, which must have the [sizes](Self::sizes) of the plan.
+    pub(in super::super) fn write<D: Destination>(&self, mut to: WideArrays<Cursor<D>>) {
+        let item_count = self.sizes().items as usize / size_of::<u32>();
+        let items: Vec<_> = (0..item_count).map(|_| AtomicU32::new(0)).collect();
+        let jobs = self.collapse.treelets.iter().zip(&self.entries).map(|(treelet, entries)| {
+            let pairs = entries.start..entries.end.min(self.pair_count);
+            let destinations = [
+                to.nodes.take(treelet.node_count() * size_of::<WideNode>()),
+                to.entries.take(entries.len() * size_of::<Vec4>()),
+                to.pairs.take(pairs.len() * size_of::<TrianglePair>()),
+            ];
+            (entries.start as u32, destinations)
+        });
+        self.collapse.fill(jobs, |converted: &mut Converted, treelet, job, children| {
+            let (first_entry, [nodes, entries, pairs]) = job;
+            converted.convert(
+                &self.sources[treelet.source],
+                treelet,
+                first_entry,
+                &items,
+                children,
+            );
+            nodes.fill(cast_slice(&converted.nodes));
+            entries.fill(cast_slice(&converted.entries));
+            pairs.fill(cast_slice(&converted.pairs));
+        });
 
-    /// Adds the nodes for `from`. Returns the link to them, and the stack size that they need.
-    fn push_subtree(&mut self, from: Subtree) -> (u32, u32) {
-        let at = self.push_node();
-        let (children, count) = self.open_largest(from);
-        let mut deepest = 0;
-        for (slot, &child) in children[..count].iter().enumerate() {
-            let (link, stack) = match child.contents {
-                Contents::Link(link) => (link, 0),
-                _ => self.push_subtree(child),
-            };
-            deepest = deepest.max(stack);
-            self.wide.nodes[at as usize].set_child(slot, child.bounds, link);
-        }
-        (at, deepest + 1)
-    }
-
-    /// Up to four subtrees that cover `from`, found by opening the largest each time. The largest
-    /// comes first, since it is the likeliest to stop a shadow ray.
-    fn open_largest(&mut self, from: Subtree) -> ([Subtree; 4], usize) {
-        let mut children = [from; 4];
-        let mut count = 1;
-        while count < 4
-            && let Some((slot, halves)) =
-                (0..count).find_map(|slot| Some((slot, self.open(children[slot])?)))
-        {
-            [children[slot], children[count]] = halves;
-            count += 1;
-            children[..count].sort_unstable_by(|a, b| b.area.total_cmp(&a.area));
-        }
-        (children, count)
-    }
-
-    /// Divides a subtree in two, unless it is a single leaf or placement.
-    fn open(&mut self, Subtree { bounds, contents, .. }: Subtree) -> Option<[Subtree; 2]> {
-        match contents {
-            Contents::Inner(node) => Some(
-                [node + 1, self.tree.nodes()[node].index as usize].map(|node| self.subtree(node)),
-            ),
-            Contents::Pairs(first, end) => {
-                let middle = first.midpoint(end);
-                Some([first..middle, middle..end].map(|pairs| {
-                    // After spatial splits, a leaf's box may be smaller than its triangles.
-                    let own = with_margin(self.wide.leaves.bounds(pairs.clone()));
-                    Subtree::new(own.intersection(&bounds), self.leaf_contents(pairs))
-                }))
-            }
-            Contents::Link(_) => None,
-        }
-    }
-
-    fn subtree(&mut self, node: usize) -> Subtree {
-        let contents = match (self.leaf_slots(node), self.mesh) {
-            (None, _) => Contents::Inner(node),
-            (Some(slots), None) => Contents::Link(PLACEMENT | self.tree.order()[slots.start]),
-            (Some(slots), Some(mesh)) => {
-                let entries = self.wide.leaves.push(mesh, &self.tree.order()[slots]);
-                self.leaf_contents(entries)
-            }
-        };
-        Subtree::new(self.tree.nodes()[node].bounds(), contents)
-    }
-
-    fn leaf_contents(&self, entries: Range<u32>) -> Contents {
-        match entries.len() > 1 && self.mesh.is_some_and(|mesh| self.wide.leaves.is_paired(mesh)) {
-            true => Contents::Pairs(entries.start, entries.end),
-            false => Contents::Link(LEAF | entries.start << 1),
-        }
-    }
-
-    /// The slots under a binary node, if it is to be a leaf.
-    fn leaf_slots(&self, node: usize) -> Option<Range<usize>> {
-        let merges = self.mesh.is_some() && self.wide.leaves.format == LeafFormat::Merged;
-        let binary = self.tree.nodes();
-        let most = if merges { LeafFormat::MERGED_SLOTS } else { 1 };
-        let mut last = node;
-        while !binary[last].is_leaf() {
-            last = binary[last].index as usize;
-            if last - node >= 2 * most - 1 {
-                return None;
-            }
-        }
-        let first = binary[node..].iter().find(|node| node.is_leaf())?;
-        let slots = first.slots().start..binary[last].slots().end;
-        (last == node || slots.len() <= most).then_some(slots)
+        let jobs = items.chunks(ITEMS_PER_JOB).map(|run| (run, to.items.take(size_of_val(run))));
+        parallel::map_with_scratch(jobs, |words: &mut Vec<u32>, (run, destination)| {
+            words.clear();
+            words.extend(run.iter().map(|item| item.load(Relaxed)));
+            destination.fill(cast_slice(words));
+        });
     }
 }

@@ -1,19 +1,25 @@
-//! Fills the wide layout's leaves, pairing up triangles that share an edge.
+//! Fills the wide layout's leaves, a treelet at a time.
 //! [`contract::wide`](super::super::contract::wide) describes entries, items and tags.
 
-use super::super::contract::Vec4;
-use super::super::contract::wide::{LAST_IN_LEAF, ROTATION_BITS, TrianglePair};
-use crate::{Aabb, Blob, MeshView};
-use alloc::vec;
+use super::super::contract::wide::{
+    LAST_IN_LEAF, LEAF, PLACEMENT, ROTATION_BITS, TrianglePair, WideNode,
+};
+use super::super::contract::{BOX_MARGIN, Vec4};
+use super::pairing::{Pair, Pairer};
+use crate::collapse::{
+    Child, Leaf, Margin, Piece, Source, Treelet, best_level, load_point, transpose,
+};
+use crate::records::{PartRecord, Span};
+use crate::{Aabb, MeshView, Tree};
 use alloc::vec::Vec;
-use bytemuck::cast;
+use core::array::from_fn;
 use core::ops::Range;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use fearless_simd::{dispatch, prelude::*, u32x4};
 
-/// A triangle looks for its partner among this many that follow it.
-const PAIRING_WINDOW: usize = 8;
-
-/// A key for each corner of a triangle. Two triangles share a corner if the keys are equal.
-type CornerKeys = [[u32; 3]; 3];
+/// What the triangle test needs around each box. The binary kernels add the same on each visit, in
+/// `bxw_node_entry`.
+const MARGIN: Margin = Margin { of_size: BOX_MARGIN, of_coordinates: BOX_MARGIN };
 
 /// How triangles are stored, from the fastest to the smallest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,114 +30,263 @@ pub(in super::super) enum LeafFormat {
     Refittable,
     /// Each is a lone primitive that points to the blob's vertices.
     Indexed,
-    /// As `Indexed`, and a small subtree becomes one leaf.
+    /// As `Indexed`, and a subtree of up to eight becomes one leaf.
     Merged,
 }
 
-impl LeafFormat {
-    pub(in super::super) const MERGED_SLOTS: usize = 8;
-
-    pub(in super::super) fn has_pairs(self) -> bool {
-        matches!(self, Self::Paired | Self::Refittable)
-    }
+/// A BLAS or the TLAS, with what its leaves are to hold.
+pub(super) enum WideSource<'a> {
+    Pairs { mesh: MeshView<'a>, by_position: bool },
+    Lone { mesh: MeshView<'a>, merged_slots: u8 },
+    Placements(Tree<'a>),
 }
 
-pub(in super::super) struct Leaves {
-    pub(in super::super) format: LeafFormat,
-    pub(in super::super) entries: Vec<Vec4>,
-    /// The corners of each entry, in the formats that have pairs.
-    pub(in super::super) pairs: Vec<TrianglePair>,
-    /// For each triangle of the blob, an item that holds it. That leads from a hit to its corners.
-    pub(in super::super) items: Vec<u32>,
-    /// The triangles of a leaf that are yet to be stored, in reverse.
-    waiting: Vec<(u32, CornerKeys)>,
-}
-
-impl Leaves {
-    pub(in super::super) fn new(blob: &Blob<'_>, format: LeafFormat) -> Self {
-        let slots = blob.sections().order.len();
-        let items = vec![0; blob.sections().triangles.len()];
-        let pairs = Vec::with_capacity(if format.has_pairs() { slots } else { 0 });
-        Self { format, entries: Vec::with_capacity(slots), pairs, items, waiting: Vec::new() }
-    }
-
-    /// Whether this mesh's entries are pairs.
-    pub(in super::super) fn is_paired(&self, mesh: MeshView<'_>) -> bool {
-        self.format.has_pairs() && !mesh.is_custom()
-    }
-
-    /// Stores the primitives of a leaf, and returns their entries.
-    pub(in super::super) fn push(&mut self, mesh: MeshView<'_>, primitives: &[u32]) -> Range<u32> {
-        let first = self.entries.len();
-        if self.is_paired(mesh) {
-            self.pairs.resize(first, [[0.0; 4]; 3]);
-            let positions = mesh.positions();
-            let triangles = mesh.triangles();
-            let moves = self.format == LeafFormat::Refittable && mesh.check_refit().is_ok();
-            let key =
-                |vertex: u32| if moves { [vertex; 3] } else { cast(positions[vertex as usize]) };
-            self.waiting.extend(primitives.iter().rev().map(|&triangle| {
-                let [a, b, c] = triangles[triangle as usize];
-                (triangle, [key(a), key(b), key(c)])
-            }));
-            while let Some((triangle, corners)) = self.waiting.pop() {
-                self.push_pair(mesh, triangle, corners);
+impl<'a> WideSource<'a> {
+    pub(super) fn of_mesh(mesh: MeshView<'a>, format: LeafFormat) -> Self {
+        match format {
+            LeafFormat::Paired | LeafFormat::Refittable if !mesh.is_custom() => {
+                let moves = format == LeafFormat::Refittable && mesh.check_refit().is_ok();
+                Self::Pairs { mesh, by_position: !moves }
             }
-        } else {
-            primitives.iter().for_each(|&primitive| self.push_lone(mesh, primitive));
-            self.entries[first + primitives.len() - 1][3] |= LAST_IN_LEAF;
+            LeafFormat::Merged => Self::Lone { mesh, merged_slots: 8 },
+            _ => Self::Lone { mesh, merged_slots: 1 },
         }
-        first as u32..self.entries.len() as u32
     }
 
-    fn push_lone(&mut self, mesh: MeshView<'_>, primitive: u32) {
-        let mut starts = [0; 3];
-        if let Some(vertices) = mesh.triangles().get(primitive as usize) {
-            starts =
-                vertices.map(|vertex| (mesh.record().positions.first + vertex).wrapping_mul(3));
-            self.record_item(mesh, primitive, 0);
+    /// The number of entries that some leaves take.
+    pub(super) fn entry_count(&self, leaves: &[Leaf]) -> usize {
+        match self {
+            Self::Pairs { .. } => leaves.len(),
+            Self::Lone { .. } => leaves.iter().map(|leaf| leaf.slots().len()).sum(),
+            Self::Placements(_) => 0,
         }
-        self.entries.push([starts[0], starts[1], starts[2], primitive]);
+    }
+}
+
+impl Source for WideSource<'_> {
+    type Scratch = Pairer;
+
+    fn tree(&self) -> Tree<'_> {
+        match self {
+            Self::Pairs { mesh, .. } | Self::Lone { mesh, .. } => mesh.tree(),
+            Self::Placements(tree) => *tree,
+        }
     }
 
-    /// Stores a triangle, together with a waiting one that shares an edge if there is one.
-    fn push_pair(&mut self, mesh: MeshView<'_>, triangle: u32, a: CornerKeys) {
-        let mut waiting = self.waiting.iter().enumerate().rev().take(PAIRING_WINDOW);
-        let found = waiting.find_map(|(index, (_, b))| Some((index, shared_edge(&a, b)?)));
-        let (other, [rotation, other_rotation]) = match found {
-            Some((index, rotations)) => (self.waiting.remove(index).0, rotations),
-            None => (triangle, [0, 0]),
-        };
+    fn merged_slots(&self) -> u8 {
+        if let Self::Lone { merged_slots, .. } = self { *merged_slots } else { 1 }
+    }
+
+    /// No choice changes which pairs there are, so their cost is left out.
+    fn leaf_cost(&self) -> f32 {
+        0.0
+    }
+
+    fn cut_leaves(
+        &self,
+        pairer: &mut Pairer,
+        slots: Range<usize>,
+        sizes: &[u8],
+        pieces: &mut [Piece],
+    ) {
+        if let Self::Pairs { mesh, by_position } = *self {
+            pairer.pair_up(mesh, by_position, &mesh.tree().order()[slots], sizes, pieces);
+        }
+    }
+}
+
+/// One treelet in the wide layout. A thread reuses it, so that it stays in the cache.
+#[derive(Default)]
+pub(super) struct Converted {
+    pub(super) nodes: Vec<WideNode>,
+    pub(super) entries: Vec<Vec4>,
+    /// The corners of each entry, if those are pairs.
+    pub(super) pairs: Vec<TrianglePair>,
+    vertices: Vec<Vec4>,
+}
+
+impl Converted {
+    /// Converts a treelet whose entries start at `first_entry`, and records its triangles in `items`:
+    /// for each triangle of the blob, an item that holds it.
+    pub(super) fn convert(
+        &mut self,
+        source: &WideSource<'_>,
+        treelet: &Treelet<4>,
+        first_entry: u32,
+        items: &[AtomicU32],
+        children: &mut Vec<Child>,
+    ) {
+        self.entries.clear();
+        self.pairs.clear();
+        let leaves = &treelet.leaves;
+        match source {
+            WideSource::Pairs { mesh, .. } => {
+                self.add_pair_entries(*mesh, leaves);
+                self.add_pair_corners(*mesh, leaves, first_entry, children);
+                let items = MeshItems::new(*mesh, items);
+                for (entry, &[first, _, second, _]) in (first_entry..).zip(&self.entries) {
+                    items.record(second, entry << 1 | u32::from(second != first));
+                    items.record(first, entry << 1);
+                }
+            }
+            WideSource::Lone { mesh, .. } => {
+                self.add_lone(*mesh, leaves, first_entry, items, children)
+            }
+            WideSource::Placements(tree) => children.extend(leaves.iter().map(|leaf| {
+                let link = PLACEMENT | tree.order()[leaf.slots().start];
+                Child::new(tree.nodes()[leaf.node as usize].bounds(), link)
+            })),
+        }
+        self.nodes.resize(treelet.node_count(), WideNode::EMPTY);
+        treelet.fill_nodes(children, MARGIN, |index, planes, children| {
+            self.nodes[index] = WideNode { planes, children };
+        });
+    }
+
+    fn add_lone(
+        &mut self,
+        mesh: MeshView<'_>,
+        leaves: &[Leaf],
+        first_entry: u32,
+        items: &[AtomicU32],
+        children: &mut Vec<Child>,
+    ) {
+        let tree = mesh.tree();
+        let triangles = mesh.triangles();
+        let first_vertex = mesh.record().positions.first;
+        let items = MeshItems::new(mesh, items);
+        for leaf in leaves {
+            let mut item = (first_entry + self.entries.len() as u32) << 1;
+            children.push(Child::new(tree.nodes()[leaf.node as usize].bounds(), LEAF | item));
+            for slot in leaf.slots() {
+                let primitive = tree.order()[slot];
+                let mut starts = [0; 3];
+                if let Some(vertices) = triangles.get(primitive as usize) {
+                    starts = vertices.map(|vertex| (first_vertex + vertex).wrapping_mul(3));
+                    items.record(primitive, item);
+                }
+                let last = if slot + 1 == leaf.slots().end { LAST_IN_LEAF } else { 0 };
+                self.entries.push([starts[0], starts[1], starts[2], primitive | last]);
+                item += 2;
+            }
+        }
+    }
+
+    fn add_pair_entries(&mut self, mesh: MeshView<'_>, leaves: &[Leaf]) {
+        let order = mesh.tree().order();
+        let mut parts = PartFinder::new(mesh);
+        self.entries.extend(leaves.iter().map(|leaf| {
+            let first_slot = leaf.slots().start;
+            let pair: Pair = bytemuck::cast(leaf.label);
+            let a = order[first_slot + usize::from(pair.slots[0])];
+            let b = order[first_slot + usize::from(pair.slots[1])];
+            let [a_rotation, b_rotation] = pair.rotations();
+            let a_tag = parts.part_of(a) << ROTATION_BITS | a_rotation;
+            [a, a_tag, b, parts.part_of(b) << ROTATION_BITS | b_rotation]
+        }));
+    }
+
+    /// Copies the corners of each entry, and gives each pair a box of its own.
+    fn add_pair_corners(
+        &mut self,
+        mesh: MeshView<'_>,
+        leaves: &[Leaf],
+        first_entry: u32,
+        children: &mut Vec<Child>,
+    ) {
         let positions = mesh.positions();
-        let entry = [triangle, rotation as u32, other, other_rotation as u32];
-        let [a, b, c, d] = vertices(mesh.triangles(), entry);
-        let at = |vertex: u32| positions[vertex as usize];
-        let [a, b, c, d] = without_non_finite([at(a), at(b), at(c), at(d)]);
-        self.pairs.push([
-            [a[0], b[0], c[0], d[0]],
-            [a[1], b[1], c[1], d[1]],
-            [a[2], b[2], c[2], d[2]],
-        ]);
+        let triangles = mesh.triangles();
+        // Each level of indirection has a short loop of its own, so that many cache misses overlap.
+        self.vertices.clear();
+        self.vertices.extend(self.entries.iter().map(|&entry| vertices(triangles, entry)));
+        self.pairs.resize(leaves.len(), TrianglePair::default());
+        children.resize(children.len() + leaves.len(), Child::new(Aabb::EMPTY, 0));
+        let link = |index: usize| LEAF | (first_entry + index as u32) << 1;
+        let is_finite = dispatch!(best_level(), simd => {
+            let mut largest = u32x4::splat(simd, 0);
+            let outputs = self.pairs.iter_mut().zip(children.iter_mut()).enumerate();
+            for ((index, (pair, child)), &[a, b, c, d]) in outputs.zip(&self.vertices) {
+                let a = load_point(simd, positions, a);
+                let b = load_point(simd, positions, b);
+                let c = load_point(simd, positions, c);
+                let d = load_point(simd, positions, d);
+                let [x, y, z, _] = transpose([a, b, c, d]);
+                *pair = [x.to_array(), y.to_array(), z.to_array()];
+                *child = Child::from_lanes(simd, a.min(b).min(c.min(d)), a.max(b).max(c.max(d)), link(index));
+                largest = largest.max(x.abs().to_bits().max(y.abs().to_bits()).max(z.abs().to_bits()));
+            }
+            f32::from_bits(largest.reduce_max()).is_finite()
+        });
 
-        self.record_item(mesh, other, 1);
-        self.record_item(mesh, triangle, 0);
-        let tag = |triangle: u32, rotation: usize| {
-            let part = mesh.parts().partition_point(|part| part.primitives.first <= triangle) - 1;
-            (mesh.record().parts.first + part as u32) << ROTATION_BITS | rotation as u32
-        };
-        self.entries.push([triangle, tag(triangle, rotation), other, tag(other, other_rotation)]);
+        // After spatial splits, or with corners that are not finite, a leaf's box may be smaller
+        // than its triangles.
+        if mesh.is_split() || !is_finite {
+            let nodes = mesh.tree().nodes();
+            for (index, (pair, child)) in self.pairs.iter_mut().zip(children.iter_mut()).enumerate()
+            {
+                let own = if is_finite { child.bounds() } else { collapse_non_finite(pair) };
+                let leaf = nodes[leaves[index].node as usize].bounds();
+                *child = Child::new(clip(own, leaf), link(index));
+            }
+        }
+    }
+}
+
+/// The part of a pair's box that is in its leaf's. The pair's margin comes first, since a margin is
+/// in proportion to the box that it is put around, and the result may be much smaller.
+fn clip(Aabb { min, max }: Aabb, leaf: Aabb) -> Aabb {
+    let margin = (0..3).map(|k| max[k] - min[k]).fold(0.0, f32::max) * BOX_MARGIN;
+    let own = Aabb { min: min.map(|value| value - margin), max: max.map(|value| value + margin) };
+    let both = own.intersection(&leaf);
+    if both.is_valid() { both } else { Aabb::new(leaf.min, leaf.min) }
+}
+
+/// One mesh's part of the table that leads from a triangle to an item that holds it.
+struct MeshItems<'a> {
+    items: &'a [AtomicU32],
+    is_split: bool,
+}
+
+impl<'a> MeshItems<'a> {
+    fn new(mesh: MeshView<'_>, all: &'a [AtomicU32]) -> Self {
+        Self { items: &all[mesh.record().triangles.range()], is_split: mesh.is_split() }
     }
 
-    /// Records that `triangle` is in the next entry, as its first (0) or `second` (1).
-    fn record_item(&mut self, mesh: MeshView<'_>, triangle: u32, second: u32) {
-        let item = (self.entries.len() as u32) << 1 | second;
-        self.items[(mesh.record().triangles.first + triangle) as usize] = item;
+    /// Any item of a split triangle would do. Keeping the last makes the bytes the same on any
+    /// number of threads.
+    #[inline(always)]
+    fn record(&self, triangle: u32, item: u32) {
+        match self.is_split {
+            true => _ = self.items[triangle as usize].fetch_max(item, Relaxed),
+            false => self.items[triangle as usize].store(item, Relaxed),
+        }
+    }
+}
+
+/// Finds the part that holds a triangle. Neighbouring leaves are nearly always of one part, so it
+/// tries the last answer first.
+struct PartFinder<'a> {
+    parts: &'a [PartRecord],
+    first_part: u32,
+    last_part: u32,
+    last_primitives: Span,
+}
+
+impl<'a> PartFinder<'a> {
+    fn new(mesh: MeshView<'a>) -> Self {
+        let first_part = mesh.record().parts.first;
+        Self { parts: mesh.parts(), first_part, last_part: 0, last_primitives: Span::default() }
     }
 
-    /// The box around some pairs.
-    pub(in super::super) fn bounds(&self, pairs: Range<u32>) -> Aabb {
-        let pairs = &self.pairs[pairs.start as usize..pairs.end as usize];
-        Aabb::around(pairs.iter().flat_map(|[x, y, z]| (0..4).map(|k| [x[k], y[k], z[k]])))
+    /// The part's index among all the blob's parts.
+    #[inline(always)]
+    fn part_of(&mut self, triangle: u32) -> u32 {
+        if triangle.wrapping_sub(self.last_primitives.first) >= self.last_primitives.count {
+            let part = self.parts.partition_point(|part| part.primitives.first <= triangle) - 1;
+            self.last_primitives = self.parts[part].primitives;
+            self.last_part = self.first_part + part as u32;
+        }
+        self.last_part
     }
 }
 
@@ -141,36 +296,25 @@ pub(in super::super) fn rotation_of(tag: u32) -> u32 {
 }
 
 /// The four vertex indices of a pair, given its entry.
-#[inline]
+#[inline(always)]
 pub(in super::super) fn vertices(triangles: &[[u32; 3]], [a, a_tag, b, b_tag]: Vec4) -> Vec4 {
     let corner = |triangle: u32, tag: u32, at: u32| {
-        triangles[triangle as usize][(rotation_of(tag) + at) as usize % 3]
+        const MODULO_3: [u8; 6] = [0, 1, 2, 0, 1, 2];
+        triangles[triangle as usize][usize::from(MODULO_3[(rotation_of(tag) + at) as usize])]
     };
     [corner(a, a_tag, 0), corner(a, a_tag, 1), corner(a, a_tag, 2), corner(b, b_tag, 2)]
 }
 
 /// Collapses each triangle of a pair that has a corner that is not finite, as `refit_pairs` does.
-#[inline]
-fn without_non_finite(corners @ [a, b, c, d]: [[f32; 3]; 4]) -> [[f32; 3]; 4] {
-    let is_finite = |values: &[f32]| values.iter().fold(true, |all, value| all & value.is_finite());
-    if is_finite(corners.as_flattened()) {
-        return corners;
-    }
-    match corners.map(|corner| is_finite(&corner)) {
+/// Returns the box of what is left.
+fn collapse_non_finite(pair: &mut TrianglePair) -> Aabb {
+    let corners @ [a, b, c, d] = from_fn(|corner| pair.map(|axis| axis[corner]));
+    let kept = match corners.map(|corner| corner.iter().all(|value| value.is_finite())) {
         [true, first, true, second] => {
             [a, if first { b } else { a }, c, if second { d } else { c }]
         }
         _ => [[0.0; 3]; 4],
-    }
-}
-
-/// If two triangles share an edge, in opposite directions, the corner of each to rotate to the
-/// front. The edge then runs from corner 2 to 0 of `a`, and from corner 0 to 1 of `b`.
-fn shared_edge(a: &CornerKeys, b: &CornerKeys) -> Option<[usize; 2]> {
-    // Bit `3 * i + j` says whether corner `i` of `a` is corner `j` of `b`. It takes no branch.
-    let same = |i: usize, j: usize| (0..3).fold(true, |same, k| same & (a[i][k] == b[j][k]));
-    let bits = (0..9).fold(0u32, |bits, at| bits | u32::from(same(at / 3, at % 3)) << at);
-    let partner = |at: usize| (at / 3 + 2) % 3 * 3 + (at % 3 + 1) % 3;
-    let edges = (0..9).fold(0, |edges, at| edges | (bits >> at & bits >> partner(at) & 1) << at);
-    (edges != 0).then(|| edges.trailing_zeros() as usize).map(|at| [at / 3, at % 3])
+    };
+    *pair = from_fn(|axis| kept.map(|corner| corner[axis]));
+    Aabb::around(kept)
 }

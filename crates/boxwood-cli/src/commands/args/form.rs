@@ -1,0 +1,24 @@
+//! The flag that chooses between a plain blob and a compact one.
+
+use crate::files::output::Output;
+use anyhow::Result;
+use boxwood::Blob;
+use indicatif::DecimalBytes;
+use std::io::Write;
+
+#[derive(clap::Args)]
+pub(crate) struct FormArgs {
+    /// Write a compact blob: a tenth of the size, with nothing lost, and unpacked when it is opened
+    #[arg(long)]
+    compact: bool,
+}
+
+impl FormArgs {
+    /// Writes `blob` in the chosen form, and returns words for its size.
+    pub(crate) fn write(&self, blob: &Blob<'_>, output: &mut Output) -> Result<String> {
+        let bytes = if self.compact { blob.to_compact_bytes() } else { blob.to_bytes() };
+        output.write_all(&bytes)?;
+        let form = if self.compact { " compact" } else { "" };
+        Ok(format!("{}{form}", DecimalBytes(bytes.len() as u64)))
+    }
+}

@@ -1,0 +1,38 @@
+//! Moves points into vector registers, for the loops that fill wide nodes and leaves.
+
+use fearless_simd::{Level, f32x4, prelude::*};
+
+/// The best instruction set of this processor. Without `std`, that of the compilation's target.
+pub fn best_level() -> Level {
+    Level::try_detect().unwrap_or(Level::baseline())
+}
+
+/// A vertex in the first three lanes. The fourth holds anything.
+#[inline(always)]
+pub fn load_point<S: Simd>(simd: S, positions: &[[f32; 3]], vertex: u32) -> f32x4<S> {
+    let at = 3 * vertex as usize;
+    match positions.as_flattened().get(at..at + 4) {
+        Some(lanes) => f32x4::from_slice(simd, lanes),
+        None => f32x4::load_array(simd, padded(positions, vertex)),
+    }
+}
+
+/// Only the last vertex has no fourth value after it.
+#[cold]
+fn padded(positions: &[[f32; 3]], vertex: u32) -> [f32; 4] {
+    let [x, y, z] = positions[vertex as usize];
+    [x, y, z, 0.0]
+}
+
+/// From four points, a vector of their x, one of their y, and so on.
+#[inline(always)]
+pub fn transpose<S: Simd>([a, b, c, d]: [f32x4<S>; 4]) -> [f32x4<S>; 4] {
+    let low = [a.zip_low(c), b.zip_low(d)];
+    let high = [a.zip_high(c), b.zip_high(d)];
+    [
+        low[0].zip_low(low[1]),
+        low[0].zip_high(low[1]),
+        high[0].zip_low(high[1]),
+        high[0].zip_high(high[1]),
+    ]
+}

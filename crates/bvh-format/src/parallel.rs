@@ -1,0 +1,48 @@
+//! The parallel loops of all Boxwood crates. With the `rayon` feature they run on the current
+//! thread pool, and without it on the calling thread.
+
+use alloc::vec::Vec;
+#[cfg(feature = "rayon")]
+use rayon::prelude::*;
+
+/// Runs both closures.
+pub fn join<A: Send, B: Send>(
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    #[cfg(feature = "rayon")]
+    return rayon::join(a, b);
+    #[cfg(not(feature = "rayon"))]
+    (a(), b())
+}
+
+/// Runs `work` on each of a modest number of large jobs, and keeps the results in order.
+pub fn map<T: Send, R: Send>(
+    jobs: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Send + Sync,
+) -> Vec<R> {
+    map_with_scratch(jobs, |(), job| work(job))
+}
+
+/// As [`map`], with scratch memory that a thread reuses from job to job.
+pub fn map_with_scratch<S: Default, T: Send, R: Send>(
+    jobs: impl IntoIterator<Item = T>,
+    work: impl Fn(&mut S, T) -> R + Send + Sync,
+) -> Vec<R> {
+    #[cfg(feature = "rayon")]
+    return Vec::from_iter(jobs).into_par_iter().map_init(S::default, work).collect();
+    #[cfg(not(feature = "rayon"))]
+    {
+        let mut scratch = S::default();
+        jobs.into_iter().map(|job| work(&mut scratch, job)).collect()
+    }
+}
+
+/// As `Vec::resize`, but all threads write the new items.
+pub fn resize<T: Copy + Send>(items: &mut Vec<T>, length: usize, value: T) {
+    items.truncate(length);
+    items.reserve_exact(length - items.len());
+    #[cfg(feature = "rayon")]
+    items.par_extend(rayon::iter::repeat_n(value, length - items.len()).with_min_len(4096));
+    items.resize(length, value);
+}

@@ -1,0 +1,172 @@
+//! Makes the BVH8 of a blob: `bvh_format::collapse` shapes the trees, and this fills their leaves.
+
+use super::{Bvh8, EMPTY, LEAF, Node, Packet};
+use crate::slab_test::MARGIN;
+use crate::traversal::can_be_hit;
+use bvh_format::collapse::{Child, Collapse, Leaf, Piece, Source, Treelet, load_point, transpose};
+use bvh_format::{Blob, MeshView, Pages, Tree};
+use bytemuck::cast_slice_mut;
+use fearless_simd::{Level, dispatch, prelude::*};
+use std::array::from_fn;
+use std::ops::Range;
+
+/// The SAH cost of testing a packet of triangles. Testing a node costs 1.
+const PACKET_COST: f32 = 0.6;
+
+/// A BLAS with its mesh, or the TLAS.
+struct BinaryTree<'a> {
+    tree: Tree<'a>,
+    mesh: Option<MeshView<'a>>,
+}
+
+impl Source for BinaryTree<'_> {
+    type Scratch = ();
+
+    fn tree(&self) -> Tree<'_> {
+        self.tree
+    }
+
+    fn merged_slots(&self) -> u8 {
+        if self.mesh.is_some() { 4 } else { 1 }
+    }
+
+    fn leaf_cost(&self) -> f32 {
+        PACKET_COST
+    }
+
+    /// A leaf takes a packet for every four triangles. A piece's label is its first slot in the leaf.
+    fn cut_leaves(&self, (): &mut (), _: Range<usize>, sizes: &[u8], pieces: &mut [Piece]) {
+        let mut first = 0;
+        for &size in sizes {
+            if size > 4 {
+                for (piece, slot) in pieces[first..].iter_mut().zip((0..size).step_by(4)) {
+                    *piece = Piece { label: [slot, 0, 0], count: size.div_ceil(4) };
+                }
+            }
+            first += usize::from(size);
+        }
+    }
+}
+
+impl Bvh8 {
+    /// Returns `None` if there is not enough memory.
+    pub(crate) fn new(blob: &Blob<'_>, level: Level) -> Option<Self> {
+        let meshes = blob.meshes().filter(|mesh| !mesh.is_custom());
+        let blases = meshes.map(|mesh| BinaryTree { tree: mesh.tree(), mesh: Some(mesh) });
+        let tlas = blob.top_level().map(|tree| BinaryTree { tree, mesh: None });
+        let sources: Vec<_> = blases.chain(tlas).collect();
+        let collapse = Collapse::<8>::new(&sources);
+
+        let packets_in = |treelet: &Treelet<8>| {
+            if sources[treelet.source].mesh.is_some() { treelet.leaves.len() } else { 0 }
+        };
+        let packet_count: usize = collapse.treelets.iter().map(packets_in).sum();
+        let node_bytes = collapse.node_count.checked_mul(size_of::<Node>())?;
+        let packet_bytes = packet_count as u64 * size_of::<Packet>() as u64;
+        let mut memory = Pages::zeroed(node_bytes as u64 + packet_bytes).ok()?;
+
+        let (nodes, packets) = memory.split_at_mut(node_bytes);
+        let mut nodes: &mut [Node] = cast_slice_mut(nodes);
+        let mut packets: &mut [Packet] = cast_slice_mut(packets);
+        let jobs = collapse.treelets.iter().filter_map(|treelet| {
+            let first_packet = (packet_count - packets.len()) as u32;
+            let nodes = nodes.split_off_mut(..treelet.node_count())?;
+            Some((nodes, packets.split_off_mut(..packets_in(treelet))?, first_packet))
+        });
+        collapse.fill(jobs, |scratch: &mut Scratch, treelet, job, children| {
+            let (nodes, packets, first_packet) = job;
+            let source = &sources[treelet.source];
+            if let Some(mesh) = source.mesh {
+                dispatch!(level, simd => scratch.fill_packets(simd, mesh, &treelet.leaves, packets));
+            }
+            fill_nodes(source, treelet, first_packet, nodes, children);
+        });
+
+        let mut roots = collapse.roots.into_iter();
+        let mesh_root = |mesh: MeshView<'_>| if mesh.is_custom() { None } else { roots.next() };
+        let mesh_roots = blob.meshes().map(mesh_root).collect();
+        Some(Self { level, memory, node_bytes, roots: mesh_roots, top: roots.next() })
+    }
+}
+
+/// Memory that one thread reuses from treelet to treelet.
+#[derive(Default)]
+struct Scratch {
+    /// For each packet, its four triangles and their vertex indices.
+    triangles: Vec<([u32; 4], [[u32; 3]; 4])>,
+}
+
+impl Scratch {
+    #[inline(always)]
+    fn fill_packets<S: Simd>(
+        &mut self,
+        simd: S,
+        mesh: MeshView<'_>,
+        leaves: &[Leaf],
+        packets: &mut [Packet],
+    ) {
+        let order = mesh.tree().order();
+        let triangles = mesh.triangles();
+        let positions = mesh.positions();
+        // The indices and the positions have a loop each, so that many cache misses overlap.
+        self.triangles.clear();
+        self.triangles.extend(leaves.iter().map(|leaf| {
+            // A spare lane repeats the leaf's last triangle.
+            let first = leaf.slots().start + usize::from(leaf.label[0]);
+            let numbers = from_fn(|lane| order[(first + lane).min(leaf.slots().end - 1)]);
+            (numbers, from_fn(|lane| triangles[numbers[lane] as usize]))
+        }));
+        for (packet, (numbers, vertices)) in packets.iter_mut().zip(&self.triangles) {
+            for corner in 0..3 {
+                let by_axis = transpose([
+                    load_point(simd, positions, vertices[0][corner]),
+                    load_point(simd, positions, vertices[1][corner]),
+                    load_point(simd, positions, vertices[2][corner]),
+                    load_point(simd, positions, vertices[3][corner]),
+                ]);
+                for (corners, lanes) in packet.corners.iter_mut().zip(by_axis) {
+                    corners[corner] = lanes.to_array();
+                }
+            }
+            packet.numbers = without_repeats(*numbers);
+        }
+        if mesh.is_deformable() && mesh.record().unhittable > 0 {
+            let numbers = packets.iter_mut().flat_map(|packet| &mut packet.numbers);
+            numbers
+                .filter(|number| **number != EMPTY && !can_be_hit(mesh, **number))
+                .for_each(|number| *number = EMPTY);
+        }
+    }
+}
+
+fn fill_nodes(
+    source: &BinaryTree<'_>,
+    treelet: &Treelet<8>,
+    first_packet: u32,
+    nodes: &mut [Node],
+    children: &mut Vec<Child>,
+) {
+    let BinaryTree { tree, mesh } = source;
+    children.extend((first_packet..).zip(&treelet.leaves).map(|(packet, leaf)| {
+        let index = if mesh.is_some() { packet } else { tree.order()[leaf.slots().start] };
+        Child::new(tree.nodes()[leaf.node as usize].bounds(), LEAF | index)
+    }));
+    treelet.fill_nodes(children, MARGIN, |index, planes, links| {
+        let Node(rows) = &mut nodes[index];
+        rows[..Node::LINK_ROW].copy_from_slice(planes.as_flattened());
+        rows[Node::LINK_ROW] = bytemuck::cast(links);
+    });
+}
+
+/// Empties each lane that repeats an earlier one. Besides spare lanes, spatial splits may have put
+/// one triangle in several of the binary leaves that a packet merges.
+#[inline(always)]
+fn without_repeats([a, b, c, d]: [u32; 4]) -> [u32; 4] {
+    let unless = |repeats: bool, number: u32| number | u32::from(repeats).wrapping_neg();
+    [
+        a,
+        unless(b == a, b),
+        unless((c == a) | (c == b), c),
+        unless((d == a) | (d == b) | (d == c), d),
+    ]
+}
