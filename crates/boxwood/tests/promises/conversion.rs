@@ -15,7 +15,7 @@ fn ball_on_a_floor(rng: &mut Rng) -> Mesh {
     let corner = |x: f32, z: f32| Vec3::new(9.0 * x, -1.5, 9.0 * z);
     let floor =
         [1.0, -1.0].map(|side| [corner(side, side), corner(-side, -side), corner(side, -side)]);
-    Mesh::of(meshes::ball(rng, 50, 0.2).corners().chain(floor))
+    Mesh::of(meshes::ball(rng, 64, 0.2).corners().chain(floor))
 }
 
 /// The contents of each buffer, by the steps that the manual gives.
@@ -42,7 +42,7 @@ fn trees_of_many_treelets_agree_with_brute_force_whatever_their_leaves() {
         settings.traversal_cost = traversal_cost;
         settings.max_leaf = max_leaf;
         let blob = mesh.build_with(settings);
-        assert!(blob.sections().nodes.len() > 2048, "{blob:?}");
+        assert!(blob.sections().nodes.len() > 4096, "{blob:?}");
         assert!(assert_agree("treelets", &blob, &triangles(&mesh), &rays) > 100);
     }
 }

@@ -32,7 +32,7 @@ use costs::CostTable;
 use listing::Lists;
 
 /// A subtree of up to this many binary nodes is one treelet.
-const MAX_SUBTREE: usize = 2048;
+const MAX_SUBTREE: usize = 4096;
 
 /// A binary tree, with the rules for the leaves of its wide form.
 pub trait Source: Sync {

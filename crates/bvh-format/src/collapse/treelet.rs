@@ -35,13 +35,14 @@ impl<const N: usize> Treelet<N> {
 
 /// A leaf of a wide tree: one piece of a binary leaf, or a small subtree that was merged.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Leaf {
     /// The binary node.
     pub node: u32,
     pub(super) first_slot: u32,
-    pub(super) slot_count: u8,
     /// The [`Piece::label`].
     pub label: [u8; 3],
+    pub(super) slot_count: u8,
 }
 
 impl Leaf {
@@ -67,8 +68,8 @@ impl Piece {
     pub const WHOLE: Self = Self { label: [0; 3], count: 1 };
 }
 
-/// A child of a wide node: its kind in the low two bits, below its index among the treelet's
-/// children of that kind.
+/// A child of a wide node: a bit that is clear for a leaf, below its index. Any other index is 0 for
+/// an unused child, or counts the treelet's nodes from 1.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct ChildRef(u32);
 
@@ -78,17 +79,17 @@ impl ChildRef {
     /// A leaf or, in a top, a treelet below.
     #[inline(always)]
     pub(super) fn leaf(index: usize) -> Self {
-        Self((index as u32) << 2)
+        Self((index as u32) << 1)
     }
 
     #[inline(always)]
     pub(super) fn node(index: usize) -> Self {
-        Self((index as u32) << 2 | 2)
+        Self((index as u32 + 1) << 1 | 1)
     }
 
     /// The child's place in an array of `leaves` leaves, then one unused child, and then the nodes.
     #[inline(always)]
     pub(super) fn position(self, leaves: usize) -> usize {
-        [0, leaves, leaves + 1, 0][self.0 as usize % 4] + (self.0 >> 2) as usize
+        (self.0 >> 1) as usize + (self.0 & 1) as usize * leaves
     }
 }

@@ -6,7 +6,7 @@ use crate::traversal::can_be_hit;
 use bvh_format::collapse::{Child, Collapse, Leaf, Piece, Source, Treelet, load_point, transpose};
 use bvh_format::{Blob, MeshView, Pages, Tree};
 use bytemuck::cast_slice_mut;
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, dispatch, f32x4, prelude::*};
 use std::array::from_fn;
 use std::ops::Range;
 
@@ -92,8 +92,9 @@ impl Bvh8 {
 /// Memory that one thread reuses from treelet to treelet.
 #[derive(Default)]
 struct Scratch {
-    /// For each packet, its four triangles and their vertex indices.
-    triangles: Vec<([u32; 4], [[u32; 3]; 4])>,
+    /// The vertex indices in each of the treelet's slots, and then their positions.
+    vertices: Vec<[u32; 3]>,
+    corners: Vec<[[f32; 4]; 3]>,
 }
 
 impl Scratch {
@@ -105,30 +106,39 @@ impl Scratch {
         leaves: &[Leaf],
         packets: &mut [Packet],
     ) {
-        let order = mesh.tree().order();
+        let Some((first, last)) = leaves.first().zip(leaves.last()) else { return };
+        let first_slot = first.slots().start;
+        let order = &mesh.tree().order()[first_slot..last.slots().end];
         let triangles = mesh.triangles();
         let positions = mesh.positions();
-        // The indices and the positions have a loop each, so that many cache misses overlap.
-        self.triangles.clear();
-        self.triangles.extend(leaves.iter().map(|leaf| {
+        // Each level of indirection has a short loop of its own, so that many cache misses overlap.
+        self.vertices.clear();
+        self.vertices.extend(order.iter().map(|&triangle| triangles[triangle as usize]));
+        self.corners.resize(self.corners.len().max(order.len()), Default::default());
+        for (corners, vertices) in self.corners.iter_mut().zip(&self.vertices) {
+            for (corner, &vertex) in corners.iter_mut().zip(vertices) {
+                *corner = load_point(simd, positions, vertex).to_array();
+            }
+        }
+
+        let corners = &self.corners[..order.len()];
+        for (packet, leaf) in packets.iter_mut().zip(leaves) {
             // A spare lane repeats the leaf's last triangle.
-            let first = leaf.slots().start + usize::from(leaf.label[0]);
-            let numbers = from_fn(|lane| order[(first + lane).min(leaf.slots().end - 1)]);
-            (numbers, from_fn(|lane| triangles[numbers[lane] as usize]))
-        }));
-        for (packet, (numbers, vertices)) in packets.iter_mut().zip(&self.triangles) {
+            let start = leaf.slots().start - first_slot + usize::from(leaf.label[0]);
+            let last = leaf.slots().end - first_slot - 1;
+            let slots: [_; 4] = from_fn(|lane| (start + lane).min(last));
             for corner in 0..3 {
                 let by_axis = transpose([
-                    load_point(simd, positions, vertices[0][corner]),
-                    load_point(simd, positions, vertices[1][corner]),
-                    load_point(simd, positions, vertices[2][corner]),
-                    load_point(simd, positions, vertices[3][corner]),
+                    f32x4::load_array_ref(simd, &corners[slots[0]][corner]),
+                    f32x4::load_array_ref(simd, &corners[slots[1]][corner]),
+                    f32x4::load_array_ref(simd, &corners[slots[2]][corner]),
+                    f32x4::load_array_ref(simd, &corners[slots[3]][corner]),
                 ]);
                 for (corners, lanes) in packet.corners.iter_mut().zip(by_axis) {
                     corners[corner] = lanes.to_array();
                 }
             }
-            packet.numbers = without_repeats(*numbers);
+            packet.numbers = without_repeats(from_fn(|lane| order[slots[lane]]));
         }
         if mesh.is_deformable() && mesh.record().unhittable > 0 {
             let numbers = packets.iter_mut().flat_map(|packet| &mut packet.numbers);

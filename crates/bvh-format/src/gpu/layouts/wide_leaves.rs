@@ -117,7 +117,9 @@ impl Converted {
         children: &mut Vec<Child>,
     ) {
         self.entries.clear();
-        self.pairs.clear();
+        if !matches!(source, WideSource::Pairs { .. }) {
+            self.pairs.clear();
+        }
         let leaves = &treelet.leaves;
         match source {
             WideSource::Pairs { mesh, .. } => {
