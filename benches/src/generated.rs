@@ -71,6 +71,7 @@ fn scree(count: u32) -> Vec<Object> {
     stones.chain([Object::new(0)]).collect()
 }
 
-fn in_cube(rng: &mut Rng) -> Vec3 {
+/// A random point whose coordinates are within 1 of 0.
+pub fn in_cube(rng: &mut Rng) -> Vec3 {
     vec3(rng.f32(), rng.f32(), rng.f32()) * 2.0 - 1.0
 }

@@ -22,6 +22,7 @@ fn a_quick_run_has_every_row() {
             ("cpu", "straw", "primary bounce shadow", "embree embree-robust", "M/s"),
             ("build", "straw", "fast balanced best", "embree embree-binary", "ms"),
             ("build", "straw", "ready", "embree", "ms"),
+            ("dynamic", "straw", "cpu-move", "embree", "ms"),
         ]
     });
     let always = [
@@ -34,7 +35,7 @@ fn a_quick_run_has_every_row() {
             "Mrays/s",
         ),
         ("cpu", "straw", "primary bounce shadow", "boxwood obvhs parry", "M/s"),
-        ("cpu", "straw", "closest-point", "boxwood parry", "M/s"),
+        ("cpu", "straw", "closest-point sphere-cast capsule-cast", "boxwood parry", "M/s"),
         ("load", "straw", "open rebuild copy floor unpack unpack-1t", "boxwood", "ms"),
         (
             "load",
@@ -46,7 +47,8 @@ fn a_quick_run_has_every_row() {
         ("size", "straw", "flattened compact compact-best", "boxwood", "bytes/triangle"),
         ("build", "straw", "ready", "boxwood", "ms"),
         ("build", "straw", "fast balanced best fast-1t balanced-1t best-1t", "boxwood obvhs", "ms"),
-        ("dynamic", "straw", "refit build cpu-refit", "boxwood", "ms"),
+        ("dynamic", "straw", "refit build cpu-refit stream cpu-move", "boxwood", "ms"),
+        ("dynamic-cpu-trace", "straw", "primary bounce shadow", "boxwood baked", "Mrays/s"),
         ("import", "straw", "ply obj", "boxwood", "ms"),
         ("draw", "2000", "scratch changed drift", "boxwood std voracious radsort", "us"),
         ("draw", "scree", "encode", "boxwood unsorted", "us"),

@@ -47,7 +47,7 @@ fn reuse(blob: Blob<'_>) {
 
     let mut contents = Contents::new();
     if contents.add_scene(&blob, 7).is_ok()
-        && let Ok((planner, _)) = Planner::new(contents, 1, Default::default())
+        && let Ok((mut planner, _)) = Planner::new(contents, 1, Default::default())
     {
         _ = planner.plan::<()>(&[], |()| 0);
     }

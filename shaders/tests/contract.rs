@@ -142,6 +142,8 @@ fn the_dynamic_passes_match() {
         ("HEIGHT_BITS", dynamic::HEIGHT_BITS),
         ("LIST_COUNT", dynamic::LIST_COUNT),
         ("LISTS", dynamic::LISTS),
+        ("COPY_TO_NODES", dynamic::COPY_TO_NODES),
+        ("COPY_ZEROS", dynamic::COPY_ZEROS),
         ("JOB_VEC4S", vec4s_of::<Job>()),
     ]);
     assert_eq!(constants(&module), expected);

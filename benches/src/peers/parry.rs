@@ -1,9 +1,11 @@
 //! parry, the collision library of Rapier.
 
 use anyhow::Result;
+use boxwood::cpu::Capsule;
 use boxwood::{Blob, Ray};
-use parry3d::query::{PointQuery, RayCast};
-use parry3d::shape::TriMesh;
+use parry3d::math::{Pose, Vector};
+use parry3d::query::{PointQuery, RayCast, ShapeCastOptions, cast_shapes};
+use parry3d::shape::{self, Ball, Shape, TriMesh};
 
 /// A mesh with parry's binned BVH.
 #[derive(Debug)]
@@ -23,6 +25,26 @@ impl Parry {
     pub fn distance(&self, ray: &Ray) -> f32 {
         let own = parry3d::query::Ray::new(ray.origin.into(), ray.direction.into());
         self.0.cast_local_ray(&own, ray.t_max.min(f32::MAX), false).unwrap_or(f32::INFINITY)
+    }
+
+    /// The share of `motion` that is free, or infinity if the shape meets nothing.
+    pub fn cast(&self, Capsule { ends, radius }: Capsule, motion: [f32; 3]) -> f32 {
+        let [a, b] = ends.map(Vector::from);
+        let ball = Ball::new(radius);
+        let capsule = shape::Capsule::new(Vector::ZERO, b - a, radius);
+        let shape: &dyn Shape = if a == b { &ball } else { &capsule };
+        let options = ShapeCastOptions::with_max_time_of_impact(1.0);
+        let start = Pose::from_translation(a);
+        let hit = cast_shapes(
+            &Pose::IDENTITY,
+            Vector::ZERO,
+            &self.0,
+            &start,
+            motion.into(),
+            shape,
+            options,
+        );
+        hit.ok().flatten().map_or(f32::INFINITY, |hit| hit.time_of_impact)
     }
 
     /// The distance to the closest point.

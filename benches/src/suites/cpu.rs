@@ -1,6 +1,7 @@
-//! Rays and closest points a second on the CPU.
+//! Rays, closest points and shape casts a second on the CPU.
 
 use super::Run;
+use crate::generated::in_cube;
 use crate::peers::embree::{self, Embree};
 use crate::peers::obvhs;
 use crate::peers::parry::Parry;
@@ -9,16 +10,19 @@ use crate::report::{Report, Table, figure};
 use crate::scenes::Scene;
 use crate::timing::{interleaved, seconds};
 use anyhow::{Context, Result, ensure};
+use boxwood::cpu::Capsule;
 use boxwood::{Blob, CpuTracer, Quality, Ray};
 use glam::Vec3;
 
 /// A name, and a function from a query to a distance.
-type Contender<'a, Q> = (&'static str, Box<dyn Fn(&Q) -> f32 + 'a>);
+pub(super) type Contender<'a, Q> = (&'static str, Box<dyn Fn(&Q) -> f32 + 'a>);
 
 /// Contenders take turns on runs of this many queries, so that a drifting clock favours none.
 const QUERIES_PER_TURN: usize = 1 << 17;
 /// One closest-point query is made for every this many bounce rays.
 const RAYS_PER_POINT: usize = 16;
+/// And one cast, which costs more, for every this many.
+const RAYS_PER_CAST: usize = 128;
 
 pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     let embree = Embree::new(rayon::current_num_threads());
@@ -31,13 +35,17 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
             let measured = one_thread(run, scene, &blobs, &workloads, embree.as_ref(), &mut table);
             measured.with_context(|| scene.name.clone())?;
         }
+        if ["sphere-cast", "capsule-cast"].iter().any(|name| run.wants(name)) {
+            casts(run, scene, &blobs, &workloads[1].rays, &mut table)
+                .with_context(|| scene.name.clone())?;
+        }
         if run.wants("batch") {
             batch(run, scene, &CpuTracer::new(&blobs[0])?.prepared(), &workloads, &mut batches)?;
         }
     }
     let base = if embree.is_some() { "embree-robust" } else { "obvhs" };
     table.print(&format!("x {base}, or parry"), |name| {
-        (name, if name == "closest-point" { "parry" } else { base })
+        (name, if name == "closest-point" || name.ends_with("-cast") { "parry" } else { base })
     });
     println!("\nover primary and bounce rays");
     for name in ["boxwood", "boxwood-balanced"] {
@@ -119,6 +127,52 @@ fn one_thread(
     Ok(())
 }
 
+/// Shapes that start clear of the scene, a little way along a bounce ray, and move up to ten radii in
+/// any direction. The radius is from a thousandth to a hundredth of the diagonal, and a capsule is upright.
+fn casts(
+    run: &Run,
+    scene: &Scene,
+    [best, balanced]: &[Blob<'_>; 2],
+    bounce: &[Ray],
+    table: &mut Table,
+) -> Result<()> {
+    let ours = [
+        ("boxwood", CpuTracer::new(best)?.prepared()),
+        ("boxwood-balanced", CpuTracer::new(balanced)?.prepared()),
+    ];
+    let parry = Parry::new(balanced)?;
+    let diagonal = rays::diagonal(balanced)?;
+    for (name, height) in
+        [("sphere-cast", 0.0), ("capsule-cast", 3.0)].into_iter().filter(|each| run.wants(each.0))
+    {
+        let rng = &mut fastrand::Rng::with_seed(4);
+        let cast_from = |ray: &Ray| {
+            let radius = diagonal * 1e-3 * 10f32.powf(rng.f32());
+            let center = Vec3::from(ray.at(radius * (1.0 + height + 4.0 * rng.f32())));
+            let half = Vec3::Y * radius * height / 2.0;
+            let motion = in_cube(rng).normalize_or(Vec3::X) * radius * 10.0 * rng.f32();
+            (Capsule::new(center - half, center + half, radius), motion.to_array())
+        };
+        let mut queries = Vec::from_iter(bounce.iter().step_by(RAYS_PER_CAST).map(cast_from));
+        queries.retain(|&(capsule, _)| ours[0].1.deepest_overlap(capsule).is_none());
+        let mut all: Vec<Contender<'_, (Capsule, [f32; 3])>> = Vec::new();
+        for (name, tracer) in &ours {
+            all.push((
+                name,
+                Box::new(|&(capsule, motion)| {
+                    tracer.capsule_cast(capsule, motion).map_or(1.0, |contact| contact.t)
+                }),
+            ));
+        }
+        all.push(("parry", Box::new(|&(capsule, motion)| parry.cast(capsule, motion).min(1.0))));
+        // parry's GJK stops at a distance that does not shrink with the shape.
+        measure(&all, &queries, 0.05, |contender, rate| {
+            table.add(&scene.name, name, contender, rate)
+        })?;
+    }
+    Ok(())
+}
+
 /// The one of obvhs's trees that is fastest on a sample of these rays.
 fn fastest_obvhs<'a>(
     all: &'a [obvhs::Tracer],
@@ -134,7 +188,7 @@ fn fastest_obvhs<'a>(
 }
 
 /// Checks each contender's answers against the first's, and reports millions of queries a second.
-fn measure<Q>(
+pub(super) fn measure<Q>(
     contenders: &[Contender<'_, Q>],
     queries: &[Q],
     tolerance: f32,

@@ -1,16 +1,17 @@
 //! Geometry that moves: refitting, building on the GPU, and moving objects.
 
-use super::Run;
 use super::trace::{Contender, measure};
+use super::{Run, live};
 use crate::gpu::Gpu;
 use crate::peers::driver::{self, Driver, DriverMesh};
+use crate::peers::embree::Embree;
 use crate::rays;
 use crate::report::{Report, Table, figure};
 use crate::scenes::{Scene, geometry};
 use crate::timing::{interleaved, seconds};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use boxwood::build::Merge;
-use boxwood::gpu::dynamic::{Change, Contents, Indices, Vertices};
+use boxwood::gpu::dynamic::{Change, Contents, Indices, Room, Vertices};
 use boxwood::{Blob, Builder, DynamicScene, Quality, Refitter, Settings, Transform};
 use wgpu::BufferUsages as Usage;
 
@@ -19,6 +20,9 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     println!("\ndynamic, on {}", gpu.name);
     let mut times = Table::new("dynamic", "ms").on(&gpu.name);
     let mut speeds = Table::new("dynamic-trace", "Mrays/s").on(&gpu.name);
+    let mut live_speeds = Table::new("dynamic-cpu-trace", "Mrays/s");
+    let embree = Embree::new(rayon::current_num_threads());
+    let embree = embree.inspect_err(|error| println!("embree: missing ({error})")).ok();
     for scene in &run.scenes {
         let flat = scene.flattened(Quality::Balanced)?;
         let mut settings = Settings::default();
@@ -28,15 +32,27 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
             on_cpu(run, scene, &deformable, &mut times)?;
         }
         if run.wants("gpu") {
-            on_gpu(run, &gpu, scene, &deformable, [&mut times, &mut speeds])?;
+            on_gpu(run, &gpu, scene, &deformable, [&mut times, &mut speeds])
+                .with_context(|| scene.name.clone())?;
             move_objects(run, &gpu, scene, &mut times)?;
         }
+        if run.wants("stream") {
+            live::stream(run, &gpu, scene, &mut times)?;
+        }
+        if run.wants("cpu-move") {
+            live::cpu_move(run, scene, &flat, embree.as_ref(), &mut times)?;
+        }
+        if run.wants("cpu-rays") {
+            live::cpu_rays(run, scene, &flat, &mut live_speeds)?;
+        }
     }
-    times.print("x driver, or cpu-build", |workload| match workload {
+    times.print("x driver, embree, or cpu-build", |workload| match workload {
         "cpu-refit" => ("cpu-build", "boxwood"),
         "cpu-refit-1t" => ("cpu-build-1t", "boxwood"),
+        "cpu-move" => (workload, "embree"),
         _ => (workload, "driver"),
     });
+    live_speeds.print("x baked", |workload| (workload, "baked"));
     speeds.print("x driver", |workload| (workload, "driver"));
     println!(
         "\ntrees built on the GPU: {} x driver",
@@ -44,6 +60,7 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     );
     report.add(times);
     report.add(speeds);
+    report.add(live_speeds);
     Ok(())
 }
 
@@ -107,7 +124,15 @@ fn on_gpu(
     }
     pollster::block_on(ours[1].read_back(ids[1], vertices))?.verify()?;
 
-    let tracers = [("boxwood", &ours[1]), ("boxwood-refitted", &ours[0])];
+    let mut fixed = DynamicScene::new(
+        &gpu.device,
+        &gpu.queue,
+        ours[0].objects().clone(),
+        Room::default().with_fixed_shader(),
+    )?;
+    gpu.run(|encoder| Ok(fixed.update(encoder, &changes[..1])?))?;
+    let tracers =
+        [("boxwood", &ours[1]), ("boxwood-refitted", &ours[0]), ("boxwood-fixed-shader", &fixed)];
     let mut contenders =
         Vec::from(tracers.map(|(name, own)| (name, Contender::Boxwood(own.tracer().clone()))));
     contenders.extend(Driver::new(gpu, blob)?.map(|driver| ("driver", Contender::Driver(driver))));

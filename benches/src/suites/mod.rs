@@ -6,6 +6,7 @@ mod draw;
 mod dynamic;
 mod encode;
 mod import;
+mod live;
 mod load;
 mod trace;
 
@@ -44,11 +45,11 @@ pub enum Suite {
     Trace,
     /// Building trees: time, memory, cost and depth
     Build,
-    /// Rays and closest points a second on the CPU
+    /// Rays, closest points and shape casts a second on the CPU
     Cpu,
     /// From a blob's bytes to the first ray, against building it again; and its size
     Load,
-    /// Refitting, building on the GPU, and moving objects
+    /// Refitting, building on the GPU, moving objects, and streaming
     Dynamic,
     /// Reading PLY and OBJ files, against loader crates
     Import,

@@ -11,7 +11,7 @@ pub enum Error {
     Blob(#[from] bvh_format::Error),
     /// A dynamic scene refuses a change.
     #[error(transparent)]
-    Dynamic(#[from] bvh_format::gpu::dynamic::Error),
+    Dynamic(#[from] bvh_format::dynamic::Error),
     /// There is no shader for a request.
     #[error(transparent)]
     Shader(#[from] boxwood_shaders::Error),

@@ -15,6 +15,7 @@ fn every_example_shader_is_valid() {
         ("foliage", shader.with_filter(), include_str!("../examples/foliage.wgsl")),
         ("path_tracer", shader, include_str!("../examples/path_tracer.wgsl")),
         ("raw_webgpu", shader, include_str!("../examples/raw_webgpu.wgsl")),
+        ("streaming", shader, include_str!("../examples/streaming.wgsl")),
         ("spheres", shader.with_intersector(), include_str!("../examples/spheres.wgsl")),
     ] {
         let source = [own, include_str!("../examples/common/canvas.wgsl"), &shader.library()];

@@ -4,6 +4,7 @@ use crate::progress::Callback;
 use crate::scene::{self, Object};
 use crate::{Error, Geometry, Quality, Settings};
 use bvh_format::Blob;
+use bvh_format::dynamic::Contents;
 use std::borrow::Borrow;
 use std::ops::ControlFlow;
 
@@ -50,7 +51,7 @@ impl<'p> Builder<'p> {
         scene::build(meshes, objects, &self.settings, self.on_progress.as_deref())
     }
 
-    /// Makes a scene of finished blobs, copying each one's BLASes once and building only a TLAS.
+    /// Makes a scene of finished blobs, copying their BLASes and building only a TLAS.
     ///
     /// Each object places the asset that its `mesh` indexes, and comes with a number of your
     /// choice. A hit names that number plus the asset's own instance, which is 0 in a single mesh.
@@ -63,6 +64,13 @@ impl<'p> Builder<'p> {
     ) -> Result<Blob<'static>, Error> {
         self.settings.check()?;
         scene::assemble(assets, objects, &self.settings, self.on_progress.as_deref())
+    }
+
+    /// Makes a blob of a scene that changes, as it now is, to be saved or traced by any kernel. Only
+    /// a TLAS is built. Reserved meshes are left out, since only the GPU has them.
+    pub fn snapshot(&self, contents: &Contents) -> Result<Blob<'static>, Error> {
+        self.settings.check()?;
+        scene::snapshot(contents, &self.settings, self.on_progress.as_deref())
     }
 }
 

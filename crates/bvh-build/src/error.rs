@@ -1,5 +1,7 @@
 //! Why a build fails.
 
+use bvh_format::dynamic;
+
 /// Why a build fails.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -30,6 +32,8 @@ pub enum Error {
     Merged(u32),
     #[error("object {0} has custom primitives, which cannot be scaled flat; keep some thickness")]
     FlatCustom(u32),
+    #[error(transparent)]
+    Dynamic(dynamic::Error),
     #[error("the build was cancelled")]
     Cancelled,
     #[error(transparent)]
@@ -44,6 +48,18 @@ impl Error {
         match count <= Self::LIMIT {
             true => Ok(()),
             false => Err(Self::TooMany { what, count, limit: Self::LIMIT }),
+        }
+    }
+}
+
+impl From<dynamic::Error> for Error {
+    /// A fault that a build can have too is the same error either way.
+    fn from(error: dynamic::Error) -> Self {
+        match error {
+            dynamic::Error::Blob(error) => Self::Blob(error),
+            dynamic::Error::RepeatedInstance(number) => Self::RepeatedInstance(number),
+            dynamic::Error::InstanceOverflow(number) => Self::InstanceOverflow(number),
+            _ => Self::Dynamic(error),
         }
     }
 }

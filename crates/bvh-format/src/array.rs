@@ -1,6 +1,7 @@
 //! [`Array`]: the items of one section, wherever they are kept.
 
 use alloc::borrow::Cow;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 use bytemuck::Pod;
 use bytes::Bytes;
@@ -8,13 +9,14 @@ use core::ops::{Deref, Range};
 
 /// A copy-on-write slice, like `Cow<[T]>`. Besides borrowing or owning its items, it can share
 /// them with other arrays, as the sections of [`Blob::open_owned`](crate::Blob::open_owned) share their file.
+/// A clone copies nothing.
 #[derive(Clone)]
 pub struct Array<'a, T>(Items<'a, T>);
 
 #[derive(Clone)]
 enum Items<'a, T> {
     Borrowed(&'a [T]),
-    Owned(Vec<T>),
+    Owned(Arc<Vec<T>>),
     /// Aligned for `T`, and a whole number of them.
     Shared(Bytes),
 }
@@ -40,7 +42,7 @@ impl<'a> Array<'a, u8> {
             Items::Shared(bytes) if is_castable && !range.is_empty() => {
                 Items::Shared(bytes.slice(range))
             }
-            _ => Items::Owned(bytemuck::pod_collect_to_vec(&self[range])),
+            _ => Items::Owned(Arc::new(bytemuck::pod_collect_to_vec(&self[range]))),
         })
     }
 }
@@ -49,16 +51,16 @@ impl<T: Pod> Array<'_, T> {
     /// The items, to be changed. Borrowed or shared ones are copied first.
     pub fn to_mut(&mut self) -> &mut Vec<T> {
         if !matches!(self.0, Items::Owned(_)) {
-            self.0 = Items::Owned(self.to_vec());
+            self.0 = Items::Owned(Arc::new(self.to_vec()));
         }
         let Items::Owned(items) = &mut self.0 else { unreachable!("the items were just copied") };
-        items
+        Arc::make_mut(items)
     }
 
     /// Copies the items if they are borrowed.
     pub fn into_owned(self) -> Array<'static, T> {
         Array(match self.0 {
-            Items::Borrowed(items) => Items::Owned(items.to_vec()),
+            Items::Borrowed(items) => Items::Owned(Arc::new(items.to_vec())),
             Items::Owned(items) => Items::Owned(items),
             Items::Shared(bytes) => Items::Shared(bytes),
         })
@@ -80,13 +82,13 @@ impl<T: Pod> Deref for Array<'_, T> {
 
 impl<T> Default for Array<'_, T> {
     fn default() -> Self {
-        Self(Items::Owned(Vec::new()))
+        Self(Items::Borrowed(&[]))
     }
 }
 
 impl<T> From<Vec<T>> for Array<'_, T> {
     fn from(items: Vec<T>) -> Self {
-        Self(Items::Owned(items))
+        Self(Items::Owned(Arc::new(items)))
     }
 }
 

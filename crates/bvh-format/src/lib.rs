@@ -9,16 +9,20 @@ extern crate std;
 compile_error!("blobs are little-endian and are read in place");
 
 mod aabb;
+mod affine;
 mod array;
 #[cfg(feature = "std")]
 mod atomic_file;
 mod blob;
 pub mod collapse;
+pub mod dynamic;
 mod error;
 mod pages;
 pub mod parallel;
 mod ray;
 pub mod records;
+pub mod refit;
+pub mod simd;
 mod transform;
 mod tree;
 mod triangle;
@@ -29,6 +33,7 @@ mod vector;
 pub mod gpu;
 
 pub use aabb::Aabb;
+pub use affine::Affine;
 pub use array::Array;
 #[cfg(feature = "std")]
 pub use atomic_file::AtomicFile;
@@ -41,5 +46,5 @@ pub use error::{Error, Fault};
 pub use pages::Pages;
 pub use ray::{Face, Hit, Ray, RayQuery, Work};
 pub use transform::Transform;
-pub use tree::{Node, Tree};
+pub use tree::{Node, Tree, placed_bounds};
 pub use triangle::is_hittable;

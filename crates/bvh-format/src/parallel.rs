@@ -16,7 +16,7 @@ pub fn join<A: Send, B: Send>(
     (a(), b())
 }
 
-/// Runs `work` on each of a modest number of large jobs, and keeps the results in order.
+/// Runs `work` on each job, and keeps the results in order.
 pub fn map<T: Send, R: Send>(
     jobs: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> R + Send + Sync,
@@ -29,12 +29,24 @@ pub fn map_with_scratch<S: Default, T: Send, R: Send>(
     jobs: impl IntoIterator<Item = T>,
     work: impl Fn(&mut S, T) -> R + Send + Sync,
 ) -> Vec<R> {
-    #[cfg(feature = "rayon")]
-    return Vec::from_iter(jobs).into_par_iter().map_init(S::default, work).collect();
-    #[cfg(not(feature = "rayon"))]
-    {
-        let mut scratch = S::default();
-        jobs.into_iter().map(|job| work(&mut scratch, job)).collect()
+    map_if_large(true, jobs, work)
+}
+
+/// As [`map_with_scratch`] if the work is `large`, and else on the calling thread. Small work must not
+/// start the global thread pool, which an app may yet want to set up.
+pub fn map_if_large<S: Default, T: Send, R: Send>(
+    large: bool,
+    jobs: impl IntoIterator<Item = T>,
+    work: impl Fn(&mut S, T) -> R + Send + Sync,
+) -> Vec<R> {
+    let jobs = Vec::from_iter(jobs);
+    match large && jobs.len() > 1 {
+        #[cfg(feature = "rayon")]
+        true => jobs.into_par_iter().map_init(S::default, work).collect(),
+        _ => {
+            let mut scratch = S::default();
+            jobs.into_iter().map(|job| work(&mut scratch, job)).collect()
+        }
     }
 }
 

@@ -40,6 +40,10 @@ pub struct Sections<'a> {
     /// For each part, the remainder from rounding its transform to `f32`, as the bytes of a
     /// [`Transform`]. May be empty. Only restoring the geometry reads this, so opening does not check it.
     pub part_residuals: Array<'a, u8>,
+    /// For each placement, the bytes of a `u32`. May be empty. A bake stores meshes with equal bytes
+    /// once, and gives the placements of each such *twin* a number of their own, so that a refit moves
+    /// only one. Opening does not check it.
+    pub twins: Array<'a, u8>,
     /// The encoded names and settings, or nothing.
     pub description: Array<'a, u8>,
     /// The sections that applications added for their own data.
@@ -226,6 +230,14 @@ impl Sections<'_> {
         self.pivots.get(mesh).copied().unwrap_or_default()
     }
 
+    /// A placement's number in [`Self::twins`], or 0 if there is none.
+    pub fn twin(&self, placement: usize) -> u32 {
+        let numbers = self.twins.as_chunks().0.get(placement);
+        numbers
+            .filter(|_| self.twins.len() == 4 * self.placements.len())
+            .map_or(0, |&own| u32::from_le_bytes(own))
+    }
+
     /// The box of the tree that rays start at. Unlike the scene's bounds, it leaves out what cannot be hit.
     pub fn root_bounds(&self) -> Option<Aabb> {
         let tree = match self.is_flat() {
@@ -283,6 +295,7 @@ impl Sections<'_> {
             pivots: self.pivots.into_owned(),
             residuals: self.residuals.into_owned(),
             part_residuals: self.part_residuals.into_owned(),
+            twins: self.twins.into_owned(),
             description: self.description.into_owned(),
         }
     }

@@ -122,6 +122,6 @@ fn max_abs(vector: [f32; 3]) -> f32 {
 
 /// Rounds to `f32`, with one zero and one NaN, since processors differ in the NaNs they make.
 #[inline]
-fn to_canonical_f32(value: f64) -> f32 {
+pub(crate) fn to_canonical_f32(value: f64) -> f32 {
     if value.is_nan() { f32::from_bits(0x7fc0_0000) } else { value as f32 + 0.0 }
 }

@@ -1,7 +1,7 @@
 //! The binary BVH and its 32-byte node, stored in depth-first preorder.
 
-use crate::Aabb;
 use crate::records::TreeRecord;
+use crate::{Aabb, Transform};
 use bytemuck::{Pod, Zeroable};
 use core::ops::Range;
 
@@ -100,4 +100,26 @@ impl<'a> Tree<'a> {
         let total: f64 = self.nodes.iter().map(|node| node.bounds().area() * weight(node)).sum();
         if total > 0.0 { total / self.nodes[0].bounds().area() } else { 0.0 }
     }
+}
+
+/// The world-space box of a placed BLAS, rounded outwards. It is empty if no ray can hit the
+/// placement. `nodes` must be a valid tree.
+pub fn placed_bounds(nodes: &[Node], to_world: &Transform) -> Aabb {
+    /// The union of the placed boxes `levels` below a node, which is much tighter than the node's
+    /// own box once rotated.
+    fn subtree_bounds(nodes: &[Node], index: usize, levels: u32, to_world: &Transform) -> Aabb {
+        let node = &nodes[index];
+        if levels == 0 || node.is_leaf() {
+            return to_world.bounds(&node.bounds());
+        }
+        let child = |index| subtree_bounds(nodes, index, levels - 1, to_world);
+        child(index + 1).union(&child(node.index as usize))
+    }
+
+    if nodes.is_empty() || to_world.is_singular() {
+        return Aabb::EMPTY;
+    }
+    let Aabb { min, max } = subtree_bounds(nodes, 0, 3, to_world);
+    let finite = |value: f32| value.clamp(f32::MIN, f32::MAX);
+    Aabb { min: min.map(|v| finite(v.next_down())), max: max.map(|v| finite(v.next_up())) }
 }

@@ -2,19 +2,46 @@
 //! `ordered` kernel. An unprepared tracer uses it, and so do all meshes of custom primitives.
 
 use crate::ray::Frame;
+use crate::scene::Scene;
 use crate::traversal::Traversal;
-use bvh_format::Tree;
+use bvh_format::{Aabb, Node, Tree};
 use glam::Vec3A;
+use std::ops::ControlFlow;
 
 impl Traversal<'_> {
     pub(crate) fn traverse_binary(&mut self) {
-        match self.tracer.blob.top_level() {
-            None => self.traverse_binary_blas(0),
-            Some(top) => self.traverse_tree(
-                top,
-                &Frame::new(&self.ray, Vec3A::ZERO),
-                Self::traverse_binary_blas,
-            ),
+        let tracer = self.tracer;
+        if let Some(placement) = tracer.flat {
+            return self.traverse_binary_blas(placement);
+        }
+        let frame = Frame::new(&self.ray, Vec3A::ZERO);
+        match &tracer.scene {
+            Scene::Baked(blob, _) => {
+                blob.top_level()
+                    .inspect(|&top| self.traverse_tree(top, &frame, Self::traverse_binary_blas));
+            }
+            Scene::Live(_, live) => {
+                let entry = |this: &mut Self, Aabb { min, max }| {
+                    this.work.boxes = this.work.boxes.saturating_add(1);
+                    let [t_min, t_max] = this.range();
+                    Some(frame.box_entry(&Node { min, index: 0, max, count: 0 }, t_min, t_max))
+                        .filter(|t| t.is_finite())
+                };
+                _ = live.top_level().walk(
+                    0,
+                    self,
+                    &entry,
+                    &|_| f32::INFINITY,
+                    &|this, placement, _| {
+                        this.traverse_binary_blas(placement);
+                        if this.is_done() {
+                            ControlFlow::Break(())
+                        } else {
+                            ControlFlow::Continue(())
+                        }
+                    },
+                );
+            }
         }
     }
 

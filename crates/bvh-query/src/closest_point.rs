@@ -1,10 +1,11 @@
 //! Closest-point queries: a branch-and-bound search of the BVH, with the point-triangle distance in `f64`.
 
 use crate::rounding::two_to;
+use crate::scene::ResolvedPrimitive;
+use crate::search::Search;
 use crate::tracer::CpuTracer;
-use crate::visit::{Next, Primitive, Visitor};
-use bvh_format::Aabb;
-use glam::{DVec3, Vec3, Vec3A};
+use fearless_simd::prelude::*;
+use glam::{DVec3, Vec3};
 
 /// The point of a triangle that is closest to another point.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,16 +38,10 @@ impl CpuTracer<'_> {
         let mut closest =
             ClosestPointSearch { point, distance_squared: 0.0, limit_squared: 0.0, best: None };
         closest.shrink_to(f64::from(radius).powi(2));
-        match &self.wide {
-            Some(wide) => wide.closest(self, &mut closest),
-            None => self.visit(&mut closest),
-        }
-        let ClosestSoFar { offset, uv: [u, v], ids: [mut instance, mut triangle] } = closest.best?;
-        if self.wide.is_some() {
-            let resolved = self.resolve_primitive(instance, triangle);
-            instance = resolved.instance;
-            triangle = resolved.number;
-        }
+        self.search(&mut closest);
+        let ClosestSoFar { offset, uv: [u, v], ids: [placement, primitive] } = closest.best?;
+        let ResolvedPrimitive { instance, number: triangle, .. } =
+            self.scene.resolve_primitive(placement, primitive);
         let position = (Vec3::from(point).as_dvec3() + offset).as_vec3().into();
         let distance = closest.distance_squared.sqrt() as f32;
         Some(Nearest { position, distance, u: u as f32, v: v as f32, triangle, instance })
@@ -54,13 +49,13 @@ impl CpuTracer<'_> {
 }
 
 /// The state of one closest-point query.
-pub(crate) struct ClosestPointSearch {
-    pub(crate) point: [f32; 3],
+struct ClosestPointSearch {
+    point: [f32; 3],
     /// The squared distance to beat.
     distance_squared: f64,
     /// The squared distance beyond which boxes are skipped: `distance_squared`, plus a bound on
     /// the error of a box's squared distance in `f32`.
-    pub(crate) limit_squared: f32,
+    limit_squared: f32,
     best: Option<ClosestSoFar>,
 }
 
@@ -68,8 +63,7 @@ struct ClosestSoFar {
     /// From the query point to the closest point.
     offset: DVec3,
     uv: [f64; 2],
-    /// The instance and the triangle. The BVH8 gives the placement and the mesh's primitive
-    /// instead, which are resolved once at the end.
+    /// The placement, and the primitive within its mesh.
     ids: [u32; 2],
 }
 
@@ -79,35 +73,35 @@ impl ClosestPointSearch {
         self.distance_squared = distance_squared;
         self.limit_squared = distance_squared as f32 * (1.0 + two_to(-20)) + f32::MIN_POSITIVE;
     }
+}
+
+impl Search for ClosestPointSearch {
+    /// The squared distance to each box.
+    #[inline(always)]
+    fn ranks<S: Simd, V: SimdFloat<S, Element = f32>>(&self, simd: S, boxes: [[V; 2]; 3]) -> V {
+        let zero = V::splat(simd, 0.0);
+        let mut sum = zero;
+        for ([min, max], coordinate) in boxes.into_iter().zip(self.point) {
+            let point = V::splat(simd, coordinate);
+            let gap = (min - point).max(point - max).max(zero);
+            sum = gap.mul_add(gap, sum);
+        }
+        sum
+    }
 
     #[inline(always)]
-    pub(crate) fn test_triangle(&mut self, corners: [[f32; 3]; 3], ids: [u32; 2]) {
+    fn limit(&self) -> f32 {
+        self.limit_squared
+    }
+
+    #[inline(always)]
+    fn test_triangle(&mut self, corners: [[f32; 3]; 3], ids: [u32; 2]) {
         let (offset, uv) = closest_on_triangle(relative_to(corners, self.point));
         let distance_squared = offset.length_squared();
         if distance_squared <= self.distance_squared {
             self.shrink_to(distance_squared);
             self.best = Some(ClosestSoFar { offset, uv, ids });
         }
-    }
-}
-
-impl Visitor for ClosestPointSearch {
-    fn rank(&mut self, Aabb { min, max }: Aabb) -> Option<f32> {
-        let point = Vec3A::from(self.point);
-        let gap = (Vec3A::from(min) - point).max(point - Vec3A::from(max)).max(Vec3A::ZERO);
-        Some(gap.length_squared())
-            .filter(|&distance_squared| distance_squared <= self.limit_squared)
-    }
-
-    fn limit(&self) -> f32 {
-        self.limit_squared
-    }
-
-    fn primitive(&mut self, primitive: &Primitive) -> Next {
-        if let Some(corners) = primitive.corners {
-            self.test_triangle(corners, [primitive.instance, primitive.triangle]);
-        }
-        Next::Continue
     }
 }
 

@@ -1,48 +1,31 @@
 //! [`CpuTracer`]: how one is made, and its closest-hit and any-hit queries. The other queries have
 //! a file each.
 
+use crate::scene::{BlobRef, Scene};
 use crate::traversal::Traversal;
 use crate::wide::Bvh8;
 use bvh_format::{Blob, Error, Hit, Ray, RayQuery, Work};
 use fearless_simd::Level;
-use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 type Filter<'a> = dyn Fn(&Hit) -> bool + Send + Sync + 'a;
-type Intersector<'a> = dyn Fn(&Ray, u32, u32) -> Option<[f32; 3]> + Send + Sync + 'a;
+pub(crate) type Intersector<'a> = dyn Fn(&Ray, u32, u32) -> Option<[f32; 3]> + Send + Sync + 'a;
 
-/// Answers queries on a blob. Making one costs nothing, and neither do clones.
+/// Answers queries on a blob, or on a [`CpuScene`](crate::CpuScene). Making one costs nothing, and neither do clones.
 ///
 /// For more than a few rays or closest points, call [`Self::prepared`].
 #[derive(Clone)]
 pub struct CpuTracer<'a> {
-    pub(crate) blob: BlobRef<'a>,
-    /// Whether the blob has no TLAS, so that rays start in its one BLAS.
-    pub(crate) flat: bool,
+    pub(crate) scene: Scene<'a>,
+    /// The placement that rays start in, if the scene has no TLAS.
+    pub(crate) flat: Option<u32>,
+    /// Whether the TLAS has several placements, which rounding may have parted.
+    pub(crate) has_neighbours: bool,
+    /// The instruction set to traverse a BVH8 with.
+    pub(crate) level: Level,
     pub(crate) mask: u32,
     pub(crate) filter: Option<Arc<Filter<'a>>>,
     pub(crate) intersect: Option<Arc<Intersector<'a>>>,
-    /// The BVH8, once the tracer is prepared.
-    pub(crate) wide: Option<Arc<Bvh8>>,
-}
-
-/// A blob, borrowed or reference-counted.
-#[derive(Clone)]
-pub(crate) enum BlobRef<'a> {
-    Borrowed(&'a Blob<'a>),
-    Shared(Arc<Blob<'a>>),
-}
-
-impl<'a> Deref for BlobRef<'a> {
-    type Target = Blob<'a>;
-
-    #[inline(always)]
-    fn deref(&self) -> &Blob<'a> {
-        match self {
-            Self::Borrowed(blob) => blob,
-            Self::Shared(blob) => blob,
-        }
-    }
 }
 
 impl<'a> CpuTracer<'a> {
@@ -79,19 +62,41 @@ impl<'a> CpuTracer<'a> {
         if intersect.is_none() && blob.meshes().any(|mesh| mesh.is_custom()) {
             return Err(Error::NoIntersector);
         }
-        let flat = blob.top_level().is_none();
-        let has_geometry = blob.has_geometry();
-        let tracer = Self { blob, flat, mask: u32::MAX, filter: None, intersect, wide: None };
-        has_geometry.then_some(tracer).ok_or(Error::NoGeometry)
+        if !blob.has_geometry() {
+            return Err(Error::NoGeometry);
+        }
+        let flat = blob.top_level().is_none().then_some(0);
+        let has_neighbours = blob.sections().scene.top.nodes.count > 1;
+        Ok(Self::of_scene(Scene::Baked(blob, None), flat, has_neighbours, intersect))
     }
 
-    /// The blob that this tracer queries.
+    pub(crate) fn of_scene(
+        scene: Scene<'a>,
+        flat: Option<u32>,
+        has_neighbours: bool,
+        intersect: Option<Arc<Intersector<'a>>>,
+    ) -> Self {
+        Self {
+            scene,
+            flat,
+            has_neighbours,
+            level: Level::new(),
+            mask: u32::MAX,
+            filter: None,
+            intersect,
+        }
+    }
+
+    /// The blob that this tracer queries. That of a `CpuScene` is empty: ask its `Contents` instead.
     pub fn blob(&self) -> &Blob<'a> {
-        &self.blob
+        static EMPTY: LazyLock<Blob<'static>> = LazyLock::new(Blob::default);
+        if let Scene::Baked(blob, _) = &self.scene { blob } else { &EMPTY }
     }
 
     /// Collapses the blob's trees into a BVH8 for SIMD traversal, on which rays and closest points
     /// are several times faster. The answers are the same, except that a tie may go to another triangle.
+    ///
+    /// If the system refuses the memory, the tracer stays as it is.
     #[must_use]
     pub fn prepared(self) -> Self {
         self.prepared_for(Level::new())
@@ -115,7 +120,14 @@ impl<'a> CpuTracer<'a> {
     }
 
     fn prepared_for(self, level: Level) -> Self {
-        Self { wide: Bvh8::new(&self.blob, level).map(Arc::new), ..self }
+        let scene = match self.scene {
+            Scene::Baked(blob, wide) => {
+                let wide = wide.or_else(|| Bvh8::of_blob(&blob).ok().map(Arc::new));
+                Scene::Baked(blob, wide)
+            }
+            live => live,
+        };
+        Self { scene, level, ..self }
     }
 
     /// Hides from every query the instances whose mask shares no bit with `mask`.

@@ -3,10 +3,10 @@
 
 use crate::instance::RayError;
 use crate::ray::{Frame, ScaledRay};
+use crate::scene::{Placed, ResolvedPrimitive};
 use crate::tracer::CpuTracer;
 use crate::triangle::{Columns, Intersection, TriangleTest};
 use crate::triangle_precise::ShearedTriangle;
-use bvh_format::records::{PartRecord, PlacementRecord};
 use bvh_format::{Hit, MeshView, Ray, RayQuery, Transform, Work, is_hittable};
 use glam::Vec3A;
 
@@ -21,6 +21,8 @@ pub(crate) struct Candidate {
 /// A ray that has entered a BLAS, in the space of that mesh.
 pub(crate) struct BlasRay<'a> {
     pub(crate) mesh: MeshView<'a>,
+    /// The mesh's index in the scene.
+    pub(crate) mesh_index: u32,
     pub(crate) ray: ScaledRay,
     error: RayError,
     /// The mesh's radius, or `None` in a flat blob, where the ray is not transformed.
@@ -68,10 +70,7 @@ impl<'a> Traversal<'a> {
     /// Traverses the BVH8 if the tracer is prepared, and the blob's binary BVH otherwise.
     #[inline(always)]
     pub(crate) fn run(&mut self) {
-        match &self.tracer.wide {
-            Some(wide) => wide.trace(self),
-            None => self.traverse_binary(),
-        }
+        if self.tracer.scene.is_prepared() { self.traverse_wide() } else { self.traverse_binary() }
     }
 
     #[inline(always)]
@@ -87,17 +86,23 @@ impl<'a> Traversal<'a> {
     /// Takes the ray into a placement's mesh, or returns `None` if the masks hide the placement.
     #[inline(always)]
     pub(crate) fn enter_blas(&self, placement: u32) -> Option<BlasRay<'a>> {
-        let blob = self.tracer.blob();
-        let record = &blob.sections().placements[placement as usize];
-        let mesh = blob.mesh(record.mesh).filter(|_| record.mask & self.query.mask != 0)?;
-        if self.tracer.flat {
-            return Some(BlasRay { mesh, ray: self.ray, error: RayError::default(), radius: None });
+        let tracer = self.tracer;
+        let Placed { record, mesh } =
+            tracer.scene.placed(placement).filter(|own| own.record.mask & self.query.mask != 0)?;
+        let mesh_index = record.mesh;
+        if tracer.flat.is_some() {
+            return Some(BlasRay {
+                mesh,
+                mesh_index,
+                ray: self.ray,
+                error: RayError::default(),
+                radius: None,
+            });
         }
         let ray = self.ray.in_mesh(record);
         let radius = mesh.tree().radius();
-        let has_neighbours = blob.sections().scene.top.nodes.count > 1;
-        let error = self.ray.error_in(&ray, record, radius, has_neighbours);
-        Some(BlasRay { mesh, ray, error, radius: Some(radius) })
+        let error = self.ray.error_in(&ray, record, radius, tracer.has_neighbours);
+        Some(BlasRay { mesh, mesh_index, ray, error, radius: Some(radius) })
     }
 
     /// Runs the watertight test, in `f32` and if need be in `f64`, and reports any hit.
@@ -135,7 +140,8 @@ impl<'a> Traversal<'a> {
     ) -> Option<(ShearedTriangle, [&'a [f32; 3]; 3])> {
         let BlasRay { mesh, ray, error, .. } =
             self.enter_blas(placement).filter(|blas_ray| !blas_ray.mesh.is_custom())?;
-        let was_transformed = part_of(mesh.parts(), primitive).transform != Transform::IDENTITY;
+        let was_transformed =
+            self.tracer.scene.part_of(placement, primitive)?.1.transform != Transform::IDENTITY;
         let corners = corners(mesh, primitive);
         Some((ShearedTriangle::new(&ray, &error, corners, was_transformed), corners))
     }
@@ -146,7 +152,7 @@ impl<'a> Traversal<'a> {
         let ray = Ray::new(local.origin, local.direction / t_scale)
             .within(t_min * t_scale, t_max * t_scale);
         let ResolvedPrimitive { instance, number, .. } =
-            self.tracer.resolve_primitive(placement, primitive);
+            self.tracer.scene.resolve_primitive(placement, primitive);
         let intersect = self.tracer.intersect.as_ref();
         if let Some([t, u, v]) = intersect.and_then(|test| test(&ray, instance, number)) {
             let intersection =
@@ -179,7 +185,7 @@ impl<'a> Traversal<'a> {
 
     fn is_rejected(&self, candidate: &Candidate) -> bool {
         let ResolvedPrimitive { mirrored, opaque, .. } =
-            self.tracer.resolve_primitive(candidate.placement, candidate.primitive);
+            self.tracer.scene.resolve_primitive(candidate.placement, candidate.primitive);
         let faces = candidate.intersection.face.zip(self.query.cull);
         let filter = self.tracer.filter.as_ref().filter(|_| self.filtered && !opaque);
         faces.is_some_and(|(face, cull)| (face == cull) != mirrored)
@@ -189,42 +195,10 @@ impl<'a> Traversal<'a> {
     #[inline(always)]
     pub(crate) fn resolve_hit(&self, candidate: &Candidate) -> Hit {
         let ResolvedPrimitive { instance, number, .. } =
-            self.tracer.resolve_primitive(candidate.placement, candidate.primitive);
+            self.tracer.scene.resolve_primitive(candidate.placement, candidate.primitive);
         let Intersection { t, uv: [u, v], .. } = candidate.intersection;
         Hit { t: t * self.ray.t_scale + 0.0, u, v, triangle: number, instance }
     }
-}
-
-/// A primitive's numbers as the caller knows them, and the flags of its placement and part.
-pub(crate) struct ResolvedPrimitive {
-    pub(crate) instance: u32,
-    /// The primitive's index in the object's own mesh.
-    pub(crate) number: u32,
-    mirrored: bool,
-    opaque: bool,
-}
-
-impl CpuTracer<'_> {
-    #[inline(always)]
-    pub(crate) fn resolve_primitive(&self, placement: u32, primitive: u32) -> ResolvedPrimitive {
-        let sections = self.blob.sections();
-        let placement = &sections.placements[placement as usize];
-        let parts = &sections.parts[sections.meshes[placement.mesh as usize].parts.range()];
-        let part = part_of(parts, primitive);
-        ResolvedPrimitive {
-            instance: placement.instance + part.instance,
-            number: primitive - part.primitives.first,
-            mirrored: part.flags & PartRecord::MIRRORED != 0,
-            opaque: placement.flags & PlacementRecord::OPAQUE != 0
-                || part.flags & PartRecord::OPAQUE != 0,
-        }
-    }
-}
-
-/// The part of a mesh that holds a primitive.
-#[inline(always)]
-fn part_of(parts: &[PartRecord], primitive: u32) -> &PartRecord {
-    &parts[parts.partition_point(|part| part.primitives.first <= primitive) - 1]
 }
 
 /// The corners of a triangle, given its index from a leaf of the mesh's BVH.

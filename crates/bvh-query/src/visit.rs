@@ -1,5 +1,6 @@
 //! Traversal of the blob's binary BVH for any query, steered by a [`Visitor`] in world space.
 
+use crate::scene::{Placed, Scene};
 use crate::tracer::CpuTracer;
 use crate::traversal::{can_be_hit, corners};
 use bvh_format::records::MeshRecord;
@@ -59,11 +60,23 @@ impl CpuTracer<'_> {
     /// Shows `visitor` the scene's boxes from the root down, and the primitives in those that it
     /// enters. It allocates nothing.
     pub fn visit(&self, visitor: &mut impl Visitor) {
-        _ = match self.blob.top_level() {
-            None => self.visit_placement(visitor, 0, self.blob.sections().scene.bounds),
-            Some(top) => visit_tree(top, None, visitor, |visitor, at, bounds| {
-                self.visit_placement(visitor, at, bounds)
-            }),
+        self.visit_placements(visitor, |visitor, placement, bounds| {
+            self.visit_placement(visitor, placement, bounds)
+        });
+    }
+
+    /// Calls `leaf` with each placement whose box `visitor` enters, and with that box.
+    pub(crate) fn visit_placements<V: Visitor>(
+        &self,
+        visitor: &mut V,
+        leaf: impl Fn(&mut V, u32, Aabb) -> ControlFlow<Next>,
+    ) {
+        _ = match &self.scene {
+            Scene::Baked(blob, _) => match blob.top_level() {
+                None => leaf(visitor, 0, blob.sections().scene.bounds),
+                Some(top) => visit_tree(top, None, visitor, leaf),
+            },
+            Scene::Live(_, live) => live.top_level().walk(0, visitor, &V::rank, &V::limit, &leaf),
         };
     }
 
@@ -73,15 +86,14 @@ impl CpuTracer<'_> {
         placement: u32,
         bounds: Aabb,
     ) -> ControlFlow<Next> {
-        let record = &self.blob.sections().placements[placement as usize];
-        let Some(mesh) = self.blob.mesh(record.mesh).filter(|_| record.mask & self.mask != 0)
+        let Some(Placed { record, mesh }) =
+            self.scene.placed(placement).filter(|own| own.record.mask & self.mask != 0)
         else {
             return ControlFlow::Continue(());
         };
-        let MeshRecord { primitives, unhittable, .. } =
-            self.blob.sections().meshes[record.mesh as usize];
+        let MeshRecord { primitives, unhittable, .. } = *mesh.record();
         if mesh.parts().len() == 1 && unhittable < primitives {
-            match visitor.instance(self.resolve_primitive(placement, 0).instance, bounds) {
+            match visitor.instance(self.scene.resolve_primitive(placement, 0).instance, bounds) {
                 Next::Continue => {}
                 Next::Instance => return ControlFlow::Continue(()),
                 Next::Stop => return ControlFlow::Break(Next::Stop),
@@ -93,7 +105,7 @@ impl CpuTracer<'_> {
             if !can_be_hit(mesh, primitive) {
                 return ControlFlow::Continue(());
             }
-            let resolved = self.resolve_primitive(placement, primitive);
+            let resolved = self.scene.resolve_primitive(placement, primitive);
             let corners = (!mesh.is_custom()).then(|| corners(mesh, primitive).map(place));
             let primitive = Primitive {
                 instance: resolved.instance,
@@ -112,7 +124,7 @@ impl CpuTracer<'_> {
 }
 
 /// Calls `leaf` with each primitive of each leaf that `visitor` enters, and with that leaf's box.
-fn visit_tree<V: Visitor>(
+pub(crate) fn visit_tree<V: Visitor>(
     tree: Tree<'_>,
     to_world: Option<&Transform>,
     visitor: &mut V,

@@ -47,7 +47,9 @@ impl RayResult for RayCost {
 
 impl Tracer {
     pub(crate) fn check_intersector(&self) -> Result<(), Error> {
-        match self.scene.shader.needs_intersector() && !self.pipelines.hooks.has_intersector() {
+        match self.current_scene().shader.needs_intersector()
+            && !self.pipelines.hooks.has_intersector()
+        {
             true => Err(bvh_format::Error::NoIntersector.into()),
             false => Ok(()),
         }
@@ -69,7 +71,8 @@ impl Tracer {
         hits: BufferSlice<'_>,
         query: RayQuery,
     ) -> Result<(), Error> {
-        let shader = T::shader(self.scene.shader);
+        let scene = self.current_scene();
+        let shader = T::shader(scene.shader);
         let count = count_rays(rays, hits, T::BYTES, &self.device.limits())?;
         self.check_intersector()?;
         let room = self.device.limits().max_compute_workgroup_storage_size;
@@ -88,7 +91,7 @@ impl Tracer {
         let grouped = self.options.group_rays;
         let variant =
             Variant { shader, any_hit: query.any_hit, cull: query.cull.is_some(), grouped };
-        let pipeline = pipelines.get(device, &self.scene, variant);
+        let pipeline = pipelines.get(device, &scene, variant);
 
         let lanes = u64::from(shader.lanes());
         let step = self.rays_per_dispatch();
@@ -111,7 +114,7 @@ impl Tracer {
             let mut pass = encoder
                 .begin_compute_pass(&wgpu::ComputePassDescriptor { label, timestamp_writes: None });
             pass.set_pipeline(&pipeline);
-            pass.set_bind_group(0, &self.scene.group, &[]);
+            pass.set_bind_group(0, &scene.group, &[]);
             pass.set_bind_group(
                 1,
                 &group(device, pipelines.batch_layout(device, grouped), buffers),

@@ -5,23 +5,26 @@ use crate::resources::{
     prefix, require, require_storage,
 };
 use crate::scene::{self, Scene};
-use crate::{Error, Kernel, Options, Tracer};
+use crate::{Error, Kernel, Options, Shader, Tracer};
 use bvh_format::Blob;
 use bvh_format::gpu::contract::dynamic::LANES;
-use bvh_format::gpu::dynamic::{Plan, Planner, STEP_BYTES};
+use bvh_format::gpu::dynamic::{Dispatch, Plan, Planner, Rebinding, STEP_BYTES};
 use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
 use wgpu::BufferBindingType::{Storage, Uniform};
 use wgpu::{Buffer, BufferUsages as Usage};
 
 pub use bvh_format::gpu::dynamic::{
-    Change, Contents, IndexFormat, Indices, MeshId, Objects, Vertices,
+    Change, Contents, IndexFormat, Indices, MeshId, Room, Vertices,
 };
 
-/// A scene whose meshes are refitted or rebuilt from your buffers, and whose objects move.
+/// A [`Contents`] on the GPU. Its meshes stream in and out, or are refitted or rebuilt from your
+/// buffers, and its objects move.
 #[derive(Debug)]
 pub struct DynamicScene {
     tracer: Tracer,
     planner: Planner,
+    generation: u64,
     scratch: [Buffer; 2],
     module: wgpu::ShaderModule,
     layout: wgpu::BindGroupLayout,
@@ -30,13 +33,13 @@ pub struct DynamicScene {
 }
 
 impl DynamicScene {
-    /// Uploads `contents`, with room for `spare_objects` more objects than it has.
+    /// Uploads `contents`, with [`Room`] to spare; a number means that many more objects.
     /// Rays miss everything until the first [`Self::update`].
     pub fn new(
         device: &wgpu::Device,
         queue: &wgpu::Queue,
         contents: Contents,
-        spare_objects: u32,
+        room: impl Into<Room>,
     ) -> Result<Self, Error> {
         let limits = device.limits();
         let options = Options::default();
@@ -67,16 +70,17 @@ impl DynamicScene {
                 16_384,
             ),
         ])?;
-        let (planner, packed) =
-            Planner::new(contents, spare_objects, scene::limits(&limits, &options)?)?;
+        let (planner, packed) = Planner::new(contents, room, scene::limits(&limits, &options)?)?;
         let scene = Scene::from_packed(device, queue, &packed, Kernel::Wide)?;
         let [read, write] = [true, false].map(|read_only| Storage { read_only });
         let types = [Uniform, write, write, write, write, read, read, read];
         Ok(Self {
-            tracer: Tracer::from_scene(device, queue, scene, options),
-            scratch: planner
-                .scratch_bytes()
-                .map(|size| buffer(device, "boxwood scratch", size, Usage::STORAGE)),
+            tracer: Tracer {
+                latest: Some(Arc::new(Mutex::new(scene.clone()))),
+                ..Tracer::from_scene(device, queue, scene, options)
+            },
+            generation: 0,
+            scratch: planner.scratch_bytes().map(|size| scratch(device, size)),
             module: module(device, boxwood_shaders::DYNAMIC),
             layout: layout_with_offsets(device, wgpu::ShaderStages::COMPUTE, &types, true),
             pipelines: HashMap::new(),
@@ -84,52 +88,93 @@ impl DynamicScene {
         })
     }
 
-    /// Traces the scene as of the updates recorded before. Its clones, its shader and its bind
-    /// group all stay valid as the scene changes.
+    /// Traces the scene as of the updates recorded before. Its clones keep up with it, but for their
+    /// [`shader`](Tracer::shader) and [`bind_group`](Tracer::bind_group): see [`Self::generation`].
     pub fn tracer(&self) -> &Tracer {
         &self.tracer
     }
 
-    /// The objects.
-    pub fn objects(&self) -> &Objects {
+    /// Rises at each update that replaces the tracer's bind group, and perhaps its shader, since the
+    /// scene has outgrown its [`Room`] or has a new [size](Contents::set_size). The layout stays.
+    pub fn generation(&self) -> u64 {
+        self.generation
+    }
+
+    /// The objects, and the assets that they place. A `CpuScene` can follow them too.
+    pub fn objects(&self) -> &Contents {
         self.planner.objects()
     }
 
-    /// The objects, to add, move, mask or remove.
-    pub fn objects_mut(&mut self) -> &mut Objects {
+    /// The objects and assets, to add, move, mask or remove. The next update carries that out.
+    pub fn objects_mut(&mut self) -> &mut Contents {
         self.planner.objects_mut()
     }
 
-    /// Records a pass that makes these changes to meshes, and then builds the top level over the
-    /// objects as they are now. Each buffer needs the `STORAGE` usage.
+    /// Records a pass that uploads what has changed in the contents, makes these changes to meshes, and
+    /// builds the top level. With nothing to do, and after an error, nothing is recorded.
     ///
-    /// Refits run as one batch, and those in a row from one buffer share all their dispatches.
+    /// The encoder must be submitted, and before that of any later update, which relies on this one.
+    /// Each buffer needs the `STORAGE` usage. Refits run as one batch, and those in a row from one
+    /// buffer share all their dispatches.
     pub fn update(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         changes: &[Change<&Buffer>],
     ) -> Result<(), Error> {
-        let Tracer { device, queue, scene, .. } = &self.tracer;
-        let largest = largest_binding(&device.limits());
-        let Plan { bytes, dispatches, .. } = self.planner.plan(changes, |buffer| buffer.size())?;
-        for dispatch in &dispatches {
-            for (name, own) in [("vertex", dispatch.vertices), ("index", dispatch.indices)] {
-                own.map_or(Ok(()), |own| require_storage(name, own))?;
-                require(&[(
-                    "max_storage_buffer_binding_size",
-                    largest,
-                    own.map_or(0, Buffer::size),
-                )])?;
+        let largest = largest_binding(&self.tracer.device.limits());
+        for (vertices, indices) in changes.iter().map(Change::buffers) {
+            for (name, own) in
+                [("vertex", vertices)].into_iter().chain(indices.map(|own| ("index", own)))
+            {
+                require_storage(name, own)?;
+                require(&[("max_storage_buffer_binding_size", largest, own.size())])?;
             }
         }
-        require(&[("max_storage_buffer_binding_size", largest, bytes.len() as u64)])?;
+        let Plan { rebinding, bytes, dispatches, .. } =
+            self.planner.plan(changes, |buffer| buffer.size())?;
+        if let Some(rebinding) = rebinding {
+            self.rebind(encoder, &rebinding)?;
+        }
+        for (buffer, size) in self.scratch.iter_mut().zip(self.planner.scratch_bytes()) {
+            if buffer.size() < size {
+                *buffer = scratch(&self.tracer.device, size);
+            }
+        }
+        if !dispatches.is_empty() {
+            self.record(encoder, &bytes, &dispatches);
+        }
+        Ok(())
+    }
+
+    fn rebind(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        rebinding: &Rebinding,
+    ) -> Result<(), Error> {
+        let Tracer { device, queue, scene, latest, .. } = &mut self.tracer;
+        let shader = Shader::new(Kernel::Wide, rebinding.shape)?;
+        *scene = scene.rebound((device, queue), encoder, shader, rebinding);
+        if let Some(latest) = latest {
+            *latest.lock().unwrap_or_else(PoisonError::into_inner) = scene.clone();
+        }
+        self.generation += 1;
+        Ok(())
+    }
+
+    fn record(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        bytes: &[u8],
+        dispatches: &[Dispatch<&Buffer>],
+    ) {
+        let Tracer { device, queue, scene, .. } = &self.tracer;
         let input = buffer(
             device,
             "boxwood update",
             bytes.len() as u64,
             Usage::UNIFORM | Usage::STORAGE | Usage::COPY_DST,
         );
-        queue.write_buffer(&input, 0, &bytes);
+        queue.write_buffer(&input, 0, bytes);
 
         let label = Some("boxwood update");
         let mut pass = encoder
@@ -161,7 +206,6 @@ impl DynamicScene {
                 pass.dispatch_workgroups(dispatch.workgroups[0], dispatch.workgroups[1], 1);
             }
         }
-        Ok(())
     }
 
     /// A reserved mesh's tree as a blob, as of the updates that have been submitted.
@@ -183,4 +227,8 @@ impl DynamicScene {
         }
         Ok(wanted.into_blob(fetched.each_ref().map(Vec::as_slice))?)
     }
+}
+
+fn scratch(device: &wgpu::Device, size: u64) -> Buffer {
+    buffer(device, "boxwood scratch", size, Usage::STORAGE)
 }

@@ -4,6 +4,7 @@ use crate::resources::{buffer, group, group_layout, largest_binding, require, un
 use crate::{Error, Options};
 use boxwood_shaders::{Kernel, Shader, grouping};
 use bvh_format::Blob;
+use bvh_format::gpu::dynamic::Rebinding;
 use bvh_format::gpu::{Destination, Limits, Packed, Packer};
 use wgpu::{BufferBindingType, BufferSize, BufferUsages, ShaderStages};
 
@@ -58,6 +59,28 @@ impl Scene {
         Ok(scene)
     }
 
+    /// The scene that takes this one's place, with the copies that fill its new buffers recorded.
+    pub(crate) fn rebound(
+        &self,
+        (device, queue): (&wgpu::Device, &wgpu::Queue),
+        encoder: &mut wgpu::CommandEncoder,
+        shader: Shader,
+        rebinding: &Rebinding,
+    ) -> Self {
+        let keep_or_grow = |(old, size): (&wgpu::Buffer, u64)| {
+            if old.size() == size { old.clone() } else { storage(device, size) }
+        };
+        let mut buffers = vec![uniform(device, queue, &rebinding.uniform)];
+        buffers.extend(self.buffers[1..].iter().zip(rebinding.sizes).map(keep_or_grow));
+        for each in &rebinding.moves {
+            let [old, new] = [&self.buffers, &buffers].map(|all| &all[1 + each.buffer]);
+            encoder.copy_buffer_to_buffer(old, each.from, new, each.to, each.size);
+        }
+        let group =
+            group(device, &self.layout, buffers.iter().map(wgpu::Buffer::as_entire_buffer_binding));
+        Self { shader, layout: self.layout.clone(), group, buffers }
+    }
+
     /// A scene with its uniform, and storage buffers that are still empty.
     fn allocate(
         device: &wgpu::Device,
@@ -69,8 +92,7 @@ impl Scene {
         let mut buffers = vec![uniform(device, queue, uniform_bytes)];
         let mut types = vec![BufferBindingType::Uniform];
         for size in sizes {
-            let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST | BufferUsages::COPY_SRC;
-            buffers.push(buffer(device, "boxwood scene", size, usage));
+            buffers.push(storage(device, size));
             types.push(BufferBindingType::Storage { read_only: true });
         }
         let layout = group_layout(device, ShaderStages::COMPUTE | ShaderStages::FRAGMENT, &types);
@@ -78,6 +100,11 @@ impl Scene {
             group(device, &layout, buffers.iter().map(wgpu::Buffer::as_entire_buffer_binding));
         Self { shader, layout, group, buffers }
     }
+}
+
+fn storage(device: &wgpu::Device, size: u64) -> wgpu::Buffer {
+    let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST | BufferUsages::COPY_SRC;
+    buffer(device, "boxwood scene", size, usage)
 }
 
 /// Part of the staging memory from which the queue will copy to a buffer.

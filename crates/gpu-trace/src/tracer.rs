@@ -5,7 +5,8 @@ use crate::resources::require;
 use crate::scene::{self, Scene};
 use crate::{Error, Hooks, Options, Shader};
 use bvh_format::{Blob, Hit, Ray, RayQuery};
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::sync::{Arc, Mutex, PoisonError};
 use wgpu::{Buffer, BufferSlice, CommandEncoder};
 
 /// A scene on the GPU, and the pipelines that trace it. Clones share both.
@@ -17,6 +18,8 @@ pub struct Tracer {
     pub(crate) queue: wgpu::Queue,
     pub(crate) pipelines: Arc<Pipelines>,
     pub(crate) scene: Scene,
+    /// For a dynamic scene, whose buffers may have been replaced since this tracer was cloned: what they are now.
+    pub(crate) latest: Option<Arc<Mutex<Scene>>>,
     pub(crate) options: Options,
 }
 
@@ -45,13 +48,29 @@ impl Tracer {
         options: Options,
     ) -> Self {
         let pipelines = Arc::new(Pipelines::new(Hooks::new()));
-        Self { device: device.clone(), queue: queue.clone(), pipelines, scene, options }
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            pipelines,
+            scene,
+            latest: None,
+            options,
+        }
+    }
+
+    /// The scene that a pass recorded now must read.
+    pub(crate) fn current_scene(&self) -> Cow<'_, Scene> {
+        let latest = self
+            .latest
+            .as_ref()
+            .map(|latest| latest.lock().unwrap_or_else(PoisonError::into_inner).clone());
+        latest.map_or(Cow::Borrowed(&self.scene), Cow::Owned)
     }
 
     /// A tracer for another blob, with the same options and hooks. The two share what pipelines they can.
     pub fn with_blob(&self, blob: &Blob<'_>) -> Result<Self, Error> {
         let scene = Scene::upload(&self.device, &self.queue, blob, &self.options)?;
-        Ok(Self { scene, ..self.clone() })
+        Ok(Self { scene, latest: None, ..self.clone() })
     }
 
     /// A tracer for the same upload, with [`Options::group_rays`] on or off: say, on for bounces only.

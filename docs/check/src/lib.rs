@@ -56,6 +56,7 @@ fn queries(
     [eye, towards_cursor, point, to_sun, router, to_laptop, min, max, center]: [Vec3; 9],
     view_projection: Mat4,
     ball: &Ball,
+    (mut foot, motion): (Vec3, Vec3),
     push_out: fn(&Ball, [f32; 3], f32),
 ) -> Result {
     page!("queries.rust")
@@ -73,7 +74,7 @@ fn scenes(
 fn dynamic(
     (device, queue): (Device, Queue),
     mut encoder: CommandEncoder,
-    [blob, level, hero_blob]: [Blob<'_>; 3],
+    [blob, level, hero_blob, coarse_blob, tile_blob]: [Blob<'_>; 5],
     [cloth_instance, door_instance, vertex_count, triangle_count, count]: [u32; 5],
     [swung_open, at_the_gate, moved]: [Columns; 3],
     [skinned, waves, triangles, rays, hits]: [Buffer; 5],

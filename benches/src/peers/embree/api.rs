@@ -84,6 +84,9 @@ api! {
     new_geometry = rtcNewGeometry(Handle, u32) -> Handle;
     share_buffer = rtcSetSharedGeometryBuffer(Handle, u32, u32, u32, *const c_void, usize, usize, usize);
     set_geometry_quality = rtcSetGeometryBuildQuality(Handle, u32);
+    set_instanced_scene = rtcSetGeometryInstancedScene(Handle, Handle);
+    set_transform = rtcSetGeometryTransform(Handle, u32, u32, &[[f32; 3]; 4]);
+    geometry_of = rtcGetGeometry(Handle, u32) -> Handle;
     commit_geometry = rtcCommitGeometry(Handle);
     attach_geometry = rtcAttachGeometry(Handle, Handle) -> u32;
     release_geometry = rtcReleaseGeometry(Handle);

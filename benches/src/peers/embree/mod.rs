@@ -4,6 +4,9 @@
 
 mod api;
 mod binary;
+mod instances;
+
+pub use instances::Instances;
 
 use crate::memory;
 use anyhow::{Result, anyhow, ensure};

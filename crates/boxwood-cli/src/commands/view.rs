@@ -91,13 +91,13 @@ impl View {
         let load = || {
             let options = self.import.options();
             let output = output.as_ref();
-            let mut world = match self.mesh.as_deref() {
+            let (world, blob) = match self.mesh.as_deref() {
                 Some(path) => {
                     World::load(&SceneFile { path, options, output }, self.recenter, is_drawn)?
                 }
                 None => World::generated()?,
             };
-            let orbit = Orbit::of(&self.view.camera(world.blob()?, self.size));
+            let orbit = Orbit::of(&self.view.camera(&blob, self.size));
             Ok((world, orbit))
         };
         match output.is_some() || self.frames.is_some() || self.pick.is_some() {

@@ -125,7 +125,7 @@ fn with_flags(message: impl ToString) -> String {
 }
 
 /// Lends `work` a builder that shows a progress bar once it starts.
-pub(crate) fn with_progress<T>(settings: Settings, work: impl FnOnce(Builder<'_>) -> T) -> T {
+fn with_progress<T>(settings: Settings, work: impl FnOnce(Builder<'_>) -> T) -> T {
     let progress = OnceLock::new();
     work(Builder::new(settings).on_progress(|fraction| {
         progress.get_or_init(|| Progress::new("building")).set(fraction.into());

@@ -52,7 +52,7 @@ pub(crate) fn headless(
     let (mut all, target) = gpu.guard(|| {
         check_size(&gpu, size)?;
         let target = gpu.texture(size, FORMAT, Usage::RENDER_ATTACHMENT | Usage::COPY_SRC);
-        let mut renderer = Renderer::new(&gpu, &mut world, FORMAT)?;
+        let mut renderer = Renderer::new(&gpu, &mut world, FORMAT);
         let inputs = (0..frames.unwrap_or(1)).map(|frame| FrameInput {
             orbit,
             controls,

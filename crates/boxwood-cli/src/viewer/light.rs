@@ -6,8 +6,7 @@ use super::gpu::{self, READ, WRITE};
 use super::world::{World, is_glass};
 use anyhow::Result;
 use boxwood::gpu::Shader;
-use boxwood::gpu::dynamic::Contents;
-use boxwood::{DynamicScene, Kernel, Scene, Tracer};
+use boxwood::{Kernel, Scene, Tracer};
 use glam::UVec2;
 use std::collections::HashMap;
 use wgpu::{
@@ -34,31 +33,23 @@ pub(super) struct Light {
     glass: wgpu::Buffer,
     /// Counts the rays traced in this frame.
     pub(super) ray_count: wgpu::Buffer,
-    /// The scene for the `wide` kernel when objects move. Its meshes are uploaded only once.
-    dynamic: Option<DynamicScene>,
-    /// The scene in all other cases: the whole blob, uploaded again whenever it changes.
+    /// For the kernels other than `wide`: a snapshot of the scene, uploaded again whenever it changes.
     uploaded: Option<(Kernel, Tracer)>,
     pipelines: HashMap<Shader, [wgpu::ComputePipeline; 3]>,
 }
 
 impl Light {
-    pub(super) fn new(gpu: &Gpu, world: &mut World) -> Result<Self> {
+    pub(super) fn new(gpu: &Gpu, scene: &Scene) -> Self {
         let words = gpu::texture_type(wgpu::TextureSampleType::Uint);
-        let dynamic = world.is_animated().then(|| -> Result<_> {
-            let mut contents = Contents::new();
-            contents.add_scene(world.traced()?, 0)?;
-            Ok(DynamicScene::new(&gpu.device, &gpu.queue, contents, 0)?)
-        });
-        Ok(Self {
-            dynamic: dynamic.transpose()?,
+        Self {
             layout: gpu
                 .layout(wgpu::ShaderStages::COMPUTE, &[words, words, READ, WRITE, WRITE, WRITE]),
             picture_layout: gpu.layout(wgpu::ShaderStages::FRAGMENT, &[READ]),
-            glass: gpu.buffer(&glass_bits(&world.scene), Usage::STORAGE),
+            glass: gpu.buffer(&glass_bits(scene), Usage::STORAGE),
             ray_count: gpu.buffer(&[0u32], Usage::STORAGE | Usage::COPY_SRC),
             uploaded: None,
             pipelines: HashMap::new(),
-        })
+        }
     }
 
     pub(super) fn targets(&self, gpu: &Gpu, size: UVec2) -> Targets {
@@ -75,34 +66,28 @@ impl Light {
         Targets { size, gbuffer, depth: gpu.texture(size, gpu::DEPTH, drawn), group, picture }
     }
 
-    /// Brings the GPU's BVH up to date with the objects that `moved`, and returns its tracer.
+    /// Brings the GPU's BVH up to date with the world, and returns its tracer.
     pub(super) fn tracer(
         &mut self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         world: &mut World,
-        moved: &[u32],
         kernel: Kernel,
     ) -> Result<Tracer> {
-        if let Some(dynamic) = self.dynamic.as_mut().filter(|_| kernel == Kernel::Wide) {
-            for &instance in moved {
-                dynamic
-                    .objects_mut()
-                    .set_transform(instance, world.scene.objects[instance as usize].transform)?;
-            }
+        if let Some(dynamic) = world.on_gpu().filter(|_| kernel == Kernel::Wide) {
             dynamic.update(encoder, &[])?;
             return Ok(dynamic.tracer().clone());
         }
         let tracer = match self
             .uploaded
             .take()
-            .filter(|(uploaded_for, _)| *uploaded_for == kernel && moved.is_empty())
+            .filter(|(uploaded_for, _)| *uploaded_for == kernel && !world.is_animated())
         {
             Some((_, tracer)) => tracer,
             None => {
                 let mut options = boxwood::gpu::Options::from(kernel);
                 options.spare_storage_buffers = 3;
-                Tracer::with_options(&gpu.device, &gpu.queue, world.traced()?, options)?
+                Tracer::with_options(&gpu.device, &gpu.queue, world.snapshot()?, options)?
             }
         };
         Ok(self.uploaded.insert((kernel, tracer)).1.clone())

@@ -23,6 +23,7 @@ struct Frame {
     /// The eye, the three vectors of [`Orbit::pixel_rays`], the sun's direction, and up.
     vectors: [[f32; 4]; 6],
     size: [u32; 2],
+    /// The length of an ambient occlusion ray.
     ao_radius: f32,
     picked: u32,
 }
@@ -48,12 +49,10 @@ pub(super) struct Renderer {
     /// The outlined BVH depth, the buffer of its boxes, and their count.
     boxes: Option<(u32, wgpu::Buffer, u32)>,
     ray_count: wgpu::Buffer,
-    /// The length of an ambient occlusion ray.
-    ao_radius: f32,
 }
 
 impl Renderer {
-    pub(super) fn new(gpu: &Gpu, world: &mut World, format: wgpu::TextureFormat) -> Result<Self> {
+    pub(super) fn new(gpu: &Gpu, world: &mut World, format: wgpu::TextureFormat) -> Self {
         let frame = gpu.buffer(&[Frame::zeroed()], Usage::UNIFORM);
         let transforms =
             Vec::from_iter(world.scene.objects.iter().map(|object| columns(object.transform)));
@@ -66,7 +65,8 @@ impl Renderer {
             include_str!("raster.wgsl"),
             include_str!("written_depth.wgsl"),
         ]);
-        let light = Light::new(gpu, world)?;
+        let light = Light::new(gpu, &world.scene);
+        world.upload(gpu);
 
         let backdrop = PipelineRecipe {
             module,
@@ -91,13 +91,9 @@ impl Renderer {
             ..backdrop.clone()
         };
         let [backdrop, outlines] = [backdrop, outlines].map(|recipe| gpu.render_pipeline(recipe));
-        let ao_radius = world
-            .blob()?
-            .bounds()
-            .map_or(0.0, |all| 0.1 * Vec3::from(all.min).distance(all.max.into()));
         let draws = Draws::new(gpu, &world.scene, module, (&layout, &group), format);
         let ray_count = gpu.buffer(&[0u32], Usage::MAP_READ);
-        Ok(Self {
+        Self {
             frame,
             transforms,
             layout,
@@ -109,8 +105,7 @@ impl Renderer {
             outlines,
             boxes: None,
             ray_count,
-            ao_radius,
-        })
+        }
     }
 
     /// Draws a frame into `target`, and waits for it.
@@ -124,14 +119,14 @@ impl Renderer {
         let start = Instant::now();
         let controls = input.controls;
         let size = UVec2::new(target.texture().width(), target.texture().height());
-        let moved = world.animate(input.time)?;
+        world.animate(input.time)?;
         let visible = match controls.culling {
             true => world.visible(input.orbit.matrix(size.as_vec2()))?,
             false => world.all(),
         };
         let cull = start.elapsed();
 
-        self.upload(gpu, world, input, size, !moved.is_empty())?;
+        self.upload(gpu, world, input, size)?;
         self.draws.fill(&world.scene, &visible, input.orbit.eye(), controls)?;
         let kept = self.targets.take().filter(|targets| targets.size == size);
         let targets = self.targets.insert(kept.unwrap_or_else(|| self.light.targets(gpu, size)));
@@ -141,7 +136,7 @@ impl Renderer {
         self.draws.record(&mut pass, OPAQUE, controls)?;
         drop(pass);
 
-        let tracer = self.light.tracer(gpu, &mut encoder, world, &moved, controls.kernel)?;
+        let tracer = self.light.tracer(gpu, &mut encoder, world, controls.kernel)?;
         self.light.record(
             gpu,
             &mut encoder,
@@ -187,7 +182,6 @@ impl Renderer {
         world: &mut World,
         input: &FrameInput,
         size: UVec2,
-        moved: bool,
     ) -> Result<()> {
         let FrameInput { orbit, controls, picked, .. } = input;
         let [corner, right, down] = orbit.pixel_rays(size.as_vec2());
@@ -197,10 +191,11 @@ impl Renderer {
             vectors: [orbit.eye(), corner, right, down, sun, orbit.up]
                 .map(|each| each.extend(0.0).into()),
             size: size.into(),
-            ao_radius: self.ao_radius,
+            ao_radius: 0.1 * world.diagonal,
             picked: picked.unwrap_or(u32::MAX),
         };
         gpu.queue.write_buffer(&self.frame, 0, cast_slice(&[frame]));
+        let moved = world.is_animated();
         if moved {
             let transforms =
                 Vec::from_iter(world.scene.objects.iter().map(|object| columns(object.transform)));
@@ -209,7 +204,7 @@ impl Renderer {
         let is_new = self.boxes.as_ref().map(|boxes| boxes.0) != controls.boxes;
         match controls.boxes {
             Some(depth) if moved || is_new => {
-                let (boxes, is_all) = boxes::at_depth(world.traced()?, depth);
+                let (boxes, is_all) = boxes::at_depth(world.snapshot()?, depth);
                 if is_new && !is_all {
                     console::warning(format!(
                         "only the first {} boxes at depth {depth} are outlined",

@@ -139,7 +139,7 @@ impl Screen {
             present_mode: wgpu::PresentMode::AutoVsync,
             ..config
         };
-        let renderer = gpu.guard(|| Renderer::new(&gpu, world, format))?;
+        let renderer = gpu.guard(|| anyhow::Ok(Renderer::new(&gpu, world, format)))?;
         let input = egui_winit::State::new(
             Default::default(),
             egui::ViewportId::ROOT,

@@ -1,24 +1,35 @@
-//! The scene on the CPU: animation, frustum culling and picking.
+//! The scene's one model, and what the CPU does with it: animation, frustum culling and picking.
 
+use super::gpu::Gpu;
 use crate::files::input::{self, SceneFile};
 use crate::scenes::plaza;
 use anyhow::Result;
-use boxwood::build::{Merge, Object};
+use boxwood::build::Merge;
 use boxwood::cpu::Region;
 use boxwood::import::{AlphaMode, Group};
-use boxwood::{Blob, CpuTracer, Quality, Ray, Refitter, Scene, Settings, Transform};
-use glam::Mat4;
+use boxwood::{
+    Blob, Builder, Contents, CpuScene, CpuTracer, DynamicScene, Quality, Ray, Scene, Settings,
+};
+use glam::{Mat4, Vec3};
 
 /// The mask of objects that are all glass, which the rays of `light.wgsl` do not see.
 const GLASS: u32 = 2;
 
 pub(crate) struct World {
     pub(super) scene: Scene,
-    /// The scene with no objects merged, so that each can be culled and moved.
-    refitter: Refitter,
-    /// If nothing moves, the GPU traces this faster BVH, in which objects are merged.
-    merged: Option<Blob<'static>>,
+    /// The length of the diagonal of the scene's box, at the start.
+    pub(super) diagonal: f32,
+    model: Model,
+    cpu: CpuScene,
+    /// The model as a blob, kept until something moves.
+    snapshot: Option<Blob<'static>>,
     is_animated: bool,
+}
+
+/// The objects that culling, picking and shadows all follow. Once there is a GPU, its scene owns them.
+enum Model {
+    Alone(Box<Contents>),
+    OnGpu(Box<DynamicScene>),
 }
 
 /// What a click found.
@@ -28,66 +39,98 @@ pub(super) struct Pick {
 }
 
 impl World {
-    /// Loads a mesh file. The merged BVH is slow to build, so it is built only if `is_drawn`.
-    pub(crate) fn load(mesh: &SceneFile<'_>, recenter: bool, is_drawn: bool) -> Result<Self> {
-        let (scene, blob) = mesh.bake_to_draw(recenter, unmerged(Quality::Balanced))?;
-        let merged = is_drawn.then(|| build(&scene, Quality::Best.into())).transpose()?;
-        Ok(Self { scene, refitter: Refitter::new(blob)?, merged, is_animated: false })
+    /// Loads a mesh file. Also returns the blob that was baked of it, with more care if it `is_drawn`.
+    pub(crate) fn load(
+        mesh: &SceneFile<'_>,
+        recenter: bool,
+        is_drawn: bool,
+    ) -> Result<(Self, Blob<'static>)> {
+        let quality = if is_drawn { Quality::Best } else { Quality::Balanced };
+        let (scene, blob) = mesh.bake_to_draw(recenter, unmerged(quality))?;
+        Ok((Self::new(scene, &blob, false)?, blob))
     }
 
-    pub(crate) fn generated() -> Result<Self> {
+    /// As [`Self::load`], for the animated plaza.
+    pub(crate) fn generated() -> Result<(Self, Blob<'static>)> {
         let scene = plaza::scene();
-        Ok(Self {
-            refitter: Refitter::new(build(&scene, unmerged(Quality::Best))?)?,
-            scene,
-            merged: None,
-            is_animated: true,
-        })
+        let blob = input::bake(&scene, unmerged(Quality::Best))?;
+        Ok((Self::new(scene, &blob, true)?, blob))
+    }
+
+    fn new(scene: Scene, blob: &Blob<'_>, is_animated: bool) -> Result<Self> {
+        let mut contents = Contents::new();
+        contents.add_scene(blob, 0)?;
+        // Light passes through glass. Only an object that is partly glass needs the hit filter.
+        for instance in Vec::from_iter(contents.iter().map(|object| object.number)) {
+            let groups = &scene.meshes[scene.objects[instance as usize].mesh].groups;
+            match groups.iter().filter(|group| is_glass(&scene, group)).count() {
+                0 => contents.set_opaque(instance, true)?,
+                glass if glass == groups.len() => contents.set_mask(instance, GLASS)?,
+                _ => {}
+            }
+        }
+        let diagonal =
+            blob.bounds().map_or(0.0, |all| Vec3::from(all.min).distance(all.max.into()));
+        let model = Model::Alone(contents.into());
+        Ok(Self { scene, diagonal, model, cpu: CpuScene::new(), snapshot: None, is_animated })
     }
 
     pub(super) fn is_animated(&self) -> bool {
         self.is_animated
     }
 
-    pub(crate) fn blob(&mut self) -> Result<&Blob<'static>> {
-        Ok(self.refitter.blob()?)
+    /// Hands the model to a GPU. If that refuses it, as too large for one binding, it stays as it is,
+    /// and the GPU traces a [snapshot](Self::snapshot), which can be spread over several.
+    pub(super) fn upload(&mut self, gpu: &Gpu) {
+        if let Ok(dynamic) =
+            DynamicScene::new(&gpu.device, &gpu.queue, self.model.contents().clone(), 0)
+        {
+            self.model = Model::OnGpu(dynamic.into());
+        }
     }
 
-    /// The blob that the GPU traces.
-    pub(super) fn traced(&mut self) -> Result<&Blob<'static>> {
-        self.merged.as_ref().map_or_else(|| Ok(self.refitter.blob()?), Ok)
+    pub(super) fn on_gpu(&mut self) -> Option<&mut DynamicScene> {
+        match &mut self.model {
+            Model::Alone(_) => None,
+            Model::OnGpu(dynamic) => Some(dynamic),
+        }
     }
 
-    /// Puts the moving objects where they are at `time`, and returns their numbers.
-    pub(super) fn animate(&mut self, time: f32) -> Result<Vec<u32>> {
-        if !self.is_animated() {
-            return Ok(Vec::new());
+    /// The model as a blob, for outlines and for the kernels that a dynamic scene lacks.
+    pub(super) fn snapshot(&mut self) -> Result<&Blob<'static>> {
+        let take = || Builder::default().snapshot(self.model.contents());
+        let blob = self.snapshot.take().map_or_else(take, Ok)?;
+        Ok(self.snapshot.insert(blob))
+    }
+
+    /// Puts the moving objects where they are at `time`, if there are any.
+    pub(super) fn animate(&mut self, time: f32) -> Result<()> {
+        if self.is_animated {
+            self.snapshot = None;
+            for (instance, transform) in plaza::motion(time) {
+                self.scene.objects[instance as usize].transform = transform;
+                self.model.contents_mut().set_transform(instance, transform)?;
+            }
         }
-        let mut moved = Vec::new();
-        for (instance, transform) in plaza::motion(time) {
-            self.scene.objects[instance as usize].transform = transform;
-            self.refitter.set_transform(instance, transform)?;
-            moved.push(instance);
-        }
-        Ok(moved)
+        Ok(())
     }
 
     /// Every object, except those hidden by their transform, which culling would not return either.
     pub(super) fn all(&self) -> Vec<u32> {
         let objects = (0..).zip(&self.scene.objects);
         objects
-            .filter(|(_, own)| !Transform(own.transform).hides())
+            .filter(|(_, own)| !boxwood::Transform(own.transform).hides())
             .map(|(number, _)| number)
             .collect()
     }
 
     /// The objects that are at least partly inside the camera's frustum.
     pub(super) fn visible(&mut self, camera: Mat4) -> Result<Vec<u32>> {
-        Ok(CpuTracer::new(self.blob()?)?.instances_in(Region::frustum(camera.to_cols_array_2d())))
+        Ok(self.tracer()?.instances_in(Region::frustum(camera.to_cols_array_2d())))
     }
 
     pub(super) fn pick(&mut self, ray: &Ray) -> Result<Option<Pick>> {
-        let hit = CpuTracer::new(self.blob()?)?.closest_hit(ray);
+        let hit = self.tracer()?.closest_hit(ray);
         Ok(hit.map(|hit| {
             let own = &self.scene.objects[hit.instance as usize];
             let name =
@@ -101,25 +144,34 @@ impl World {
             Pick { instance: hit.instance, rows }
         }))
     }
+
+    fn tracer(&mut self) -> Result<CpuTracer<'_>> {
+        self.cpu.update(self.model.contents());
+        Ok(self.cpu.tracer(self.model.contents())?)
+    }
 }
 
+impl Model {
+    fn contents(&self) -> &Contents {
+        match self {
+            Self::Alone(contents) => contents,
+            Self::OnGpu(dynamic) => dynamic.objects(),
+        }
+    }
+
+    fn contents_mut(&mut self) -> &mut Contents {
+        match self {
+            Self::Alone(contents) => contents,
+            Self::OnGpu(dynamic) => dynamic.objects_mut(),
+        }
+    }
+}
+
+/// No objects are merged, so that each can be culled, masked and moved.
 fn unmerged(quality: Quality) -> Settings {
     let mut settings = Settings::from(quality);
     settings.merge = Merge::None;
     settings
-}
-
-/// Builds a BVH that lets light through glass. Only a partly glass object needs the hit filter.
-fn build(scene: &Scene, settings: Settings) -> Result<Blob<'static>> {
-    let adjust = |_, object: Object| {
-        let groups = &scene.meshes[object.mesh].groups;
-        match groups.iter().filter(|group| is_glass(scene, group)).count() {
-            0 => object.with_opaque(true),
-            glass if glass == groups.len() => object.with_mask(GLASS),
-            _ => object,
-        }
-    };
-    Ok(input::with_progress(settings, |builder| boxwood::bake_with(scene, builder, adjust))?)
 }
 
 pub(super) fn is_glass(scene: &Scene, group: &Group) -> bool {

@@ -27,7 +27,7 @@ fn scenes() -> impl Iterator<Item = (Rng, Blob<'static>, Vec<Triangle>)> {
     })
 }
 
-fn distance(&Triangle { corners: [a, b, c], .. }: &Triangle, point: DVec3) -> f64 {
+pub(crate) fn distance(&Triangle { corners: [a, b, c], .. }: &Triangle, point: DVec3) -> f64 {
     let x = b - a;
     let y = c - a;
     let gram = DMat2::from_cols_array(&[x.dot(x), x.dot(y), x.dot(y), y.dot(y)]);

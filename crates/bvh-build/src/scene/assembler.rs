@@ -1,11 +1,11 @@
 //! Writes meshes, their BLASes and their placements end to end into a blob's sections.
 
-use super::affine::Affine;
-use super::merge::{StoredMesh, part_residuals};
+use super::merge::StoredMesh;
 use super::{Object, bounds, pivot, tlas};
 use crate::progress::Progress;
 use crate::tree::Bvh;
 use crate::{Error, Settings};
+use bvh_format::Affine;
 use bvh_format::records::*;
 use bvh_format::{Array, Blob, MeshView, is_hittable};
 use bytemuck::Pod;
@@ -15,7 +15,7 @@ use bytemuck::Pod;
 pub(super) struct Assembler<'a> {
     pub(super) sections: Sections<'a>,
     /// For each mesh, the triangles that its tree leaves out.
-    unhittable: Vec<Vec<u32>>,
+    pub(super) unhittable: Vec<Vec<u32>>,
 }
 
 impl<'a> Assembler<'a> {
@@ -57,39 +57,52 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    /// Stores copies of a blob's meshes, and returns the index of the first.
-    pub(super) fn add_meshes_of(&mut self, blob: &Blob<'_>) -> Result<u32, Error> {
-        if !blob.has_geometry() {
-            return Err(bvh_format::Error::NoGeometry.into());
-        }
-        let sections = &mut self.sections;
-        let first = self.unhittable.len() as u32;
-        let residuals = part_residuals(blob.sections());
-        sections.part_residuals.to_mut().extend(bytemuck::cast_slice(&residuals));
-        for (mesh, record) in blob.meshes().zip(blob.sections().meshes.iter()) {
-            let tree = mesh.tree();
-            let positions = mesh.positions();
-            let triangles = mesh.triangles();
-            let record = MeshRecord {
-                tree: TreeRecord {
-                    nodes: append(&mut sections.nodes, tree.nodes().to_vec().into())?,
-                    order: append(&mut sections.order, tree.order().to_vec().into())?,
-                    ..record.tree
-                },
-                parts: append(&mut sections.parts, mesh.parts().to_vec().into())?,
-                triangles: append(&mut sections.triangles, triangles.to_vec().into())?,
-                positions: append(&mut sections.positions, positions.to_vec().into())?,
-                ..*record
-            };
-            sections.meshes.to_mut().push(record);
-            sections.pivots.to_mut().push(mesh.pivot());
-            self.unhittable.push(unhittable_triangles(mesh, &record));
-        }
-        Ok(first)
+    /// Stores a copy of a finished mesh with its BLAS, but not yet its parts. Arrays that the mesh has to
+    /// itself are shared, and not copied, if it is the first.
+    pub(super) fn add_finished(
+        &mut self,
+        blob: &Blob<'static>,
+        mesh: MeshView<'_>,
+    ) -> Result<(), Error> {
+        let from = blob.sections();
+        let to = &mut self.sections;
+        let record = mesh.record();
+        to.meshes.to_mut().push(MeshRecord {
+            tree: TreeRecord {
+                nodes: append_run(&mut to.nodes, &from.nodes, record.tree.nodes)?,
+                order: append_run(&mut to.order, &from.order, record.tree.order)?,
+                ..record.tree
+            },
+            triangles: append_run(&mut to.triangles, &from.triangles, record.triangles)?,
+            positions: append_run(&mut to.positions, &from.positions, record.positions)?,
+            ..*record
+        });
+        self.unhittable.push(unhittable_triangles(mesh, record));
+        Ok(())
     }
 
-    /// Places a stored mesh, with the mask and the opacity of `object`.
-    pub(super) fn place(&mut self, mesh: u32, instance: u32, to_world: Affine, object: &Object) {
+    /// Drops every stored mesh from `count` on.
+    pub(super) fn truncate(&mut self, count: usize) {
+        let Sections { meshes, nodes, order, positions, triangles, .. } = &mut self.sections;
+        let Some(&first) = meshes.get(count) else { return };
+        truncate(nodes, first.tree.nodes.first);
+        truncate(order, first.tree.order.first);
+        truncate(positions, first.positions.first);
+        truncate(triangles, first.triangles.first);
+        truncate(meshes, count as u32);
+        self.unhittable.truncate(count);
+    }
+
+    /// Places a stored mesh, with the mask and the opacity of `object`. `twin` is as in [`Sections::twins`].
+    pub(super) fn place(
+        &mut self,
+        mesh: u32,
+        instance: u32,
+        to_world: Affine,
+        object: &Object,
+        twin: u32,
+    ) {
+        self.sections.twins.to_mut().extend(twin.to_le_bytes());
         let record = PlacementRecord::new(mesh, instance, to_world.rounded());
         let mask = object.mask;
         let flags = object.placement_flags();
@@ -132,13 +145,15 @@ impl<'a> Assembler<'a> {
         Ok(Blob::new(self.sections)?)
     }
 
-    /// Empties the sections of pivots and residuals that are all zero. Placements' residuals also
+    /// Empties the sections of pivots, residuals and twins that are all zero. Placements' residuals also
     /// go if the scene is not far from the origin.
     fn drop_unneeded_offsets(&mut self) {
         let is_far = self.sections.root_bounds().and_then(|root| pivot::of_box(&root)).is_some();
-        let Sections { pivots, residuals, part_residuals, .. } = &mut self.sections;
-        if part_residuals.iter().all(|&byte| byte == 0) {
-            *part_residuals = Array::default();
+        let Sections { pivots, residuals, part_residuals, twins, .. } = &mut self.sections;
+        for bytes in [part_residuals, twins] {
+            if bytes.iter().all(|&byte| byte == 0) {
+                *bytes = Array::default();
+            }
         }
         let are_zero = |offsets: &[[f32; 3]]| offsets.iter().all(|offset| *offset == [0.0; 3]);
         if are_zero(pivots) {
@@ -201,10 +216,28 @@ fn append<'a, T: Pod>(section: &mut Array<'a, T>, items: Array<'a, T>) -> Result
     if first + count > limit {
         return Err(Error::TooMany { what: "items in a section", count: first + count, limit });
     }
-    if section.is_empty() {
-        *section = items;
-    } else if !items.is_empty() {
-        section.to_mut().extend_from_slice(&items);
+    match section.is_empty() {
+        true => *section = items,
+        false if items.is_empty() => {}
+        false => section.to_mut().extend_from_slice(&items),
     }
     Ok(Span { first: first as u32, count: count as u32 })
+}
+
+/// As [`append`], for a run of another blob's array.
+fn append_run<'a, T: Pod>(
+    section: &mut Array<'a, T>,
+    from: &Array<'static, T>,
+    run: Span,
+) -> Result<Span, Error> {
+    let is_whole = run.count as usize == from.len();
+    append(section, if is_whole { from.clone() } else { from[run.range()].to_vec().into() })
+}
+
+/// An array that is emptied lets go of what it shared, so that its other owner can change that in place.
+fn truncate<T: Pod>(array: &mut Array<'_, T>, length: u32) {
+    match length {
+        0 => *array = Array::default(),
+        _ => array.to_mut().truncate(length as usize),
+    }
 }

@@ -2,7 +2,7 @@
 //! mesh's space. So the flattening is applied to a copy of the mesh, and the rest of the transform
 //! places the copy.
 
-use super::affine::Affine;
+use bvh_format::Affine;
 use bvh_format::Transform;
 use std::array::from_fn;
 

@@ -1,10 +1,10 @@
 //! Makes the meshes that a blob stores: one object's mesh, or several objects transformed into
 //! world space and merged, so that they share a BLAS.
 
-use super::affine::{Affine, round_to_f32};
 use super::{Object, pivot};
 use crate::{Error, Geometry, parallel};
-use bvh_format::records::{PartRecord, Sections, Span};
+use bvh_format::Affine;
+use bvh_format::records::{PartRecord, Span};
 use bvh_format::{Blob, Transform, is_hittable};
 use bytemuck::Zeroable;
 
@@ -102,13 +102,15 @@ pub(crate) fn restore<'a>(blob: Blob<'a>, objects: &[Geometry<'_>]) -> Result<Bl
     }
     let mut positions = Vec::new();
     let mut triangles = Vec::new();
-    let residuals = part_residuals(sections);
     let meshes = blob.meshes().zip(sections.meshes.iter()).zip(first_numbers);
-    for ((_, record), first) in meshes.filter(|((mesh, _), _)| !mesh.is_custom()) {
+    for ((mesh, record), first) in meshes.filter(|((mesh, _), _)| !mesh.is_custom()) {
         let source = |index: usize| {
             let part = &sections.parts[index];
             let number = (first? + part.instance) as usize;
-            let affine = Affine::with_residual(part.transform, residuals[index]);
+            let affine = Affine::with_residual(
+                part.transform,
+                mesh.part_residual(index - record.parts.range().start),
+            );
             (number < objects.len()).then(|| Object::precise(number, affine.0))
         };
         let parts: Option<Vec<_>> = record.parts.range().map(source).collect();
@@ -118,15 +120,6 @@ pub(crate) fn restore<'a>(blob: Blob<'a>, objects: &[Geometry<'_>]) -> Result<Bl
         triangles.extend_from_slice(&merged.triangles);
     }
     Ok(blob.with_geometry(positions, triangles)?)
-}
-
-/// The rounding error of each part's transform, or zeros if the blob does not record it.
-pub(super) fn part_residuals(sections: &Sections<'_>) -> Vec<Transform> {
-    let count = sections.parts.len();
-    match sections.part_residuals.len() == count * size_of::<Transform>() {
-        true => bytemuck::pod_collect_to_vec(&sections.part_residuals),
-        false => vec![Transform::zeroed(); count],
-    }
 }
 
 /// Transforms the vertices in `f64` and rounds each once, so that objects which meet are parted by
@@ -144,7 +137,7 @@ fn place_vertices(
     let is_precise = mesh.precise.is_some() && pivot::of_mesh(mesh).is_some();
     for (vertex, (to, from)) in positions.iter_mut().zip(&*mesh.positions).enumerate() {
         let from = if is_precise { mesh.precise_position(vertex) } else { from.map(f64::from) };
-        *to = round_to_f32(affine.point(from));
+        *to = affine.rounded_point(from);
     }
     is_precise
 }

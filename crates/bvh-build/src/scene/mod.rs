@@ -10,12 +10,10 @@
 //! | `assembler` | writes BLASes and placements into a blob's sections |
 //! | `tlas` | builds the top-level BVH (TLAS) |
 //! | `bounds` | finds the scene's tight bounding box |
-//! | `assets` | makes a scene of finished blobs, with only a new TLAS |
-//! | `refitter` | refits BLASes and moves objects in a finished blob |
+//! | `assets` | makes a blob of a `Contents`, or of finished blobs, with only a new TLAS |
+//! | `refitter` | keeps a blob up to date with a `Contents` |
 //! | `pivot`, `recenter` | keep the precision of geometry that is far from the origin |
-//! | `affine` | transforms in `f64` |
 
-mod affine;
 mod assembler;
 mod assets;
 mod bounds;
@@ -27,7 +25,7 @@ mod recenter;
 mod refitter;
 mod tlas;
 
-pub(crate) use assets::assemble;
+pub(crate) use assets::{assemble, snapshot};
 pub(crate) use merge::restore;
 pub use object::Object;
 pub use recenter::recenter;
@@ -35,8 +33,8 @@ pub use refitter::Refitter;
 
 use crate::progress::{Callback, Progress};
 use crate::{Error, Geometry, Merge, Settings, parallel, tree};
-use affine::Affine;
 use assembler::Assembler;
+use bvh_format::Affine;
 use bvh_format::{Blob, Transform};
 use bytemuck::cast_slice;
 use merge::StoredMesh;
@@ -56,7 +54,7 @@ pub(crate) fn build_one<'a>(
     let tree = tree::build(&geometry, settings, &progress)?;
     let mut assembler = Assembler::default();
     assembler.add_mesh(StoredMesh::unmerged(geometry), tree)?;
-    assembler.place(0, 0, unmoved.affine(), &unmoved);
+    assembler.place(0, 0, unmoved.affine(), &unmoved, 0);
     assembler.finish(settings, &progress)
 }
 
@@ -105,7 +103,7 @@ pub(crate) fn build(
         let pivot = is_rounded.then(|| pivot::of_meshes(visible)).flatten().unwrap_or_default();
         stored.push(merge::merge(meshes, &merged, pivot)?);
         let merged_object = Object::new(0, Transform::translation(pivot));
-        assembler.place(0, 0, merged_object.affine(), &merged_object);
+        assembler.place(0, 0, merged_object.affine(), &merged_object, 0);
     }
     place_unmerged(meshes, &originals, &placed, &mut stored, &mut assembler)?;
 
@@ -176,7 +174,8 @@ fn place_unmerged<'a>(
             unflattened[original] = Some(index);
             (index, object.affine())
         };
-        assembler.place(index, instance, to_world.with_pivot(stored[index as usize].pivot), object);
+        let to_world = to_world.with_pivot(stored[index as usize].pivot);
+        assembler.place(index, instance, to_world, object, (object.mesh - original) as u32);
     }
     Ok(())
 }

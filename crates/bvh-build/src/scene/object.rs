@@ -1,6 +1,6 @@
 //! A mesh's place in the world.
 
-use super::affine::Affine;
+use bvh_format::Affine;
 use bvh_format::Transform;
 use bvh_format::records::PlacementRecord;
 

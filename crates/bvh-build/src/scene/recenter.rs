@@ -1,10 +1,10 @@
 //! Moves the origin of a blob that is far from it to the blob's middle, to keep rays precise.
 
-use super::affine::Affine;
 use super::assembler::{Assembler, unhittable_per_mesh};
 use super::{pivot, tlas};
 use crate::Error;
 use crate::progress::Progress;
+use bvh_format::Affine;
 use bvh_format::records::Sections;
 use bvh_format::{Blob, Transform, is_hittable};
 

@@ -1,178 +1,156 @@
-//! Edits a finished blob: refits a BLAS when its vertices move, and rebuilds the TLAS after any
-//! change. The refit itself is in `tree/refit.rs`.
+//! Keeps a blob up to date with a [`Contents`] that was made from it.
 
-use super::affine::Affine;
 use super::assembler::{Assembler, unhittable_per_mesh};
-use super::tlas;
+use super::{assets, tlas};
 use crate::progress::Progress;
-use crate::{Error, Settings, parallel, tree};
-use bvh_format::records::{MeshRecord, PartRecord, PlacementRecord, Sections};
-use bvh_format::{Blob, Transform};
+use crate::{Error, Settings};
+use bvh_format::dynamic::{Contents, MeshId, Version};
+use bvh_format::{Affine, Blob};
 
-/// Changes a blob in place, in a small part of the time that building it again would take.
+/// Changes a blob, in a small part of the time that building it again would take.
 ///
-/// Make any number of changes, and then ask for [`Self::blob`].
+/// Make any number of changes, and then ask for [`Self::blob`]. To trace a scene after every change,
+/// and not to save it, `bvh_query::CpuScene` is far quicker.
 pub struct Refitter {
-    /// The finished scene, or `None` while `changed` holds it with pending changes.
+    contents: Contents,
+    /// The blob of the contents as of `version`, unless that has been taken apart into `assembler`.
     blob: Option<Blob<'static>>,
-    changed: Assembler<'static>,
-    /// For each mesh, the triangles that its BLAS leaves out.
-    unhittable: Vec<Vec<u32>>,
-    /// For each mesh that has been refitted, its triangles by slot.
-    triangles: Vec<Option<Vec<[u32; 3]>>>,
-    /// Each BLAS's SAH cost when the blob was given.
-    initial_costs: Vec<f64>,
+    version: Version,
+    assembler: Assembler<'static>,
+    /// The pose of each mesh that the blob or the assembler holds. Those that still match are not copied again.
+    poses: Vec<u64>,
+    /// The numbers of the instances that the blob's names are for.
+    named: Vec<u32>,
     tlas_settings: Settings,
 }
 
 impl Refitter {
     /// Takes over a blob, which must have its geometry.
     pub fn new(blob: Blob<'_>) -> Result<Self, Error> {
-        if !blob.has_geometry() {
-            return Err(bvh_format::Error::NoGeometry.into());
-        }
+        let blob = blob.into_owned();
+        let mut contents = Contents::new();
+        contents.add_scene(&blob, 0)?;
+        let assembler = Assembler { unhittable: unhittable_per_mesh(&blob), ..Default::default() };
         Ok(Self {
-            unhittable: unhittable_per_mesh(&blob),
-            triangles: vec![None; blob.sections().meshes.len()],
-            initial_costs: blob.meshes().map(|mesh| mesh.tree().sah_cost()).collect(),
+            version: contents.version(),
+            poses: poses(&contents),
+            named: blob.instances().map(|instance| instance.number()).collect(),
             tlas_settings: tlas::rebuild_settings(&blob),
-            blob: Some(blob.into_owned()),
-            changed: Assembler::default(),
+            blob: Some(blob),
+            assembler,
+            contents,
         })
     }
 
-    /// Moves the vertices of an object's mesh, and so of every object that shares that mesh.
-    ///
-    /// Returns the drift: the BLAS's SAH cost now, over its cost when the blob was given. Rays slow
-    /// about in step with the drift, so build again when it passes 1.5 or so.
-    pub fn refit(&mut self, instance: u32, positions: &[[f32; 3]]) -> Result<f64, Error> {
-        let placement = self.placement_of(instance)?;
-        let index = self.sections().placements[placement].mesh as usize;
-        let record = self.sections().meshes[index];
-        self.sections().check_refit(index)?;
-        let expected = record.positions.count.into();
-        let actual = positions.len() as u64;
-        if expected != actual {
-            return Err(bvh_format::Error::VertexCount { expected, actual }.into());
-        }
-
-        self.edit();
-        let sections = &mut self.changed.sections;
-        let pivot = sections.pivot(index);
-        let triangles = self.triangles[index].get_or_insert_with(|| {
-            tree::triangles_by_slot(
-                &sections.order[record.tree.order.range()],
-                &sections.triangles[record.triangles.range()],
-            )
-        });
-        // Copying first also brings the positions into the cache.
-        let stored = &mut sections.positions.to_mut()[record.positions.range()];
-        parallel::map(stored.chunks_mut(1 << 15).zip(positions.chunks(1 << 15)), |(to, from)| {
-            if pivot == [0.0; 3] {
-                return to.copy_from_slice(from);
-            }
-            to.iter_mut()
-                .zip(from)
-                .for_each(|(to, from)| *to = [0, 1, 2].map(|k| from[k] - pivot[k]));
-        });
-        let nodes = &mut sections.nodes.to_mut()[record.tree.nodes.range()];
-        let tree::RefitResult { weighted_area, collapsed, .. } =
-            tree::refit(nodes, triangles, stored);
-        let cost = nodes.first().map_or(0.0, |root| weighted_area / root.bounds().area());
-        let flags = record.flags | MeshRecord::DEFORMABLE;
-        sections.meshes.to_mut()[index] = MeshRecord { flags, unhittable: collapsed, ..record };
-        Ok(Some(cost / self.initial_costs[index]).filter(|drift| drift.is_finite()).unwrap_or(1.0))
+    /// The blob's objects, and the meshes that they place.
+    pub fn objects(&self) -> &Contents {
+        &self.contents
     }
 
-    /// Moves an object that was not merged with others.
-    ///
-    /// A transform may [hide](Transform::hides) it, but not [flatten](Transform::flattens) it.
+    /// The objects and meshes, to add, remove or change. A blob whose numbers change loses its names.
+    pub fn objects_mut(&mut self) -> &mut Contents {
+        &mut self.contents
+    }
+
+    /// [Refits](Contents::refit) an object's mesh, and so every object that shares that mesh.
+    pub fn refit(&mut self, instance: u32, positions: &[[f32; 3]]) -> Result<f64, Error> {
+        let mesh = self.mesh_of(instance)?;
+        // While the blob shares a mesh's arrays, a refit would have to copy them.
+        if self.poses.len() == 1
+            && self.contents.slot_of(mesh).is_ok_and(|slot| {
+                self.contents.mesh_in(slot).is_some_and(|own| own.pose() != own.identity())
+            })
+        {
+            self.keep_meshes(0);
+        }
+        Ok(self.contents.refit(mesh, positions)?)
+    }
+
+    /// [Moves](Contents::set_transform) an object that was not merged with others.
     pub fn set_transform(
         &mut self,
         instance: u32,
-        transform: impl Into<Transform>,
+        transform: impl Into<Affine>,
     ) -> Result<(), Error> {
-        let transform = transform.into();
-        let (placement, mesh) = self.unmerged_object(instance)?;
-        let sections = self.sections();
-        if sections.is_flattened(mesh) {
-            return Err(bvh_format::Error::BakedFlat(instance).into());
-        } else if sections.is_merged(mesh) {
-            return Err(Error::Merged(instance));
-        } else if transform.flattens() {
-            return Err(bvh_format::Error::Flattens(instance).into());
-        }
-        let to_world = Affine::from(transform).with_pivot(sections.pivot(mesh));
-        self.edit().set_transform(placement, to_world);
-        Ok(())
+        Ok(self.unmerged(instance)?.set_transform(instance, transform)?)
     }
 
     /// Sets the mask of an object that was not merged with others. With 0, no query sees it.
     pub fn set_mask(&mut self, instance: u32, mask: u32) -> Result<(), Error> {
-        let (placement, _) = self.unmerged_object(instance)?;
-        self.edit().sections.placements.to_mut()[placement].mask = mask;
-        Ok(())
+        Ok(self.unmerged(instance)?.set_mask(instance, mask)?)
     }
 
     /// Says whether hits on an object that was not merged with others skip the filter.
     pub fn set_opaque(&mut self, instance: u32, opaque: bool) -> Result<(), Error> {
-        let (placement, mesh) = self.unmerged_object(instance)?;
-        let Sections { meshes, parts, placements, .. } = &mut self.edit().sections;
-        // A part's flag holds for every placement of its mesh, so move the flag to those placements
-        // before changing this one.
-        let part = &mut parts.to_mut()[meshes[mesh].parts.first as usize];
-        if part.flags & PartRecord::OPAQUE != 0 {
-            part.flags &= !PartRecord::OPAQUE;
-            let sharers =
-                placements.to_mut().iter_mut().filter(|placed| placed.mesh as usize == mesh);
-            sharers.for_each(|placed| placed.flags = PlacementRecord::OPAQUE);
-        }
-        placements.to_mut()[placement].flags = if opaque { PlacementRecord::OPAQUE } else { 0 };
-        Ok(())
+        Ok(self.unmerged(instance)?.set_opaque(instance, opaque)?)
     }
 
     /// The scene as it now is. After a change, this rebuilds the TLAS and validates the whole blob.
     pub fn blob(&mut self) -> Result<&Blob<'static>, Error> {
+        if self.version != self.contents.version()
+            || self.blob.as_ref().is_some_and(|blob| blob.origin() != self.contents.origin())
+        {
+            self.keep_meshes(self.poses.len());
+        }
         let blob = match self.blob.take() {
             Some(blob) => blob,
-            None => std::mem::take(&mut self.changed)
-                .finish(&self.tlas_settings, &Progress::new(None, 0))?,
+            None => self.finish()?,
         };
         Ok(self.blob.insert(blob))
     }
 
-    fn sections(&self) -> &Sections<'static> {
-        self.blob.as_ref().map_or(&self.changed.sections, Blob::sections)
-    }
-
-    /// Reopens the blob for changes, if it is not open already.
-    fn edit(&mut self) -> &mut Assembler<'static> {
+    /// Takes the blob apart, and keeps its first `count` meshes.
+    fn keep_meshes(&mut self, count: usize) {
         if let Some(blob) = self.blob.take() {
-            self.changed = Assembler::reopen(blob.into_sections(), self.unhittable.clone());
+            let unhittable = std::mem::take(&mut self.assembler.unhittable);
+            self.assembler = Assembler::reopen(blob.into_sections(), unhittable);
         }
-        &mut self.changed
+        self.assembler.truncate(count);
+        self.poses.truncate(count);
     }
 
-    fn placement_of(&self, instance: u32) -> Result<usize, Error> {
-        let records = &self.sections().instances;
-        let found = records.binary_search_by_key(&instance, |record| record.number);
-        Ok(records[found.map_err(|_| bvh_format::Error::NoInstance(instance))?].placement as usize)
+    fn finish(&mut self) -> Result<Blob<'static>, Error> {
+        let now = poses(&self.contents);
+        self.keep_meshes(self.poses.iter().zip(&now).take_while(|(old, new)| old == new).count());
+        assets::store(&self.contents, &mut self.assembler)?;
+        self.poses = now;
+        self.assembler.check_fit(&self.tlas_settings)?;
+        if !self.contents.instances().map(|instance| instance.number).eq(self.named.iter().copied())
+        {
+            self.assembler.sections.description = Default::default();
+        }
+        let assembler = std::mem::take(&mut self.assembler);
+        let unhittable = assembler.unhittable.clone();
+        let poses = std::mem::take(&mut self.poses);
+        let blob = assembler.finish(&self.tlas_settings, &Progress::new(None, 0))?;
+        self.assembler.unhittable = unhittable;
+        self.poses = poses;
+        self.version = self.contents.version();
+        Ok(blob)
     }
 
-    /// The placement and the mesh of an object that has a placement to itself.
-    fn unmerged_object(&self, instance: u32) -> Result<(usize, usize), Error> {
-        let placement = self.placement_of(instance)?;
-        let sections = self.sections();
-        let mesh = sections.placements[placement].mesh as usize;
-        match sections.meshes[mesh].parts.count {
-            1 => Ok((placement, mesh)),
-            _ => Err(Error::Merged(instance)),
+    fn mesh_of(&self, instance: u32) -> Result<MeshId, Error> {
+        let object = self.contents.get(instance);
+        Ok(object.ok_or(bvh_format::Error::NoInstance(instance))?.mesh)
+    }
+
+    /// The contents, if an object can be changed without changing others.
+    fn unmerged(&mut self, instance: u32) -> Result<&mut Contents, Error> {
+        self.mesh_of(instance)?;
+        if self.contents.is_single(instance) {
+            Ok(&mut self.contents)
+        } else {
+            Err(Error::Merged(instance))
         }
     }
 }
 
+fn poses(contents: &Contents) -> Vec<u64> {
+    assets::baked_meshes(contents).map(|(_, mesh, _)| mesh.pose()).collect()
+}
+
 impl std::fmt::Debug for Refitter {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Refitter").field("blob", &self.blob).finish_non_exhaustive()
+        f.debug_struct("Refitter").field("contents", &self.contents).finish_non_exhaustive()
     }
 }

@@ -7,8 +7,8 @@
 //! No product is fused with a sum, so every instruction set picks the same plane.
 
 use super::prim_ref::PrimRef;
-use super::simd_aabb::SimdAabb;
 use crate::{Axes, Settings};
+use bvh_format::simd::SimdAabb;
 use fearless_simd::{f32x4, i32x4, prelude::*};
 
 const MAX_BINS: usize = Settings::MAX_BINS;

@@ -4,8 +4,8 @@
 //! that the boxes in the tree lose no part of the triangle.
 
 use super::prim_ref::PrimRef;
-use super::simd_aabb::SimdAabb;
 use bvh_format::Aabb;
+use bvh_format::simd::SimdAabb;
 use fearless_simd::{f32x8, prelude::*};
 
 pub(super) type Corners = [[f32; 3]; 3];

@@ -10,11 +10,11 @@
 
 use super::fragment::{Fragment, Position, SubtreeBuffer};
 use super::prim_ref::{CHUNK, Extents, PrimRef};
-use super::simd_aabb::SimdAabb;
 use super::top_down::TopDownBuilder;
 use crate::progress::Progress;
 use crate::{Error, Method, Settings, parallel};
 use bvh_format::Node;
+use bvh_format::simd::SimdAabb;
 use fearless_simd::{Simd, i32x4, prelude::*};
 
 /// From high bits to low: size class (2 bits), Morton code (30), index of the reference (32).

@@ -14,8 +14,8 @@
 //! | `spatial_bins` | finds a node's best spatial split |
 //! | `clip` | bounds the pieces of a triangle that a plane cuts |
 //! | `reinsertion` | lowers a finished BVH's SAH cost by moving subtrees |
-//! | `refit` | updates a BVH's boxes after its vertices move |
-//! | `prim_ref`, `simd_aabb` | the primitive references and boxes that all of these work on |
+//! | `deformable` | builds a BVH that keeps collapsed triangles, for a refit to open up |
+//! | `prim_ref` | the primitive references that all of these work on |
 //! | `fragment` | joins subtrees from different threads into one node array |
 //!
 //! Vector code must be inlined into `vectorize` to get the instruction set that was chosen at run
@@ -24,19 +24,16 @@
 
 mod binned_sah;
 mod clip;
+mod deformable;
 mod fragment;
 mod lbvh;
 mod partition;
 mod prim_ref;
-mod refit;
 mod reinsertion;
 mod sbvh;
-mod simd_aabb;
 mod small_subtree;
 mod spatial_bins;
 mod top_down;
-
-pub(crate) use refit::{RefitResult, refit, triangles_by_slot};
 
 use crate::progress::Progress;
 use crate::{Error, Geometry, Method, Settings};
@@ -69,7 +66,7 @@ pub(crate) fn build(
     progress: &Progress<'_>,
 ) -> Result<Bvh, Error> {
     if settings.deformable && geometry.boxes.is_none() {
-        return refit::build_deformable(geometry, settings, progress);
+        return deformable::build(geometry, settings, progress);
     }
     dispatch!(Level::new(), simd => build_with(simd, geometry, settings, progress))
 }

@@ -1,10 +1,9 @@
 //! Primitive references: the 32-byte boxes that the builders sort and split in place of primitives.
 
-use super::simd_aabb::SimdAabb;
 use crate::{Geometry, parallel};
-use bvh_format::is_hittable;
+use bvh_format::simd::{SimdAabb, triangle_bounds};
 use bytemuck::Zeroable;
-use fearless_simd::{f32x4, prelude::*};
+use fearless_simd::prelude::*;
 
 /// The number of references that one thread takes at a time in a pass over a large node.
 pub(super) const CHUNK: usize = 4096;
@@ -16,20 +15,6 @@ pub(super) const PARALLEL_THRESHOLD: usize = 4 * CHUNK;
 /// The spare lanes hold the two halves of the primitive's number. The halves are converted to
 /// floats, since the number's own bits would make subnormal floats, which are slow.
 pub(super) type PrimRef = SimdAabb;
-
-impl PrimRef {
-    #[inline(always)]
-    pub(super) fn with_primitive(mut self, number: u32) -> Self {
-        self.0[3] = (number >> 16) as f32;
-        self.0[7] = (number & 0xffff) as f32;
-        self
-    }
-
-    #[inline(always)]
-    pub(super) fn primitive(&self) -> u32 {
-        (self.0[3] as u32) << 16 | self.0[7] as u32
-    }
-}
 
 /// The box around a set of references, and the box around their centroids.
 #[derive(Clone, Copy, Debug)]
@@ -127,22 +112,4 @@ fn gather_chunk<S: Simd>(
         from = gap + 1;
     }
     (extents, unhittable)
-}
-
-/// The box of a triangle, or `None` if no ray can hit the triangle.
-#[inline(always)]
-pub(super) fn triangle_bounds<S: Simd>(simd: S, corners: [[f32; 3]; 3]) -> Option<SimdAabb> {
-    let [[ax, ay, az], [bx, by, bz], [cx, cy, cz]] = corners;
-    let a = f32x4::load_array(simd, [ax, ay, az, ax]);
-    let b = f32x4::load_array(simd, [bx, by, bz, bx]);
-    let c = f32x4::load_array(simd, [cx, cy, cz, cx]);
-    // Nearly every triangle has a cross product far above its rounding error, and needs no exact
-    // test.
-    let left = (b - a) * (c - a).rotate_elements_left::<1>();
-    let right = (c - a) * (b - a).rotate_elements_left::<1>();
-    let rounding_error = (left.abs() + right.abs()) * (8.0 * f32::EPSILON) + 1e-36;
-    let surely_has_area = (left - right).abs().simd_gt(rounding_error).any_true()
-        & rounding_error.simd_lt(f32::INFINITY).all_true();
-    let bounds = (-a.min(b).min(c)).combine(a.max(b).max(c)) + 0.0;
-    (surely_has_area || is_hittable(corners)).then(|| SimdAabb(bounds.to_array()))
 }

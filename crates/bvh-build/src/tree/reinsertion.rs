@@ -6,10 +6,10 @@
 //! depth cap. Leaves keep their primitives.
 
 use super::Bvh;
-use super::simd_aabb::SimdAabb;
 use crate::progress::Progress;
 use crate::{Error, Settings, parallel};
 use bvh_format::Node;
+use bvh_format::simd::SimdAabb;
 use fearless_simd::Simd;
 
 const NONE: u32 = u32::MAX;

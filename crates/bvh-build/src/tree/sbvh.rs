@@ -13,11 +13,11 @@ use super::clip;
 use super::fragment::{Fragment, SubtreeBuffer};
 use super::partition;
 use super::prim_ref::{CHUNK, Extents, PrimRef, measure};
-use super::simd_aabb::SimdAabb;
 use super::spatial_bins::{self, SpatialSplit};
 use super::top_down::{MAX_SERIAL_SUBTREE, TopDownBuilder};
 use crate::{Error, Geometry, parallel};
 use bvh_format::Aabb;
+use bvh_format::simd::SimdAabb;
 use fearless_simd::Simd;
 
 /// No spatial split is tried if the children overlap by less than this share of the root's area.

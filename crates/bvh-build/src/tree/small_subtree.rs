@@ -5,8 +5,8 @@
 
 use super::fragment::SubtreeBuffer;
 use super::prim_ref::PrimRef;
-use super::simd_aabb::SimdAabb;
 use crate::Settings;
+use bvh_format::simd::SimdAabb;
 use fearless_simd::{f32x8, mask32x8, prelude::*};
 
 /// The most references in a small subtree.

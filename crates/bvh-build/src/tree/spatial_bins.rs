@@ -7,8 +7,8 @@
 
 use super::clip::TriangleSlicer;
 use super::prim_ref::{CHUNK, PrimRef};
-use super::simd_aabb::SimdAabb;
 use crate::{Geometry, parallel};
+use bvh_format::simd::SimdAabb;
 use fearless_simd::{Simd, f32x4, i32x4, prelude::*};
 
 /// A plane that cuts triangles, and an estimate of the child on each side.

@@ -1,5 +1,6 @@
 //! The frame of a `.bxw` file: the header, the table of sections, and the checksum.
 
+use crate::error::Item;
 use crate::{Blob, Error, parallel};
 use alloc::vec::Vec;
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, pod_read_unaligned};
@@ -42,9 +43,17 @@ pub(super) struct Section<B> {
     pub(super) body: B,
 }
 
-/// Checks a file's frame, and returns its format version and its sections.
-pub(super) fn read(bytes: &[u8]) -> Result<(u32, Vec<Section<Range<usize>>>), Error> {
+/// A section, by where its body is in the file.
+type Located = Section<Range<usize>>;
+
+/// Checks a file's frame, and returns its format version and its sections, of which it may have `most`.
+pub(super) fn read(bytes: &[u8], most: usize) -> Result<(u32, Vec<Located>), Error> {
     let header = read_header(bytes)?;
+    Item("byte", 24).below(
+        "number of sections",
+        header.sections.min(u32::MAX.into()) as u32,
+        (most as u64).saturating_add(1),
+    )?;
     Ok((header.version, read_table(bytes, header.sections)?))
 }
 
@@ -111,7 +120,7 @@ fn read_header(bytes: &[u8]) -> Result<Header, Error> {
     if header.version > Blob::FORMAT_VERSION {
         return Err(Error::NewerVersion(header.version));
     }
-    crate::error::Item("byte", 8).equals("format version", header.version, Blob::FORMAT_VERSION)?;
+    Item("byte", 8).equals("format version", header.version, Blob::FORMAT_VERSION)?;
     if actual < header.length {
         return Err(Error::Truncated { actual, needed: header.length });
     }

@@ -10,7 +10,7 @@ use bytemuck::{Pod, bytes_of, cast_slice, pod_read_unaligned};
 use core::ops::Range;
 
 /// The sections that a reader can trace without.
-const OPTIONAL: [&str; 4] = ["PIVT", "RESD", "PRSD", "DESC"];
+const OPTIONAL: [&str; 5] = ["PIVT", "RESD", "PRSD", "TWIN", "DESC"];
 
 impl<'a> Blob<'a> {
     /// Checks the bytes of a `.bxw` file and borrows them, with no copy. A compact file is unpacked.
@@ -43,7 +43,7 @@ impl<'a> Blob<'a> {
     }
 
     fn read(file: &Array<'a, u8>) -> Result<Self, Error> {
-        let (version, table) = container::read(file)?;
+        let (version, table) = container::read(file, usize::MAX)?;
         let sections = match &table[..] {
             [Section { tag: compact::TAG, is_required: true, body }] => {
                 compact::unpack(&file[body.clone()], file.len())?
@@ -63,8 +63,9 @@ impl<'a> Blob<'a> {
         container::write(&all_sections(&self.sections), 0)
     }
 
-    /// The bytes of a compact `.bxw` file, which is about a tenth of the size. Nothing is lost:
-    /// it opens as a blob with the same [`Self::to_bytes`].
+    /// The bytes of a compact `.bxw` file, which is about a thirteenth of the size. Nothing is lost:
+    /// it opens as a blob with the same [`Self::to_bytes`]. It is smallest with the geometry, from which
+    /// the boxes are predicted.
     pub fn to_compact_bytes(&self) -> Vec<u8> {
         compact::pack(&self.sections)
     }
@@ -112,9 +113,13 @@ pub(super) fn read_sections<'a>(
             b"INST" => sections.instances = items(tag, file, body)?,
             b"PIVT" => sections.pivots = items(tag, file, body)?,
             b"RESD" => sections.residuals = items(tag, file, body)?,
-            // A reader that does not know this section accepts duplicates of it, so this one must too.
+            // A reader that does not know these two sections accepts duplicates of them, so this one must too.
             b"PRSD" if !is_required => {
                 sections.part_residuals = file.section(body);
+                continue;
+            }
+            b"TWIN" if !is_required => {
+                sections.twins = file.section(body);
                 continue;
             }
             b"DESC" => sections.description = file.section(body),
@@ -153,6 +158,7 @@ fn own_sections<'s>(sections: &'s Sections<'_>) -> impl Iterator<Item = (&'stati
         ("PIVT", cast_slice(&sections.pivots)),
         ("RESD", cast_slice(&sections.residuals)),
         ("PRSD", &*sections.part_residuals),
+        ("TWIN", &*sections.twins),
         ("DESC", &*sections.description),
     ];
     all.into_iter().filter(|(_, body)| !body.is_empty())

@@ -17,6 +17,7 @@ mod views;
 
 #[cfg(feature = "serde")]
 pub use description::Description;
+pub(crate) use validate::check_origin;
 pub use views::{InstanceView, MeshView};
 
 use crate::records::{SceneRecord, Sections};
@@ -51,6 +52,11 @@ impl<'a> Blob<'a> {
     #[inline]
     pub fn sections(&self) -> &Sections<'a> {
         &self.sections
+    }
+
+    /// The arrays, for an edit that keeps them valid.
+    pub(crate) fn sections_mut(&mut self) -> &mut Sections<'a> {
+        &mut self.sections
     }
 
     /// Gives up the arrays, to be changed and validated again.
@@ -203,6 +209,13 @@ impl<'a> Blob<'a> {
         }
         sections.scene.flags &= !SceneRecord::NO_GEOMETRY;
         Self::new(sections)
+    }
+}
+
+impl Default for Blob<'_> {
+    /// A scene with nothing in it.
+    fn default() -> Self {
+        Self { sections: Sections::default(), version: Self::FORMAT_VERSION }
     }
 }
 

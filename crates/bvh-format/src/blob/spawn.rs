@@ -2,6 +2,7 @@
 //! self-intersection. `spawn.wgsl` does the same on the GPU.
 
 use super::surface::Surface;
+use crate::dynamic::Contents;
 use crate::vector::{
     Vector, abs, cross, dot, length, max_element, minus, narrow, scaled, weighted_sum, widen,
 };
@@ -18,27 +19,7 @@ impl Blob<'_> {
     /// It also keeps clear of the triangle's edges, so that the ray does not start behind a
     /// neighbouring triangle in a concave corner.
     pub fn spawn_origin(&self, hit: &Hit, direction: impl Into<[f32; 3]>) -> Option<[f32; 3]> {
-        let surface = self.surface(hit)?;
-        let error = SurfaceError::new(&surface, self.sections.is_flat());
-        let [a, b, c] = surface.corners;
-        let triangle =
-            Triangle::new([b, c].map(|corner| weighted_sum(error.linear, minus(corner, a))));
-
-        // The offset's second term is the error of the GPU's double-floats, and keeps the offset above 0.
-        let longest = max_element(triangle.lengths);
-        let aspect = (longest * longest / triangle.area).min(1.0 / (16.0 * ROUNDOFF));
-        let normal_offset = error.along(surface.normal) + longest * aspect * (ROUNDOFF / 65536.0);
-        // A margin of sixteen times that offset clears a neighbour at an angle of 5 degrees or more.
-        let margins = triangle.inward.map(|inward| error.along(inward) + 16.0 * normal_offset);
-        let u = f64::from(hit.u);
-        let v = f64::from(hit.v);
-        let edge_offset = triangle.away_from_edges([1.0 - u - v, u, v], margins);
-
-        let normal_offset = normal_offset.copysign(dot(surface.normal, widen(direction.into())));
-        Some(narrow(weighted_sum(
-            [surface.position, edge_offset, surface.normal],
-            [1.0, 1.0, normal_offset],
-        )))
+        Some(spawn_origin(&self.surface(hit)?, hit, direction.into(), self.sections.is_flat()))
     }
 
     /// The origin for a ray that leaves any point of the scene's surface on the side of `normal`,
@@ -62,6 +43,32 @@ impl Blob<'_> {
         let min_offset = (1.0 / 65536.0f64).clamp(0.25 * size, 128.0 * size);
         narrow(weighted_sum([position, normal], [1.0, point_error + min_offset]))
     }
+}
+
+impl Contents {
+    /// As [`Blob::spawn_origin`].
+    pub fn spawn_origin(&self, hit: &Hit, direction: impl Into<[f32; 3]>) -> Option<[f32; 3]> {
+        Some(spawn_origin(&self.surface(hit)?, hit, direction.into(), false))
+    }
+}
+
+fn spawn_origin(surface: &Surface<'_>, hit: &Hit, direction: [f32; 3], is_flat: bool) -> [f32; 3] {
+    let error = SurfaceError::new(surface, is_flat);
+    let [a, b, c] = surface.corners;
+    let triangle = Triangle::new([b, c].map(|corner| weighted_sum(error.linear, minus(corner, a))));
+
+    // The offset's second term is the error of the GPU's double-floats, and keeps the offset above 0.
+    let longest = max_element(triangle.lengths);
+    let aspect = (longest * longest / triangle.area).min(1.0 / (16.0 * ROUNDOFF));
+    let normal_offset = error.along(surface.normal) + longest * aspect * (ROUNDOFF / 65536.0);
+    // A margin of sixteen times that offset clears a neighbour at an angle of 5 degrees or more.
+    let margins = triangle.inward.map(|inward| error.along(inward) + 16.0 * normal_offset);
+    let u = f64::from(hit.u);
+    let v = f64::from(hit.v);
+    let edge_offset = triangle.away_from_edges([1.0 - u - v, u, v], margins);
+
+    let normal_offset = normal_offset.copysign(dot(surface.normal, widen(direction)));
+    narrow(weighted_sum([surface.position, edge_offset, surface.normal], [1.0, 1.0, normal_offset]))
 }
 
 /// Bounds on the rounding error of a point on a triangle, as the next ray's test sees that point.

@@ -1,9 +1,10 @@
 //! A hit's position and geometric normal, from its barycentric coordinates.
 //! `surface.wgsl` does the same on the GPU.
 
+use crate::dynamic::Contents;
 use crate::records::{PartRecord, PlacementRecord};
 use crate::vector::{Vector, cross, length, minus, narrow, scaled, weighted_sum, widen};
-use crate::{Blob, Hit};
+use crate::{Blob, Hit, MeshView};
 
 /// A hit's triangle.
 pub(super) struct Surface<'a> {
@@ -31,11 +32,38 @@ impl Blob<'_> {
     }
 
     pub(super) fn surface(&self, hit: &Hit) -> Option<Surface<'_>> {
-        let instance =
-            self.instance(hit.instance).filter(|found| hit.triangle < found.triangle_count())?;
-        let placement = instance.placement;
-        let part = instance.part;
-        let mesh = self.mesh(placement.mesh).filter(|mesh| !mesh.triangles().is_empty())?;
+        let instance = self.instance(hit.instance)?;
+        Surface::new(instance.placement, instance.part, self.mesh(instance.placement.mesh)?, hit)
+    }
+}
+
+impl Contents {
+    /// As [`Blob::position`]. It gives `None` also for a reserved mesh, whose triangles only the GPU has.
+    pub fn position(&self, hit: &Hit) -> Option<[f32; 3]> {
+        Some(narrow(self.surface(hit)?.position))
+    }
+
+    /// As [`Blob::normal`].
+    pub fn normal(&self, hit: &Hit) -> Option<[f32; 3]> {
+        Some(narrow(self.surface(hit)?.normal))
+    }
+
+    pub(super) fn surface(&self, hit: &Hit) -> Option<Surface<'_>> {
+        let (placement, part) = self.placed_part(hit.instance)?;
+        Surface::new(&placement.record, part, self.mesh_in(placement.record.mesh)?.view()?, hit)
+    }
+}
+
+impl<'a> Surface<'a> {
+    fn new(
+        placement: &'a PlacementRecord,
+        part: &PartRecord,
+        mesh: MeshView<'_>,
+        hit: &Hit,
+    ) -> Option<Self> {
+        if mesh.triangles().is_empty() || hit.triangle >= part.primitives.count {
+            return None;
+        }
         let corners @ [a, b, c] = mesh.corners(part.primitives.first + hit.triangle).map(widen);
         let first = minus(b, a);
         let second = minus(c, a);

@@ -28,7 +28,7 @@ pub(super) fn validate(sections: &Sections<'_>) -> Result<(), Error> {
     check_tree(sections, item, &scene.top, sections.placements.len() as u64)
 }
 
-pub(super) fn check_origin(origin: [f64; 3]) -> Result<(), Error> {
+pub(crate) fn check_origin(origin: [f64; 3]) -> Result<(), Error> {
     let finite = origin.iter().all(|value| value.is_finite());
     finite.then_some(()).ok_or(Error::Section { tag: *b"ORIG", problem: "is not finite" })
 }

@@ -48,6 +48,15 @@ impl<'a> MeshView<'a> {
         &self.blob.sections.parts[self.record.parts.range()]
     }
 
+    /// What rounding to `f32` took from the transform of one of its parts, or zeros if that is not recorded.
+    pub fn part_residual(&self, part: usize) -> Transform {
+        let sections = &self.blob.sections;
+        let all = sections.part_residuals.as_chunks::<{ size_of::<Transform>() }>().0;
+        let own = all.get(self.record.parts.range()).filter(|_| all.len() == sections.parts.len());
+        own.and_then(|own| own.get(part))
+            .map_or(Transform([[0.0; 3]; 4]), |&bytes| bytemuck::cast(bytes))
+    }
+
     /// Whether its primitives are the caller's own, not triangles.
     #[inline]
     pub fn is_custom(&self) -> bool {

@@ -1,12 +1,13 @@
 //! Finds a subtree's wide form of least SAH cost, by dynamic programming. After Ylitie, Karras and
 //! Laine, "Efficient incoherent ray traversal on GPUs" (2017).
 //!
-//! A binary node is given some *room*: a number of the child slots of a wide node above it. It
-//! either takes one slot, as a leaf or a wide node of its own, or shares the room between its two
+//! A binary node is given some *room*: a number of the places for children in a wide node above it. It
+//! either takes one place, as a leaf or a wide node of its own, or shares the room between its two
 //! children. Its *share* is what the left child then gets.
 
-use super::{Piece, Source, best_level};
+use super::{Piece, Source};
 use crate::Node;
+use crate::simd::{best_level, sort_by_kind};
 use alloc::vec::Vec;
 use core::hint::select_unpredictable;
 use core::ops::Range;
@@ -40,8 +41,7 @@ pub(super) struct Row {
 pub(super) struct CostTable<const N: usize> {
     pub(super) rows: Vec<Row>,
     costs: Vec<Costs>,
-    /// The leaves in order, and then the inner nodes in reverse, so that children come before their
-    /// parent. The two kinds come in no pattern, so a loop for each mispredicts far less than one.
+    /// The nodes as [`sort_by_kind`] has them.
     by_kind: Vec<u16>,
     leaf_sizes: Vec<u8>,
     /// Beside each of the subtree's slots.
@@ -49,7 +49,7 @@ pub(super) struct CostTable<const N: usize> {
 }
 
 impl<const N: usize> CostTable<N> {
-    /// The left child's share of `room` slots, or 0 if an inner node takes just one.
+    /// The left child's share of `room` places, or 0 if an inner node takes just one.
     #[inline(always)]
     pub(super) fn share(&self, node: usize, room: u32) -> u32 {
         self.costs[node].0[room.saturating_sub(1) as usize % 8].to_bits() & SHARE_MASK
@@ -76,7 +76,7 @@ impl<const N: usize> CostTable<N> {
         let nodes = &source.tree().nodes()[subtree.clone()];
         self.rows.resize(nodes.len(), Row::default());
         self.costs.resize(self.costs.len().max(nodes.len()), Costs::default());
-        self.sort_by_kind(nodes);
+        self.list_leaves(nodes);
         let Some(last) = nodes.last() else { return };
 
         let slots = nodes[usize::from(self.by_kind[0])].index as usize..last.slots().end;
@@ -94,18 +94,12 @@ impl<const N: usize> CostTable<N> {
         dispatch!(best_level(), simd => self.fill_rows(simd, rules, nodes, subtree.start));
     }
 
-    fn sort_by_kind(&mut self, nodes: &[Node]) {
+    fn list_leaves(&mut self, nodes: &[Node]) {
         self.by_kind.resize(nodes.len(), 0);
-        let by_kind = &mut self.by_kind[..];
-        let mut leaves = 0;
-        for (at, node) in nodes.iter().enumerate() {
-            by_kind[nodes.len() - 1 - (at - leaves)] = at as u16;
-            by_kind[leaves] = at as u16;
-            leaves += usize::from(node.is_leaf());
-        }
+        let leaves = sort_by_kind(nodes, &mut self.by_kind);
         self.leaf_sizes.clear();
         self.leaf_sizes
-            .extend(by_kind[..leaves].iter().map(|&at| nodes[usize::from(at)].count as u8));
+            .extend(self.by_kind[..leaves].iter().map(|&at| nodes[usize::from(at)].count as u8));
     }
 
     /// `nodes` start at node `first` of their tree.

@@ -7,7 +7,7 @@ use super::treelet::{ChildRef, Leaf, Piece, Treelet};
 use alloc::vec::Vec;
 use core::hint::select_unpredictable;
 
-/// Some child slots in a row, among those of all the nodes in [`Lists`].
+/// Some places for children in a row, among those of all the nodes in [`Lists`].
 #[derive(Clone, Copy, Default)]
 struct Room {
     first: u32,
@@ -62,7 +62,7 @@ impl<const N: usize> Lists<N> {
         let mut count = self.nodes.len();
         self.nodes.resize(count + table.rows.len() / 2 + 1, [ChildRef::UNUSED; N]);
         self.depths.resize(self.nodes.len(), 0);
-        let slots = self.nodes.as_flattened_mut();
+        let places = self.nodes.as_flattened_mut();
         let depths = &mut self.depths[..];
         let rooms = &mut self.rooms[..];
         for node in table.inner_nodes() {
@@ -71,8 +71,8 @@ impl<const N: usize> Lists<N> {
             let share = table.share(node, room.count);
             let is_node = (share == 0) & (row.own_share != 0);
             let is_leaf = (share == 0) & !is_node;
-            // Whatever takes this slot instead comes later, and overwrites it.
-            slots[room.first as usize] = ChildRef::node(count - 1);
+            // Whatever takes this place instead comes later, and overwrites it.
+            places[room.first as usize] = ChildRef::node(count - 1);
             depths[count] = depths[room.first as usize / N] + 1;
 
             let first = select_unpredictable(is_node, (count * N) as u32, room.first);
@@ -115,17 +115,17 @@ impl<const N: usize> Lists<N> {
     }
 
     #[inline(always)]
-    fn add_leaf(&mut self, leaf: Leaf, slot: u32) {
-        self.nodes.as_flattened_mut()[slot as usize] = ChildRef::leaf(self.leaves.len());
+    fn add_leaf(&mut self, leaf: Leaf, place: u32) {
+        self.nodes.as_flattened_mut()[place as usize] = ChildRef::leaf(self.leaves.len());
         self.leaves.push(leaf);
     }
 
-    /// Adds a node as the child in `slot`, and returns its own slots.
-    fn add_node(&mut self, slot: u32) -> Room {
+    /// Adds a node as the child in `place`, and returns its own room.
+    fn add_node(&mut self, place: u32) -> Room {
         let node = self.nodes.len();
-        self.nodes.as_flattened_mut()[slot as usize] = ChildRef::node(node - 1);
+        self.nodes.as_flattened_mut()[place as usize] = ChildRef::node(node - 1);
         self.nodes.push([ChildRef::UNUSED; N]);
-        self.depths.push(self.depths[slot as usize / N] + 1);
+        self.depths.push(self.depths[place as usize / N] + 1);
         Room { first: (node * N) as u32, count: N as u32 }
     }
 
@@ -135,8 +135,8 @@ impl<const N: usize> Lists<N> {
             room = self.add_node(room.first);
         }
         if pieces.len() <= N {
-            for (slot, piece) in (room.first..).zip(pieces) {
-                self.add_leaf(Leaf { label: piece.label, ..leaf }, slot);
+            for (place, piece) in (room.first..).zip(pieces) {
+                self.add_leaf(Leaf { label: piece.label, ..leaf }, place);
             }
             return;
         }

@@ -8,20 +8,18 @@
 //! | `listing` | from its root down, that form becomes a [`Treelet`]: lists of nodes and leaves |
 //! | `nodes` | given the boxes of a treelet's leaves, its nodes are filled in |
 //!
-//! [`Collapse::new`] takes the first three steps, and keeps about ten bytes a triangle. Every size
+//! [`Collapse::new`] takes the first three steps, and keeps about ten bytes a triangle and 200 a tree. Every size
 //! and index is then known, so [`Collapse::fill`] can write each treelet straight to its final
 //! place. The result does not depend on the number of threads.
 //!
 //! You need this module only to make a wide layout of your own. It changes with the kernels.
 
 mod costs;
-mod lanes;
 mod listing;
 mod nodes;
 mod top;
 mod treelet;
 
-pub use lanes::{best_level, load_point, transpose};
 pub use nodes::{Child, EMPTY_PLANE, Margin, NO_CHILD, Planes};
 pub use treelet::{Leaf, Piece, Treelet};
 
@@ -73,6 +71,7 @@ pub struct Collapse<const N: usize> {
     pub depths: Vec<u32>,
     /// The number of wide nodes.
     pub node_count: usize,
+    is_large: bool,
 }
 
 impl<const N: usize> Collapse<N> {
@@ -84,14 +83,18 @@ impl<const N: usize> Collapse<N> {
         for (index, source) in sources.iter().enumerate() {
             tops.extend(top::collapse::<N>(index, source.tree().nodes(), &mut subtrees));
         }
-        let mut treelets = parallel::map_with_scratch(subtrees, |scratch, subtree| {
+        let is_large =
+            subtrees.iter().map(|subtree| subtree.nodes.len()).sum::<usize>() > MAX_SUBTREE;
+        let mut treelets = parallel::map_if_large(is_large, subtrees, |scratch, subtree| {
             let (table, lists, cutter): &mut (CostTable<N>, Lists<N>, T::Scratch) = scratch;
             let source = &sources[subtree.source];
             table.fill(source, cutter, subtree.nodes.clone());
             lists.list(table, &subtree)
         });
-        treelets.append(&mut tops);
-        treelets.sort_by_key(|treelet| (treelet.source, !treelet.is_top()));
+        treelets.reserve_exact(tops.len());
+        for top in tops.into_iter().rev() {
+            treelets.insert(top.below.start, top);
+        }
 
         let mut roots = Vec::new();
         let mut depths = Vec::new();
@@ -104,7 +107,7 @@ impl<const N: usize> Collapse<N> {
                 node_count += treelet.node_count();
             }
         }
-        Self { treelets, roots, depths, node_count }
+        Self { treelets, roots, depths, node_count, is_large }
     }
 
     /// Calls `convert(scratch, treelet, destination, children)` for each treelet, on all cores, with
@@ -115,8 +118,11 @@ impl<const N: usize> Collapse<N> {
         destinations: impl IntoIterator<Item = D>,
         convert: impl Fn(&mut S, &Treelet<N>, D, &mut Vec<Child>) + Sync,
     ) {
-        let jobs = self.treelets.iter().zip(destinations);
-        let (tops, others): (Vec<_>, Vec<_>) = jobs.partition(|(treelet, _)| treelet.is_top());
+        let mut tops = Vec::new();
+        let mut others = Vec::with_capacity(self.treelets.len());
+        for job in self.treelets.iter().zip(destinations) {
+            if job.0.is_top() { &mut tops } else { &mut others }.push(job);
+        }
         let run = |scratch: &mut (S, Vec<Child>), (treelet, destination), below: &[Child]| {
             let (own, children) = scratch;
             children.clear();
@@ -124,7 +130,8 @@ impl<const N: usize> Collapse<N> {
             convert(own, treelet, destination, children);
             Treelet::root(treelet, children)
         };
-        let roots = parallel::map_with_scratch(others, |scratch, job| run(scratch, job, &[]));
+        let roots =
+            parallel::map_if_large(self.is_large, others, |scratch, job| run(scratch, job, &[]));
         // A top has the roots of the treelets below it in place of leaves.
         parallel::map_with_scratch(tops, |scratch, job| {
             let below = job.0.below.clone();

@@ -1,8 +1,8 @@
 //! Fills in a treelet's wide nodes, from the boxes of its leaves up.
 
 use super::treelet::Treelet;
-use super::{best_level, transpose};
 use crate::Aabb;
+use crate::simd::{best_level, transpose};
 use alloc::vec::Vec;
 use core::array::from_fn;
 use fearless_simd::{dispatch, f32x4, i32x4, prelude::*};

@@ -68,8 +68,7 @@ impl Piece {
     pub const WHOLE: Self = Self { label: [0; 3], count: 1 };
 }
 
-/// A child of a wide node: a bit that is clear for a leaf, below its index. Any other index is 0 for
-/// an unused child, or counts the treelet's nodes from 1.
+/// A child of a wide node. Leaf `i` of the treelet is `i << 1`, node `i` is `(i + 1) << 1 | 1`, and 1 is unused.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct ChildRef(u32);
 

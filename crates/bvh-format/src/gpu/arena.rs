@@ -33,11 +33,14 @@ impl<'a> Arena<'a> {
         start as u32
     }
 
-    /// Adds another arena's arrays, and returns the address of its start.
-    pub(super) fn append(&mut self, other: Self) -> u32 {
-        let start = self.bytes;
-        self.arrays.extend(other.arrays.into_iter().map(|(offset, words)| (start + offset, words)));
-        self.reserve(other.bytes / VEC4_BYTES)
+    /// An arena of this many bytes of zeros.
+    pub(super) fn zeroed(bytes: u64) -> Self {
+        Self { arrays: Vec::new(), bytes }
+    }
+
+    /// Puts an array at an address in room that is there already.
+    pub(super) fn put(&mut self, address: u64, words: Vec<u32>) {
+        self.arrays.push((address * VEC4_BYTES, words.into()));
     }
 
     pub(super) fn push_slice(&mut self, items: &'a [impl Pod]) -> u32 {

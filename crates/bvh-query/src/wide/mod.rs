@@ -3,50 +3,36 @@
 //! A traversal is inlined whole, to get the instruction set that was chosen at run time. On WebAssembly it
 //! is not, since a debug build would then pass the limit of 50,000 locals in a function.
 
-mod points;
+mod node;
 mod prepare;
+mod proximity;
 mod rays;
 mod traverse;
+
+pub(crate) use node::Node;
+pub(crate) use prepare::tlas_nodes;
 
 use bvh_format::Pages;
 use bvh_format::collapse::NO_CHILD;
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::Level;
 
 /// Set in a link to a leaf, whose other bits are its packet or, in the TLAS, its placement.
 /// Any other link is a node's index.
-const LEAF: u32 = 1 << 31;
+pub(crate) const LEAF: u32 = 1 << 31;
 /// The link of an unused child, and the triangle number of an unused lane.
-const EMPTY: u32 = NO_CHILD;
-
-/// Eight children, as a structure of arrays. The rows are min x, max x, min y, max y, min z, max z,
-/// and the bits of the links. The eighth row is spare, so that `% 8` can replace a bounds check.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(64))]
-struct Node([[f32; 8]; 8]);
-
-impl Node {
-    const LINK_ROW: usize = 6;
-
-    #[inline(always)]
-    fn links(&self) -> &[u32; 8] {
-        bytemuck::cast_ref(&self.0[Self::LINK_ROW])
-    }
-}
+pub(crate) const EMPTY: u32 = NO_CHILD;
 
 /// Up to four triangles. An unused lane has [`EMPTY`] for its number.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(32))]
-struct Packet {
+pub(crate) struct Packet {
     /// By axis, then corner, then triangle.
     corners: [[[f32; 4]; 3]; 3],
     numbers: [u32; 4],
 }
 
-/// The BVH8 of every BLAS and of the TLAS, in shared arrays.
+/// The BVH8 of one BLAS, or of all of a blob's and its TLAS, in shared arrays.
 pub(crate) struct Bvh8 {
-    /// The instruction set to traverse with.
-    level: Level,
     /// The nodes, and from `node_bytes` on the packets.
     memory: Pages,
     node_bytes: usize,
@@ -56,7 +42,25 @@ pub(crate) struct Bvh8 {
     top: Option<u32>,
 }
 
+/// One BLAS of a [`Bvh8`].
+pub(crate) struct WideBlas<'a> {
+    nodes: &'a [Node],
+    packets: &'a [Packet],
+    root: u32,
+}
+
 impl Bvh8 {
+    #[inline(always)]
+    pub(crate) fn tlas(&self) -> Option<(&[Node], u32)> {
+        Some((self.arrays().0, self.top?))
+    }
+
+    #[inline(always)]
+    pub(crate) fn blas(&self, mesh: u32) -> Option<WideBlas<'_>> {
+        let (nodes, packets) = self.arrays();
+        Some(WideBlas { nodes, packets, root: (*self.roots.get(mesh as usize)?)? })
+    }
+
     #[inline(always)]
     fn arrays(&self) -> (&[Node], &[Packet]) {
         let (nodes, packets) = self.memory.split_at(self.node_bytes);

@@ -3,10 +3,12 @@
 use super::{Bvh8, EMPTY, LEAF, Node, Packet};
 use crate::slab_test::MARGIN;
 use crate::traversal::can_be_hit;
-use bvh_format::collapse::{Child, Collapse, Leaf, Piece, Source, Treelet, load_point, transpose};
-use bvh_format::{Blob, MeshView, Pages, Tree};
+use bvh_format::collapse::{Child, Collapse, Leaf, Piece, Source, Treelet};
+use bvh_format::simd::{load_point, transpose};
+use bvh_format::{Blob, Error, MeshView, Pages, Tree};
 use bytemuck::cast_slice_mut;
 use fearless_simd::{Level, dispatch, f32x4, prelude::*};
+use std::alloc::{Layout, handle_alloc_error};
 use std::array::from_fn;
 use std::ops::Range;
 
@@ -17,6 +19,12 @@ const PACKET_COST: f32 = 0.6;
 struct BinaryTree<'a> {
     tree: Tree<'a>,
     mesh: Option<MeshView<'a>>,
+}
+
+impl<'a> BinaryTree<'a> {
+    fn of_mesh(mesh: MeshView<'a>) -> Self {
+        Self { tree: mesh.tree(), mesh: Some(mesh) }
+    }
 }
 
 impl Source for BinaryTree<'_> {
@@ -49,44 +57,86 @@ impl Source for BinaryTree<'_> {
 }
 
 impl Bvh8 {
-    /// Returns `None` if there is not enough memory.
-    pub(crate) fn new(blob: &Blob<'_>, level: Level) -> Option<Self> {
+    /// Fails only if there is not enough memory.
+    pub(crate) fn of_blob(blob: &Blob<'_>) -> Result<Self, Error> {
         let meshes = blob.meshes().filter(|mesh| !mesh.is_custom());
-        let blases = meshes.map(|mesh| BinaryTree { tree: mesh.tree(), mesh: Some(mesh) });
         let tlas = blob.top_level().map(|tree| BinaryTree { tree, mesh: None });
-        let sources: Vec<_> = blases.chain(tlas).collect();
-        let collapse = Collapse::<8>::new(&sources);
-
-        let packets_in = |treelet: &Treelet<8>| {
-            if sources[treelet.source].mesh.is_some() { treelet.leaves.len() } else { 0 }
-        };
-        let packet_count: usize = collapse.treelets.iter().map(packets_in).sum();
-        let node_bytes = collapse.node_count.checked_mul(size_of::<Node>())?;
-        let packet_bytes = packet_count as u64 * size_of::<Packet>() as u64;
-        let mut memory = Pages::zeroed(node_bytes as u64 + packet_bytes).ok()?;
-
-        let (nodes, packets) = memory.split_at_mut(node_bytes);
-        let mut nodes: &mut [Node] = cast_slice_mut(nodes);
-        let mut packets: &mut [Packet] = cast_slice_mut(packets);
-        let jobs = collapse.treelets.iter().filter_map(|treelet| {
-            let first_packet = (packet_count - packets.len()) as u32;
-            let nodes = nodes.split_off_mut(..treelet.node_count())?;
-            Some((nodes, packets.split_off_mut(..packets_in(treelet))?, first_packet))
-        });
-        collapse.fill(jobs, |scratch: &mut Scratch, treelet, job, children| {
-            let (nodes, packets, first_packet) = job;
-            let source = &sources[treelet.source];
-            if let Some(mesh) = source.mesh {
-                dispatch!(level, simd => scratch.fill_packets(simd, mesh, &treelet.leaves, packets));
-            }
-            fill_nodes(source, treelet, first_packet, nodes, children);
-        });
-
+        let sources: Vec<_> = meshes.map(BinaryTree::of_mesh).chain(tlas).collect();
+        let collapse = Collapse::new(&sources);
+        let filled = Self::filled(&sources, &collapse)?;
         let mut roots = collapse.roots.into_iter();
         let mesh_root = |mesh: MeshView<'_>| if mesh.is_custom() { None } else { roots.next() };
         let mesh_roots = blob.meshes().map(mesh_root).collect();
-        Some(Self { level, memory, node_bytes, roots: mesh_roots, top: roots.next() })
+        Ok(Self { roots: mesh_roots, top: roots.next(), ..filled })
     }
+
+    /// The BVH8 of a mesh of triangles, and its shape.
+    pub(crate) fn of_mesh(mesh: MeshView<'_>) -> (Self, Collapse<8>) {
+        let sources = [BinaryTree::of_mesh(mesh)];
+        let collapse = Collapse::new(&sources);
+        // Like any collection, a scene that cannot grow ends the process.
+        let filled = Self::filled(&sources, &collapse)
+            .unwrap_or_else(|_| handle_alloc_error(Layout::new::<Node>()));
+        (Self { roots: vec![Some(0)], ..filled }, collapse)
+    }
+
+    /// Takes on the new vertices and boxes of the mesh that [`Self::of_mesh`] was given.
+    pub(crate) fn refit(&mut self, mesh: MeshView<'_>, collapse: &Collapse<8>) {
+        let (nodes, packets) = self.memory.split_at_mut(self.node_bytes);
+        fill(
+            &[BinaryTree::of_mesh(mesh)],
+            collapse,
+            cast_slice_mut(nodes),
+            cast_slice_mut(packets),
+        );
+    }
+
+    /// The nodes and packets, with no roots yet.
+    fn filled(sources: &[BinaryTree<'_>], collapse: &Collapse<8>) -> Result<Self, Error> {
+        let packet_count: usize =
+            collapse.treelets.iter().map(|treelet| packets_in(sources, treelet)).sum();
+        let node_bytes = collapse.node_count as u64 * size_of::<Node>() as u64;
+        let mut memory =
+            Pages::zeroed(node_bytes + packet_count as u64 * size_of::<Packet>() as u64)?;
+        let (nodes, packets) = memory.split_at_mut(node_bytes as usize);
+        fill(sources, collapse, cast_slice_mut(nodes), cast_slice_mut(packets));
+        Ok(Self { memory, node_bytes: node_bytes as usize, roots: Vec::new(), top: None })
+    }
+}
+
+/// A TLAS as a BVH8, with its root first.
+pub(crate) fn tlas_nodes(tree: Tree<'_>) -> Vec<Node> {
+    let sources = [BinaryTree { tree, mesh: None }];
+    let collapse = Collapse::new(&sources);
+    let mut nodes = vec![Node::EMPTY; collapse.node_count];
+    fill(&sources, &collapse, &mut nodes, &mut []);
+    nodes
+}
+
+fn packets_in(sources: &[BinaryTree<'_>], treelet: &Treelet<8>) -> usize {
+    if sources[treelet.source].mesh.is_some() { treelet.leaves.len() } else { 0 }
+}
+
+fn fill(
+    sources: &[BinaryTree<'_>],
+    collapse: &Collapse<8>,
+    mut nodes: &mut [Node],
+    mut packets: &mut [Packet],
+) {
+    let packet_count = packets.len();
+    let jobs = collapse.treelets.iter().filter_map(|treelet| {
+        let first_packet = (packet_count - packets.len()) as u32;
+        let nodes = nodes.split_off_mut(..treelet.node_count())?;
+        Some((nodes, packets.split_off_mut(..packets_in(sources, treelet))?, first_packet))
+    });
+    collapse.fill(jobs, |scratch: &mut Scratch, treelet, job, children| {
+        let (nodes, packets, first_packet) = job;
+        let source = &sources[treelet.source];
+        if let Some(mesh) = source.mesh {
+            dispatch!(Level::new(), simd => scratch.fill_packets(simd, mesh, &treelet.leaves, packets));
+        }
+        fill_nodes(source, treelet, first_packet, nodes, children);
+    });
 }
 
 /// Memory that one thread reuses from treelet to treelet.
@@ -161,11 +211,7 @@ fn fill_nodes(
         let index = if mesh.is_some() { packet } else { tree.order()[leaf.slots().start] };
         Child::new(tree.nodes()[leaf.node as usize].bounds(), LEAF | index)
     }));
-    treelet.fill_nodes(children, MARGIN, |index, planes, links| {
-        let Node(rows) = &mut nodes[index];
-        rows[..Node::LINK_ROW].copy_from_slice(planes.as_flattened());
-        rows[Node::LINK_ROW] = bytemuck::cast(links);
-    });
+    treelet.fill_nodes(children, MARGIN, |index, planes, links| nodes[index].set(&planes, links));
 }
 
 /// Empties each lane that repeats an earlier one. Besides spare lanes, spatial splits may have put

@@ -2,36 +2,37 @@
 //! `triangle.rs`. A triangle that is not rejected goes through the whole watertight test on its own.
 
 use super::traverse::{WideQuery, traverse};
-use super::{Bvh8, EMPTY, Node, Packet, lanes};
+use super::{EMPTY, Node, Packet, WideBlas, lanes};
 use crate::ray::{EXIT_SCALE, Frame};
 use crate::traversal::Traversal;
 use fearless_simd::{dispatch, f32x4, f32x8, i32x8, prelude::*, u32x4};
 use glam::Vec3A;
 
-impl Bvh8 {
+impl Traversal<'_> {
     #[inline(always)]
-    pub(crate) fn trace(&self, traversal: &mut Traversal<'_>) {
-        dispatch!(self.level, simd => match self.top {
-            None => self.trace_placement(simd, traversal, 0),
-            Some(root) => {
-                let slabs = Slabs::new(simd, &Frame::new(&traversal.ray, Vec3A::ZERO));
-                traverse(simd, self.arrays().0, root, &mut WideRay { traversal, slabs, leaves: TlasLeaves(self) });
-            }
+    pub(crate) fn traverse_wide(&mut self) {
+        let tracer = self.tracer;
+        dispatch!(tracer.level, simd => match tracer.flat {
+            Some(placement) => self.traverse_wide_blas(simd, placement),
+            None => if let Some((nodes, root)) = tracer.scene.wide_tlas() {
+                let slabs = Slabs::new(simd, &Frame::new(&self.ray, Vec3A::ZERO));
+                traverse(simd, nodes, root, &mut WideRay { traversal: self, slabs, leaves: TlasLeaves });
+            },
         });
     }
 
     #[inline(always)]
-    fn trace_placement<S: Simd>(&self, simd: S, traversal: &mut Traversal<'_>, placement: u32) {
-        let Some(blas_ray) = traversal.enter_blas(placement) else { return };
-        let mesh = traversal.tracer.blob.sections().placements[placement as usize].mesh;
-        let Some(root) = self.roots[mesh as usize] else {
-            return traversal.traverse_binary_blas(placement);
+    fn traverse_wide_blas<S: Simd>(&mut self, simd: S, placement: u32) {
+        let Some(blas_ray) = self.enter_blas(placement) else { return };
+        let Some(WideBlas { nodes, packets, root }) =
+            self.tracer.scene.wide_blas(blas_ray.mesh_index)
+        else {
+            return self.traverse_binary_blas(placement);
         };
         let frame = blas_ray.frame();
         let slabs = Slabs::new(simd, &frame);
-        let (nodes, packets) = self.arrays();
         let leaves = BlasLeaves { frame, placement, packets };
-        traverse(simd, nodes, root, &mut WideRay { traversal, slabs, leaves });
+        traverse(simd, nodes, root, &mut WideRay { traversal: self, slabs, leaves });
     }
 }
 
@@ -126,12 +127,12 @@ impl<S: Simd, L: LeafTest> WideQuery<S> for WideRay<'_, '_, S, L> {
     }
 }
 
-struct TlasLeaves<'a>(&'a Bvh8);
+struct TlasLeaves;
 
-impl LeafTest for TlasLeaves<'_> {
+impl LeafTest for TlasLeaves {
     #[inline(always)]
     fn test_leaf<S: Simd>(&self, simd: S, traversal: &mut Traversal<'_>, placement: u32) {
-        self.0.trace_placement(simd, traversal, placement);
+        traversal.traverse_wide_blas(simd, placement);
     }
 }
 

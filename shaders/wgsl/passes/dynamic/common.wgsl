@@ -8,7 +8,7 @@
 // The binary tree, two vec4s a node: the leaves, and then the inner nodes.
 @group(0) @binding(3) var<storage, read_write> binary: array<vec4u>;
 @group(0) @binding(4) var<storage, read_write> scratch: array<atomic<u32>>;
-// The plan's bytes: jobs, and tables to copy.
+// The plan's bytes: jobs, and what is to be copied.
 @group(0) @binding(5) var<storage> input: array<vec4u>;
 @group(0) @binding(6) var<storage> vertices: array<u32>;
 @group(0) @binding(7) var<storage> indices: array<u32>;
@@ -129,10 +129,19 @@ fn store_binary(index: u32, node: BinaryNode) {
     binary[BINARY_NODE_VEC4S * index + 1u] = vec4u(bitcast<vec3u>(node.box.upper), node.right | (node.height << (32u - HEIGHT_BITS)));
 }
 
-// Copies `step.count` vec4s from `input` to `data`.
+// Each workgroup copies one run of vec4s from `input` into the scene.
 @compute @workgroup_size(LANES)
-fn copy_table(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    for (var at = id.x; at < step.count; at += groups.x * LANES) {
-        data[step.destination + at] = input[step.job + at];
+fn copy_runs(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let run = input[step.job + group.x];
+    for (var at = lane; at < run.z; at += LANES) {
+        var value = vec4u();
+        if (run.w & COPY_ZEROS) == 0u {
+            value = input[run.x + at];
+        }
+        if (run.w & COPY_TO_NODES) != 0u {
+            nodes[run.y + at] = value;
+        } else {
+            data[run.y + at] = value;
+        }
     }
 }

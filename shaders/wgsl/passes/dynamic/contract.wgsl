@@ -45,4 +45,6 @@ struct Job {
     index_bits: u32,
 }
 
+const COPY_TO_NODES = 1u;
+const COPY_ZEROS = 2u;
 const JOB_VEC4S = 4u;

@@ -26,6 +26,11 @@ const BLOCK: usize = 1 << 15;
 /// The same for the bytes of all other sections.
 const REST_BLOCK: usize = 1 << 18;
 
+/// The rest is at least this long for each of its sections, so that its table is no larger in memory.
+const REST_BYTES_PER_SECTION: usize = 256;
+/// The sections that the rest leaves out.
+const PACKED_APART: [&[u8; 4]; 4] = [b"NODE", b"ORDR", b"POSN", b"TRIS"];
+
 /// The start of the section: how much there is of everything.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -45,6 +50,12 @@ impl Counts {
         items.map(|(count, size)| count.saturating_mul(size))
     }
 
+    fn block_count(&self) -> u64 {
+        let items = [self.nodes, self.nodes, self.slots, self.vertices, self.triangles];
+        self.rest.div_ceil(REST_BLOCK as u64)
+            + items.iter().map(|count| count.div_ceil(BLOCK as u64)).sum::<u64>()
+    }
+
     /// The least size of a file that may hold this much.
     fn least_file_size(&self) -> u64 {
         self.section_sizes()
@@ -61,8 +72,8 @@ fn damaged(problem: &'static str) -> Error {
 /// The bytes of a compact file.
 pub(super) fn pack(sections: &Sections<'_>) -> Vec<u8> {
     let mut rest = all_sections(sections);
-    rest.retain(|section| !matches!(&section.tag, b"NODE" | b"ORDR" | b"POSN" | b"TRIS"));
-    let rest = container::write(&rest, 0);
+    rest.retain(|section| !PACKED_APART.contains(&&section.tag));
+    let rest = container::write(&rest, rest.len() * REST_BYTES_PER_SECTION);
     let counts = Counts {
         rest: rest.len() as u64,
         nodes: sections.nodes.len() as u64,
@@ -107,7 +118,12 @@ pub(super) fn unpack(body: &[u8], file_size: usize) -> Result<Sections<'static>,
     if counts.least_file_size() > file_size as u64 {
         return Err(damaged("claims to unpack to more than 256 times the size of its file"));
     }
-    let mut next_block = || streams::next_block(&mut blocks);
+    let found = (0..counts.block_count()).map(|_| streams::next_block(&mut blocks));
+    let mut found = found.collect::<Result<Vec<_>, _>>()?.into_iter();
+    if !blocks.is_empty() {
+        return Err(damaged("has bytes after its last block"));
+    }
+    let is_large = counts.nodes + counts.vertices + counts.triangles > BLOCK as u64;
     let sizes = counts.section_sizes();
     let mut rest = Pages::zeroed(counts.rest)?;
     let mut shape = Pages::zeroed(counts.nodes)?;
@@ -126,19 +142,13 @@ pub(super) fn unpack(body: &[u8], file_size: usize) -> Result<Sections<'static>,
     let jobs = (rest.chunks_mut(REST_BLOCK).chain(shape.chunks_mut(BLOCK)).map(Block::Bytes))
         .chain(order.chunks_mut(BLOCK).map(|slots| Block::Columns(slots, 1)))
         .chain(positions.chunks_mut(3 * BLOCK).map(|points| Block::Columns(points, 3)))
-        .chain(triangles.chunks_mut(3 * BLOCK).map(|run| Block::Columns(run, 1)))
-        .map(|block| Ok((block, next_block()?)));
-    for_each_block(jobs, |block, reader| match block {
+        .chain(triangles.chunks_mut(3 * BLOCK).map(|run| Block::Columns(run, 1)));
+    for_each_block(is_large, jobs.zip(&mut found), |block, reader| match block {
         Block::Bytes(bytes) => reader.bytes(bytes),
         Block::Columns(words, columns) => reader.differences(words, columns),
     })?;
 
-    let rest = Array::from_owner(rest);
-    let rest = container::read(&rest).and_then(|(_, table)| read_sections(&rest, table));
-    let mut sections = rest.map_err(|error| match error {
-        Error::UnknownSection(_) | Error::Section { .. } => error,
-        _ => damaged("does not start with a plain file of the other sections"),
-    })?;
+    let mut sections = read_rest(&Array::from_owner(rest))?;
     let geometry = Array::from_owner(geometry);
     sections.order = geometry.section(0..positions_start);
     sections.positions = geometry.section(positions_start..triangles_start);
@@ -147,20 +157,31 @@ pub(super) fn unpack(body: &[u8], file_size: usize) -> Result<Sections<'static>,
     let predictor = Predictor::new(&sections, &shape, BLOCK);
     predictor.check()?;
     let jobs = cast_slice_mut::<u8, Node>(&mut nodes).chunks_mut(BLOCK).enumerate();
-    let jobs = jobs.map(|block| Ok((block, next_block()?)));
-    for_each_block(jobs, |(index, nodes), reader| predictor.unpack(index, nodes, reader))?;
+    for_each_block(is_large, jobs.zip(found), |(index, nodes), reader| {
+        predictor.unpack(index, nodes, reader)
+    })?;
     let nodes = Array::from_owner(nodes);
     sections.nodes = nodes.section(0..nodes.len());
-    blocks.is_empty().then_some(sections).ok_or(damaged("has bytes after its last block"))
+    Ok(sections)
+}
+
+fn read_rest(rest: &Array<'static, u8>) -> Result<Sections<'static>, Error> {
+    let not_plain = damaged("does not start with a plain file of the other sections");
+    let (_, table) =
+        container::read(rest, rest.len() / REST_BYTES_PER_SECTION).or(Err(not_plain.clone()))?;
+    if table.iter().any(|section| PACKED_APART.contains(&&section.tag)) {
+        return Err(not_plain);
+    }
+    read_sections(rest, table)
 }
 
 /// Unpacks blocks on all cores. Each job is a destination, and the packed bytes that fill it.
 fn for_each_block<'a, B: Send>(
-    jobs: impl Iterator<Item = Result<(B, &'a [u8]), Error>>,
+    is_large: bool,
+    jobs: impl Iterator<Item = (B, &'a [u8])>,
     unpack: impl Fn(B, &mut Reader<'_>) -> Result<(), Error> + Sync,
 ) -> Result<(), Error> {
-    let jobs = jobs.collect::<Result<Vec<_>, _>>()?;
-    let results = parallel::map_with_scratch(jobs, |scratch, (block, bytes)| {
+    let results = parallel::map_if_large(is_large, jobs, |scratch, (block, bytes)| {
         let mut reader = Reader::new(bytes, scratch);
         unpack(block, &mut reader).and_then(|()| reader.finish())
     });

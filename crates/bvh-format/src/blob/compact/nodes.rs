@@ -6,8 +6,8 @@
 
 use super::damaged;
 use super::streams::{Reader, Writer, unzigzag, zigzag};
-use crate::collapse::{best_level, load_point};
 use crate::records::{Sections, TreeRecord};
+use crate::simd::{best_level, load_point};
 use crate::{Error, Node};
 use alloc::vec;
 use alloc::vec::Vec;
@@ -158,7 +158,7 @@ impl<'a> Predictor<'a> {
         });
         writer.bytes(&masks);
         writer.bytes(&references);
-        writer.numbers(&residuals);
+        writer.gamma_coded(&residuals);
     }
 
     pub(super) fn unpack(
@@ -176,7 +176,7 @@ impl<'a> Predictor<'a> {
         {
             return Err(damaged("has a mask or a reference that means nothing"));
         }
-        let mut stored = references.iter().copied().zip(reader.numbers(references.len())?);
+        let mut stored = references.iter().copied().zip(reader.gamma_coded(references.len())?);
         let mut recent = RecentPlanes::default();
         self.walk(
             block,

@@ -51,7 +51,7 @@ impl Writer {
     }
 
     /// Writes a byte for each word, and then a stream for each byte of the words that need more.
-    fn words(&mut self, words: &[u32]) {
+    fn escaped_words(&mut self, words: &[u32]) {
         self.bytes(&Vec::from_iter(words.iter().map(|&word| word.min(ESCAPE.into()) as u8)));
         let large = words.iter().filter(|&&word| word >= ESCAPE.into());
         for byte in 0..4 {
@@ -61,7 +61,7 @@ impl Writer {
 
     /// Writes numbers of very mixed sizes, as Elias's gamma code does: a stream of their lengths in
     /// bits, and then one of the bits below each one's highest, packed from the lowest.
-    pub(super) fn numbers(&mut self, numbers: &[u32]) {
+    pub(super) fn gamma_coded(&mut self, numbers: &[u32]) {
         let lengths =
             Vec::from_iter(numbers.iter().map(|number| 32 - number.leading_zeros() as u8));
         let mut packed = alloc::vec![0; packed_size(&lengths) + 8];
@@ -82,7 +82,7 @@ impl Writer {
             let words = table.iter().skip(column).step_by(columns);
             let difference =
                 |&word: &u32| zigzag(word.wrapping_sub(core::mem::replace(&mut above, word)));
-            self.words(&Vec::from_iter(words.map(difference)));
+            self.escaped_words(&Vec::from_iter(words.map(difference)));
         }
     }
 
@@ -104,7 +104,7 @@ pub(super) fn next_block<'a>(blocks: &mut &'a [u8]) -> Result<&'a [u8], Error> {
 pub(super) struct Scratch {
     inflater: Box<DecompressorOxide>,
     small: Vec<u8>,
-    planes: Vec<u8>,
+    byte_streams: Vec<u8>,
     large: Vec<u32>,
 }
 
@@ -123,16 +123,17 @@ impl<'a> Reader<'a> {
         inflate(&mut self.scratch.inflater, &mut self.streams, bytes)
     }
 
-    fn words(&mut self, count: usize) -> Result<impl Iterator<Item = u32>, Error> {
-        let Scratch { inflater, small, planes, large } = self.scratch;
+    fn escaped_words(&mut self, count: usize) -> Result<impl Iterator<Item = u32>, Error> {
+        let Scratch { inflater, small, byte_streams, large } = self.scratch;
         small.resize(count, 0);
         inflate(inflater, &mut self.streams, small)?;
         let escapes = small.iter().map(|&byte| u32::from(byte == ESCAPE)).sum::<u32>() as usize;
-        planes.resize(4 * escapes, 0);
+        byte_streams.resize(4 * escapes, 0);
         for byte in 0..4 {
-            inflate(inflater, &mut self.streams, &mut planes[byte * escapes..][..escapes])?;
+            inflate(inflater, &mut self.streams, &mut byte_streams[byte * escapes..][..escapes])?;
         }
-        let [a, b, c, d] = core::array::from_fn(|byte| planes[byte * escapes..][..escapes].iter());
+        let [a, b, c, d] =
+            core::array::from_fn(|byte| byte_streams[byte * escapes..][..escapes].iter());
         large.clear();
         large.extend(
             a.zip(b).zip(c.zip(d)).map(|((&a, &b), (&c, &d))| u32::from_le_bytes([a, b, c, d])),
@@ -148,7 +149,7 @@ impl<'a> Reader<'a> {
         }))
     }
 
-    pub(super) fn numbers(&mut self, count: usize) -> Result<Vec<u32>, Error> {
+    pub(super) fn gamma_coded(&mut self, count: usize) -> Result<Vec<u32>, Error> {
         let mut lengths = alloc::vec![0; count];
         self.bytes(&mut lengths)?;
         if lengths.iter().any(|&length| length > 32) {
@@ -170,7 +171,7 @@ impl<'a> Reader<'a> {
     pub(super) fn differences(&mut self, table: &mut [u32], columns: usize) -> Result<(), Error> {
         for column in 0..columns {
             let mut above = 0u32;
-            let differences = self.words(table.len() / columns)?;
+            let differences = self.escaped_words(table.len() / columns)?;
             for (row, difference) in table.chunks_exact_mut(columns).zip(differences) {
                 above = above.wrapping_add(unzigzag(difference));
                 row[column] = above;

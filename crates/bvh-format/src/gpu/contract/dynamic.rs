@@ -21,12 +21,18 @@ pub const LISTS: u32 = 384;
 /// The number of lists, each of a word for every leaf. The sort's counts follow them.
 pub const LIST_COUNT: u32 = 4;
 
+/// Flags a run that is copied to the nodes, and not to the other data.
+pub const COPY_TO_NODES: u32 = 1;
+/// Flags a run of zeros, which has no source.
+pub const COPY_ZEROS: u32 = 2;
+
 /// An entry point of `boxwood_shaders::DYNAMIC`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Pass {
-    /// Copies tables from the plan's bytes into the scene.
-    CopyTable,
+    /// Copies runs of the plan's bytes into the scene. A run is a vec4: its source, its destination,
+    /// its length, and its flags.
+    CopyRuns,
     /// Pairs up the triangles of an index buffer.
     PairTriangles,
     /// Copies vertices into the triangle pairs.
@@ -58,7 +64,7 @@ pub enum Pass {
 impl Pass {
     /// Every pass.
     pub const ALL: &[Self] = &[
-        Self::CopyTable,
+        Self::CopyRuns,
         Self::PairTriangles,
         Self::RefitPairs,
         Self::RefitNodes,
@@ -77,7 +83,7 @@ impl Pass {
     /// The name of its function in WGSL.
     pub fn entry_point(self) -> &'static str {
         match self {
-            Self::CopyTable => "copy_table",
+            Self::CopyRuns => "copy_runs",
             Self::PairTriangles => "pair_triangles",
             Self::RefitPairs => "refit_pairs",
             Self::RefitNodes => "refit_nodes",
@@ -107,15 +113,15 @@ pub struct Step {
     pub entries: u32,
     /// The address of its triangle pairs.
     pub pairs: u32,
-    /// The address, in the plan's bytes, of the first [`Job`] or of the table to copy.
+    /// The address, in the plan's bytes, of the first [`Job`] or run to copy.
     pub job: u32,
     /// The number of leaves in the tree that is being built.
     pub leaf_count: u32,
-    /// How many things the pass works on: vec4s, objects, blocks of keys or clusters.
+    /// How many things the pass works on: objects, blocks of keys or clusters.
     pub count: u32,
     /// Where the pass reads, in the scratch words.
     pub source: u32,
-    /// Where it writes: in the scratch words, or for a copy in the scene's data.
+    /// Where it writes, in the scratch words.
     pub destination: u32,
     /// The level of the wide tree, or the shift of the digit that is sorted.
     pub level: u32,

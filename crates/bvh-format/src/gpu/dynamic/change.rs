@@ -12,6 +12,22 @@ pub enum Change<B> {
     Build(MeshId, Vertices<B>, Indices<B>),
 }
 
+impl<B> Change<B> {
+    /// The mesh that it changes.
+    pub fn mesh(&self) -> MeshId {
+        let (Self::Refit(mesh, _) | Self::Build(mesh, ..)) = self;
+        *mesh
+    }
+
+    /// The caller's buffers that it reads: the vertices, and for a build the indices.
+    pub fn buffers(&self) -> (&B, Option<&B>) {
+        match self {
+            Self::Refit(_, vertices) => (&vertices.buffer, None),
+            Self::Build(_, vertices, indices) => (&vertices.buffer, Some(&indices.buffer)),
+        }
+    }
+}
+
 /// Vertices in a buffer, each of which starts with three `f32`.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]

@@ -1,20 +1,26 @@
 //! The dispatches of one update, and their uniforms.
 
+use super::super::Shape;
 use super::super::contract::Vec4;
 use super::super::contract::dynamic::{
-    CLUSTER_RATIO, DIGIT_BITS, LANES, LISTS, Pass, SEARCH_RADIUS, SORT_BLOCK, Step,
+    CLUSTER_RATIO, COPY_TO_NODES, COPY_ZEROS, DIGIT_BITS, LANES, LISTS, Pass, SEARCH_RADIUS,
+    SORT_BLOCK, Step,
 };
-use super::schedule::BuildSchedule;
+use super::memory::{Content, Upload};
+use super::schedule::{BuildSchedule, MAX_GROUPS};
 use alloc::vec::Vec;
 use bytemuck::{Pod, bytes_of, cast_slice};
 
 /// The workgroups of a pass with a grid-stride loop: enough to fill any GPU.
 const STRIDED_GROUPS: u32 = 4096;
 
+/// The most vec4s that one workgroup copies.
+const COPY_RUN: u64 = 16 * LANES as u64;
+
 /// The size of a dispatch's uniform.
 pub const STEP_BYTES: u64 = 256;
 
-/// What to record for one update, all in one compute pass.
+/// What to record for one update: any [`Rebinding`], and then one compute pass.
 ///
 /// Each dispatch has one bind group. Bindings 1 to 4 are read and written, and 5 to 7 only read.
 ///
@@ -24,14 +30,45 @@ pub const STEP_BYTES: u64 = 256;
 /// | 1, 2 | the scene's two storage buffers |
 /// | 3, 4 | the two of [`Planner::scratch_bytes`](super::Planner::scratch_bytes) |
 /// | 5 | all of [`Self::bytes`] |
-/// | 6, 7 | the dispatch's `vertices` and `indices`; where it has none, any buffer that is not written |
+/// | 6, 7 | the dispatch's `vertices` and `indices`; where it has none, all of [`Self::bytes`] |
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Plan<B> {
+    /// What to do first, if the scene has outgrown its [`Room`](super::Room).
+    pub rebinding: Option<Rebinding>,
     /// The contents of a new buffer, with the `UNIFORM` and `STORAGE` usages.
     pub bytes: Vec<u8>,
     /// In order.
     pub dispatches: Vec<Dispatch<B>>,
+}
+
+/// The scene's new bindings. Make a new uniform buffer, and a new storage buffer for each size that
+/// has changed, copy the `moves`, and then make a new bind group.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Rebinding {
+    /// The shape from now on, which may need another shader.
+    pub shape: Shape,
+    /// The contents of the uniform buffer.
+    pub uniform: Vec<u8>,
+    /// The sizes of the two storage buffers.
+    pub sizes: [u64; 2],
+    /// What to copy from the old storage buffers to the new.
+    pub moves: Vec<Move>,
+}
+
+/// Bytes to copy from a storage buffer to the one that replaces it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Move {
+    /// Which of the two.
+    pub buffer: usize,
+    /// The offset in the old buffer.
+    pub from: u64,
+    /// The offset in the new one.
+    pub to: u64,
+    /// The number of bytes.
+    pub size: u64,
 }
 
 /// One dispatch of a [`Plan`].
@@ -51,14 +88,15 @@ pub struct Dispatch<B> {
 }
 
 impl<B: Clone> Plan<B> {
-    pub(super) fn new() -> Self {
-        Self { bytes: Vec::new(), dispatches: Vec::new() }
+    pub(super) fn new(rebinding: Option<Rebinding>) -> Self {
+        Self { rebinding, bytes: Vec::new(), dispatches: Vec::new() }
     }
 
-    /// Appends whole vec4s to the plan's bytes, and returns their address.
+    /// Appends items to the plan's bytes, padded to whole vec4s, and returns their address.
     pub(super) fn input(&mut self, items: &[impl Pod]) -> u32 {
         let start = self.bytes.len() / size_of::<Vec4>();
         self.bytes.extend_from_slice(cast_slice(items));
+        self.bytes.resize(self.bytes.len().next_multiple_of(size_of::<Vec4>()), 0);
         start as u32
     }
 
@@ -100,16 +138,33 @@ impl<B: Clone> Plan<B> {
         self.push(pass, step, [count.div_ceil(LANES).clamp(1, most), jobs])
     }
 
-    /// Copies `items` into the scene's data, at the address `destination`.
-    pub(super) fn copy(&mut self, items: &[impl Pod], destination: u32) {
-        let job = self.input(items);
-        let count = (size_of_val(items) / size_of::<Vec4>()) as u32;
-        self.strided(
-            Pass::CopyTable,
-            Step { job, count, destination, ..Step::default() },
-            count,
-            1,
-        );
+    /// Carries uploads in the plan's bytes, and copies them to their places. So they happen in order
+    /// with the passes around them, which writes through a queue would not.
+    pub(super) fn upload(&mut self, uploads: Vec<Upload>) {
+        let carried = |upload: &Upload| {
+            if let Content::Words(words) = &upload.content { size_of_val(&words[..]) } else { 0 }
+        };
+        self.bytes.reserve(uploads.iter().map(carried).sum::<usize>() * 65 / 64 + (1 << 15));
+        let mut runs: Vec<Vec4> = Vec::new();
+        for Upload { is_nodes, address, content } in uploads {
+            let target = if is_nodes { COPY_TO_NODES } else { 0 };
+            let (source, vec4s, flags) = match content {
+                Content::Words(words) => (self.input(&words), words.len() as u64 / 4, target),
+                Content::Zeros(vec4s) => (0, vec4s, target | COPY_ZEROS),
+            };
+            runs.extend((0..vec4s).step_by(COPY_RUN as usize).map(|done| {
+                [
+                    source + done as u32,
+                    (address + done) as u32,
+                    COPY_RUN.min(vec4s - done) as u32,
+                    flags,
+                ]
+            }));
+        }
+        for batch in runs.chunks(MAX_GROUPS as usize) {
+            let step = Step { job: self.input(batch), ..Step::default() };
+            self.push(Pass::CopyRuns, step, [batch.len() as u32, 1]);
+        }
     }
 
     /// Builds the wide tree of the job in `step`, once a pass has made its binary leaves: a Morton

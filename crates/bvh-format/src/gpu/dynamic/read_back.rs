@@ -4,6 +4,7 @@ use super::super::contract::Vec4;
 use super::super::contract::dynamic::Job;
 use super::super::contract::wide::{LEAF, NO_CHILD, WideNode};
 use super::super::layouts::wide_leaves::rotation_of;
+use super::planner::job_for;
 use super::{Error, MeshId, Planner, Vertices};
 use crate::records::*;
 use crate::{Aabb, Blob, Node, Transform, is_hittable};
@@ -28,9 +29,9 @@ impl Planner {
         vertices: &Vertices<B>,
         buffer_size: u64,
     ) -> Result<ReadBack, Error> {
-        let mesh = self.mesh(mesh)?;
+        let mesh = self.resident(mesh)?;
         let schedule = mesh.schedule.ok_or(Error::NotReserved)?;
-        let job = mesh.job_for(vertices, buffer_size)?;
+        let job = job_for(mesh, vertices, buffer_size)?;
         let span = |first: u32, count: u64, size: usize| {
             u64::from(first) * size as u64..(u64::from(first) + count) * size as u64
         };
@@ -38,7 +39,7 @@ impl Planner {
         let nodes = span(job.root, schedule.max_nodes(), size_of::<WideNode>());
         let ranges = [
             nodes,
-            vec4s(self.tables.entries + job.first_entry),
+            vec4s(self.mirror.capacity.step().entries + job.first_entry),
             vec4s(job.corners),
             vertices.offset..vertices.end(),
         ];

@@ -1,7 +1,8 @@
 //! Finds the triangles of each leaf that share an edge, and so can be tested as a pair.
 
 use crate::MeshView;
-use crate::collapse::{Piece, best_level, load_point, transpose};
+use crate::collapse::Piece;
+use crate::simd::{best_level, load_point, transpose};
 use alloc::vec::Vec;
 use core::array::from_fn;
 use fearless_simd::{dispatch, prelude::*, u32x4};

@@ -10,7 +10,7 @@ use super::super::destination::{Cursor, Destination};
 use super::wide_leaves::{Converted, LeafFormat, WideSource};
 use crate::collapse::Collapse;
 use crate::records::MeshRecord;
-use crate::{Blob, parallel};
+use crate::{Blob, MeshView, Tree, parallel};
 use alloc::vec::Vec;
 use bytemuck::cast_slice;
 use core::ops::Range;
@@ -18,9 +18,9 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 const ITEMS_PER_JOB: usize = 1 << 14;
 
-/// The plan of a whole blob in the wide layout.
+/// The plan of a blob, or of one of its meshes, in the wide layout.
 pub(in super::super) struct Wide<'a> {
-    blob: &'a Blob<'a>,
+    meshes: Vec<MeshView<'a>>,
     /// Each mesh, and then the TLAS if there is one.
     sources: Vec<WideSource<'a>>,
     collapse: Collapse<4>,
@@ -42,9 +42,18 @@ pub(in super::super) struct WideArrays<T> {
 
 impl<'a> Wide<'a> {
     pub(in super::super) fn plan(blob: &'a Blob<'a>, format: LeafFormat) -> Self {
+        Self::new(blob.meshes().collect(), blob.top_level(), format)
+    }
+
+    /// As [`Self::plan`], for one of a blob's meshes alone.
+    pub(in super::super) fn plan_mesh(mesh: MeshView<'a>, format: LeafFormat) -> Self {
+        Self::new(alloc::vec![mesh], None, format)
+    }
+
+    fn new(meshes: Vec<MeshView<'a>>, top: Option<Tree<'a>>, format: LeafFormat) -> Self {
         let mut sources =
-            Vec::from_iter(blob.meshes().map(|mesh| WideSource::of_mesh(mesh, format)));
-        sources.extend(blob.top_level().map(WideSource::Placements));
+            Vec::from_iter(meshes.iter().map(|&mesh| WideSource::of_mesh(mesh, format)));
+        sources.extend(top.map(WideSource::Placements));
         let collapse = Collapse::new(&sources);
         let mut entries = Vec::with_capacity(collapse.treelets.len());
         let mut end = 0;
@@ -58,7 +67,7 @@ impl<'a> Wide<'a> {
                 pair_count = end;
             }
         }
-        Self { blob, sources, collapse, entries, pair_count }
+        Self { meshes, sources, collapse, entries, pair_count }
     }
 
     /// The bytes of each array, which are whole vec4s.
@@ -68,14 +77,14 @@ impl<'a> Wide<'a> {
             nodes: bytes(self.collapse.node_count, size_of::<WideNode>()),
             entries: bytes(self.entries.last().map_or(0, |last| last.end), size_of::<Vec4>()),
             pairs: bytes(self.pair_count, size_of::<TrianglePair>()),
-            items: bytes(self.blob.sections().triangles.len().div_ceil(4), size_of::<Vec4>()),
+            items: bytes(self.triangles().len().div_ceil(4), size_of::<Vec4>()),
         }
     }
 
     /// The blob's mesh records, each with its wide root as its first node, and with its radius in
     /// `MESH_RADIUS_WORD`.
     pub(in super::super) fn mesh_records(&self) -> Vec<MeshRecord> {
-        let meshes = self.blob.meshes().zip(&self.collapse.roots);
+        let meshes = self.meshes.iter().zip(&self.collapse.roots);
         let records = meshes.map(|(mesh, &root)| {
             let mut record = *mesh.record();
             record.tree.nodes.first = root;
@@ -85,22 +94,22 @@ impl<'a> Wide<'a> {
         records.collect()
     }
 
-    /// A mesh's root, and its entries.
-    pub(in super::super) fn mesh(&self, mesh: usize) -> (u32, Range<usize>) {
-        let treelets = &self.collapse.treelets;
-        let first = treelets.partition_point(|treelet| treelet.source < mesh);
-        let last = treelets.partition_point(|treelet| treelet.source <= mesh) - 1;
-        (self.collapse.roots[mesh], self.entries[first].start..self.entries[last].end)
+    /// The meshes' triangles, among all those of their blob.
+    fn triangles(&self) -> Range<usize> {
+        let ends = self.meshes.first().zip(self.meshes.last());
+        ends.map_or(0..0, |(first, last)| {
+            first.record().triangles.range().start..last.record().triangles.range().end
+        })
     }
 
     /// The index of the TLAS's root, or 0 in a flat blob.
     pub(in super::super) fn top(&self) -> u32 {
-        self.collapse.roots.get(self.blob.meshes().len()).copied().unwrap_or(0)
+        self.collapse.roots.get(self.meshes.len()).copied().unwrap_or(0)
     }
 
     /// The stack size that a ray needs: one entry for each node on the longest path to a leaf.
     pub(in super::super) fn stack_size(&self) -> u32 {
-        let (meshes, top) = self.collapse.depths.split_at(self.blob.meshes().len());
+        let (meshes, top) = self.collapse.depths.split_at(self.meshes.len());
         meshes.iter().max().unwrap_or(&0) + top.iter().sum::<u32>()
     }
 
@@ -119,11 +128,14 @@ impl<'a> Wide<'a> {
         });
         self.collapse.fill(jobs, |converted: &mut Converted, treelet, job, children| {
             let (first_entry, [nodes, entries, pairs]) = job;
+            let own_items = self.meshes.get(treelet.source).map_or(&[][..], |mesh| {
+                &items[mesh.record().triangles.range().start - self.triangles().start..]
+            });
             converted.convert(
                 &self.sources[treelet.source],
                 treelet,
                 first_entry,
-                &items,
+                own_items,
                 children,
             );
             nodes.fill(cast_slice(&converted.nodes));

@@ -6,10 +6,9 @@ use super::super::contract::wide::{
 };
 use super::super::contract::{BOX_MARGIN, Vec4};
 use super::pairing::{Pair, Pairer};
-use crate::collapse::{
-    Child, Leaf, Margin, Piece, Source, Treelet, best_level, load_point, transpose,
-};
+use crate::collapse::{Child, Leaf, Margin, Piece, Source, Treelet};
 use crate::records::{PartRecord, Span};
+use crate::simd::{best_level, load_point, transpose};
 use crate::{Aabb, MeshView, Tree};
 use alloc::vec::Vec;
 use core::array::from_fn;
@@ -107,7 +106,7 @@ pub(super) struct Converted {
 
 impl Converted {
     /// Converts a treelet whose entries start at `first_entry`, and records its triangles in `items`:
-    /// for each triangle of the blob, an item that holds it.
+    /// for each triangle of its mesh, an item that holds it.
     pub(super) fn convert(
         &mut self,
         source: &WideSource<'_>,
@@ -250,8 +249,8 @@ struct MeshItems<'a> {
 }
 
 impl<'a> MeshItems<'a> {
-    fn new(mesh: MeshView<'_>, all: &'a [AtomicU32]) -> Self {
-        Self { items: &all[mesh.record().triangles.range()], is_split: mesh.is_split() }
+    fn new(mesh: MeshView<'_>, items: &'a [AtomicU32]) -> Self {
+        Self { items, is_split: mesh.is_split() }
     }
 
     /// Any item of a split triangle would do. Keeping the last makes the bytes the same on any

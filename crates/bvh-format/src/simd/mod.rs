@@ -1,5 +1,10 @@
-//! Moves points into vector registers, for the loops that fill wide nodes and leaves.
+//! Points and boxes in vector registers, for the hot loops of all Boxwood crates.
 
+mod aabb;
+
+pub use aabb::{SimdAabb, triangle_bounds};
+
+use crate::Node;
 use fearless_simd::{Level, f32x4, prelude::*};
 
 /// The best instruction set of this processor. Without `std`, that of the compilation's target.
@@ -35,4 +40,19 @@ pub fn transpose<S: Simd>([a, b, c, d]: [f32x4<S>; 4]) -> [f32x4<S>; 4] {
         high[0].zip_low(high[1]),
         high[0].zip_high(high[1]),
     ]
+}
+
+/// Fills `sorted` with the indices of a subtree's leaves in order, and then those of its inner nodes
+/// in reverse, so that children come before their parent. Returns the number of leaves.
+///
+/// The two kinds come in no pattern, so a loop for each mispredicts far less than one for both.
+#[inline]
+pub fn sort_by_kind(nodes: &[Node], sorted: &mut [u16]) -> usize {
+    let mut leaves = 0;
+    for (at, node) in nodes.iter().enumerate() {
+        sorted[nodes.len() - 1 - (at - leaves)] = at as u16;
+        sorted[leaves] = at as u16;
+        leaves += usize::from(node.is_leaf());
+    }
+    leaves
 }

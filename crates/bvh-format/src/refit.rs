@@ -2,63 +2,43 @@
 //!
 //! Every box stays valid: a subtree with no finite triangle shrinks to a point inside its parent.
 
-use super::Bvh;
-use super::prim_ref::{CHUNK, triangle_bounds};
-use super::simd_aabb::SimdAabb;
-use crate::progress::Progress;
-use crate::{Error, Geometry, Settings, parallel};
-use bvh_format::{Aabb, Node};
-use fearless_simd::{Level, Simd, dispatch};
+use crate::simd::{SimdAabb, best_level, sort_by_kind, triangle_bounds};
+use crate::{Aabb, Node, parallel};
+use alloc::vec;
+use alloc::vec::Vec;
+use fearless_simd::{Simd, dispatch};
+
+/// One thread refits a subtree of up to this many nodes.
+const CHUNK: usize = 4096;
 
 /// The result of refitting a subtree.
-#[derive(Clone, Copy)]
-pub(crate) struct RefitResult {
+#[derive(Clone, Copy, Debug)]
+pub struct RefitResult {
     /// The box around the subtree's finite triangles.
     bounds: SimdAabb,
     /// The inner nodes' areas, plus each leaf's area times its count. Over the root's area, this is
     /// the SAH cost.
-    pub(crate) weighted_area: f64,
+    pub weighted_area: f64,
     /// The number of triangles that cannot be hit.
-    pub(crate) collapsed: u32,
-}
-
-/// Builds a BVH that keeps even the triangles that cannot be hit now, since a refit may restore
-/// them.
-pub(super) fn build_deformable(
-    geometry: &Geometry<'_>,
-    settings: &Settings,
-    progress: &Progress<'_>,
-) -> Result<Bvh, Error> {
-    let is_finite = |point: &[f32; 3]| point.iter().all(|value| value.is_finite());
-    let finite_point = geometry.positions.iter().copied().find(is_finite).unwrap_or_default();
-    let finite_bounds = |triangle| {
-        let bounds = Aabb::around(geometry.corners(triangle).into_iter().filter(is_finite));
-        if bounds.is_valid() { bounds } else { Aabb::new(finite_point, finite_point) }
-    };
-    let boxes: Vec<_> = (0..geometry.len()).map(finite_bounds).collect();
-    settings.check_fit(boxes.len(), "triangle")?;
-    let mut tree = super::build(&Geometry::boxes(&boxes)?, settings, progress)?;
-    let triangles = triangles_by_slot(&tree.order, &geometry.triangles);
-    tree.collapsed = Some(refit(&mut tree.nodes, &triangles, &geometry.positions).collapsed);
-    Ok(tree)
+    pub collapsed: u32,
 }
 
 /// The vertex indices of the triangle in each slot. Looking them up all over the mesh would take a
 /// third of each refit's time.
-pub(crate) fn triangles_by_slot(order: &[u32], triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
+pub fn triangles_by_slot(order: &[u32], triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
     order.iter().map(|&triangle| triangles[triangle as usize]).collect()
 }
 
 /// Refits `nodes` to `positions`. `triangles` comes from [`triangles_by_slot`].
-pub(crate) fn refit(
-    nodes: &mut [Node],
-    triangles: &[[u32; 3]],
-    positions: &[[f32; 3]],
-) -> RefitResult {
+///
+/// # Panics
+///
+/// If the nodes are not a valid tree over those triangles and positions.
+pub fn refit(nodes: &mut [Node], triangles: &[[u32; 3]], positions: &[[f32; 3]]) -> RefitResult {
     if nodes.is_empty() {
         return RefitResult { bounds: SimdAabb::EMPTY, weighted_area: 0.0, collapsed: 0 };
     }
-    let result = dispatch!(Level::new(), simd => Refit { simd, triangles, positions }.refit_parallel(nodes, 0));
+    let result = dispatch!(best_level(), simd => Refit { simd, triangles, positions }.refit_parallel(nodes, 0));
     if result.bounds.is_empty() {
         shrink_to(nodes, [0.0; 3]);
     }
@@ -111,16 +91,8 @@ impl<S: Simd> Refit<'_, S> {
     /// loop of their own, so that few branches are mispredicted and many fetches overlap.
     #[inline(always)]
     fn refit_serial(self, nodes: &mut [Node], first: usize) -> RefitResult {
-        // Node indices: the leaves in order, and then the inner nodes in reverse.
-        let mut sorted = vec![0u16; nodes.len()];
-        let mut leaves = 0;
-        let mut inner = nodes.len();
-        for (at, node) in (0..).zip(nodes.iter()) {
-            sorted[inner - 1] = at;
-            sorted[leaves] = at;
-            leaves += usize::from(node.is_leaf());
-            inner -= usize::from(!node.is_leaf());
-        }
+        let mut sorted = vec![0; nodes.len()];
+        let leaves = sort_by_kind(nodes, &mut sorted);
         let slots = nodes[usize::from(sorted[0])].slots().start..nodes[nodes.len() - 1].slots().end;
         let mut slot_boxes = Vec::with_capacity(slots.len());
         let mut collapsed = 0;
