@@ -21,6 +21,12 @@ impl Parry {
         Ok(Self(TriMesh::new(positions, triangles.collect())?))
     }
 
+    /// The same mesh and tree, larger by `factor`.
+    #[must_use]
+    pub fn scaled(self, factor: f32) -> Self {
+        Self(self.0.scaled(Vector::splat(factor)))
+    }
+
     /// The distance to the closest hit, or infinity. parry has no faster way for any hit.
     pub fn distance(&self, ray: &Ray) -> f32 {
         let own = parry3d::query::Ray::new(ray.origin.into(), ray.direction.into());

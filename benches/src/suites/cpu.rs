@@ -140,8 +140,10 @@ fn casts(
         ("boxwood", CpuTracer::new(best)?.prepared()),
         ("boxwood-balanced", CpuTracer::new(balanced)?.prepared()),
     ];
-    let parry = Parry::new(balanced)?;
     let diagonal = rays::diagonal(balanced)?;
+    // parry's tolerances are absolute, so it gets the scene in units that make the shapes a person's size.
+    let scale = 100.0 / diagonal;
+    let parry = Parry::new(balanced)?.scaled(scale);
     for (name, height) in
         [("sphere-cast", 0.0), ("capsule-cast", 3.0)].into_iter().filter(|each| run.wants(each.0))
     {
@@ -164,9 +166,15 @@ fn casts(
                 }),
             ));
         }
-        all.push(("parry", Box::new(|&(capsule, motion)| parry.cast(capsule, motion).min(1.0))));
-        // parry's GJK stops at a distance that does not shrink with the shape.
-        measure(&all, &queries, 0.05, |contender, rate| {
+        all.push((
+            "parry",
+            Box::new(|&(Capsule { ends, radius }, motion)| {
+                let [a, b, motion] = [ends[0], ends[1], motion].map(|own| Vec3::from(own) * scale);
+                parry.cast(Capsule::new(a, b, radius * scale), motion.into()).min(1.0)
+            }),
+        ));
+        // Beside a large triangle, parry stops up to a few hundredths of the radius short of it.
+        measure(&all, &queries, 0.1, |contender, rate| {
             table.add(&scene.name, name, contender, rate)
         })?;
     }

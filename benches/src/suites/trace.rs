@@ -146,12 +146,12 @@ pub(super) fn measure(
             encoder.clear_buffer(&hits, 0, None);
             contender.record(encoder, &rays, &hits, *query)
         })?;
-        let differ =
+        let [differ, near_misses] =
             count_differences(&gpu.download(&hits)?, &expected, *query, rays::diagonal(blob)?);
         // A ray that grazes an edge may fall to either side of it.
         ensure!(
-            differ <= 1 + expected.len() / 20_000,
-            "{name} disagrees with the CPU on {differ} rays"
+            differ <= 1 + expected.len() / 20_000 && near_misses <= 1 + expected.len() / 1000,
+            "{name} disagrees with the CPU on {differ} rays, and on {near_misses} at outlines"
         );
     }
     gpu.interleaved(contenders.len(), rounds, |index, encoder| {
@@ -159,10 +159,17 @@ pub(super) fn measure(
     })
 }
 
-fn count_differences(hits: &[Hit], expected: &[Hit], query: RayQuery, diagonal: f32) -> usize {
+/// The number of hits that differ, and apart from those the near misses: a placed mesh, unlike the
+/// CPU's flat one, is hit on its outline by a ray that passes within rounding of it.
+fn count_differences(hits: &[Hit], expected: &[Hit], query: RayQuery, diagonal: f32) -> [usize; 2] {
     let agree = |a: &Hit, b: &Hit| match (a.is_hit(), b.is_hit()) {
         (true, true) => query.any_hit || (a.t - b.t).abs() <= 1e-4 * diagonal,
         (a, b) => a == b,
     };
-    hits.iter().zip(expected).filter(|(a, b)| !agree(a, b)).count()
+    let mut counts = [0; 2];
+    for (hit, expected) in hits.iter().zip(expected).filter(|(a, b)| !agree(a, b)) {
+        let is_on_outline = hit.u.min(hit.v).min(1.0 - hit.u - hit.v) <= f32::EPSILON;
+        counts[usize::from(hit.t < expected.t && is_on_outline)] += 1;
+    }
+    counts
 }

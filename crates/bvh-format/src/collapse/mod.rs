@@ -85,16 +85,20 @@ impl<const N: usize> Collapse<N> {
         }
         let is_large =
             subtrees.iter().map(|subtree| subtree.nodes.len()).sum::<usize>() > MAX_SUBTREE;
-        let mut treelets = parallel::map_if_large(is_large, subtrees, |scratch, subtree| {
+        let lower = parallel::map_if_large(is_large, subtrees, |scratch, subtree| {
             let (table, lists, cutter): &mut (CostTable<N>, Lists<N>, T::Scratch) = scratch;
             let source = &sources[subtree.source];
             table.fill(source, cutter, subtree.nodes.clone());
             lists.list(table, &subtree)
         });
-        treelets.reserve_exact(tops.len());
-        for top in tops.into_iter().rev() {
-            treelets.insert(top.below.start, top);
+        // Each top goes just before the treelets below it.
+        let mut treelets = Vec::with_capacity(lower.len() + tops.len());
+        let mut tops = tops.into_iter().peekable();
+        for (index, treelet) in lower.into_iter().enumerate() {
+            treelets.extend(core::iter::from_fn(|| tops.next_if(|top| top.below.start == index)));
+            treelets.push(treelet);
         }
+        treelets.extend(tops);
 
         let mut roots = Vec::new();
         let mut depths = Vec::new();
