@@ -56,7 +56,7 @@ fn queries(
     [eye, towards_cursor, point, to_sun, router, to_laptop, min, max, center]: [Vec3; 9],
     view_projection: Mat4,
     ball: &Ball,
-    (mut foot, motion): (Vec3, Vec3),
+    (mut foot, mut motion): (Vec3, Vec3),
     push_out: fn(&Ball, [f32; 3], f32),
 ) -> Result {
     page!("queries.rust")

@@ -168,3 +168,47 @@ fn small_steps_do_not_creep_through_a_floor_and_bad_shapes_meet_nothing() {
         assert_eq!(tracer.sphere_cast(center, radius, motion), None);
     }
 }
+
+#[test]
+fn shallow_steps_sink_no_deeper_than_rounding_however_large_the_floor() {
+    for (half, middle, cells) in [(5.0, 1000.0, 8), (5.0, 1000.0, 200), (1e5, 0.0, 1)] {
+        let lines = |middle: f32| {
+            Vec::from_iter(
+                (0..=cells).map(|at| middle - half + 2.0 * half * at as f32 / cells as f32),
+            )
+        };
+        let floor = meshes::terrain(&lines(middle), &lines(0.0), || 0.0);
+        let blob = floor.build();
+        let tracer = CpuTracer::new(&blob).unwrap().prepared();
+        for drop in [1e-3, 9e-5, 1e-6] {
+            let mut center = vec3(middle, 0.4, 0.1);
+            for step in 0..5000 {
+                let motion = vec3([0.1, -0.1][step % 2], -drop, 0.0);
+                center += motion
+                    * tracer.sphere_cast(center, 0.4, motion).map_or(1.0, |contact| contact.t);
+            }
+            assert!(0.4 - center.y < (middle + 1.0) * 4e-6, "{center} for {half} and {drop}");
+        }
+    }
+}
+
+#[test]
+fn the_sides_of_a_floors_blocks_do_not_catch_but_an_overlap_hides_no_wall() {
+    let shelf = [vec3(-0.5, 0.0, -0.5), vec3(0.5, 0.0, -0.5), vec3(0.0, 0.0, 0.5)];
+    for (top, height, is_hit) in
+        [(0.0, 0.399, false), (0.0, 0.1, true), (-0.01, 0.3, true), (0.01, 0.399, true)]
+    {
+        let mesh =
+            Mesh::of([shelf, [vec3(3.0, top, -9.0), vec3(3.0, top, 9.0), vec3(3.0, -5.0, 0.0)]]);
+        let contact = CpuTracer::new(&mesh.build()).unwrap().sphere_cast(
+            Vec3::Y * height,
+            0.4,
+            Vec3::X * 6.0,
+        );
+        assert_eq!(
+            contact.map(|contact| contact.triangle),
+            is_hit.then_some(1),
+            "{top} and {height}"
+        );
+    }
+}

@@ -15,7 +15,7 @@ fn ball_on_a_floor(rng: &mut Rng) -> Mesh {
     let corner = |x: f32, z: f32| Vec3::new(9.0 * x, -1.5, 9.0 * z);
     let floor =
         [1.0, -1.0].map(|side| [corner(side, side), corner(-side, -side), corner(side, -side)]);
-    Mesh::of(meshes::ball(rng, 64, 0.2).corners().chain(floor))
+    Mesh::of(meshes::ball(rng, 80, 0.2).corners().chain(floor))
 }
 
 /// The contents of each buffer, by the steps that the manual gives.

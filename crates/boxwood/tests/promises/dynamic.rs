@@ -314,7 +314,7 @@ fn a_scene_can_be_added_twice_and_its_merged_objects_say_so() {
             .set_mask(102, 0)
             .unwrap_err()
             .to_string()
-            .contains("merged into object 100")
+            .contains("part of object 100")
     );
     assert_eq!(try_update(&mut scene, &[]), Ok(()));
 }

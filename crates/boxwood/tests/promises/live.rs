@@ -130,11 +130,12 @@ impl Game {
                 assert_eq!(contents.remove(number).is_ok(), self.objects.remove(&number).is_some())
             }
             8 => {
-                for (number, _) in self.objects.extract_if(.., |_, object| object.0 == id) {
+                for (&number, _) in self.objects.iter().filter(|(_, object)| object.0 == id) {
                     assert!(matches!(contents.remove_mesh(id), Err(Error::StillPlaced(_))));
                     contents.remove(number).unwrap();
                 }
                 contents.remove_mesh(id).unwrap();
+                self.objects.retain(|_, object| object.0 != id);
                 self.assets.remove(&id);
                 self.removed.push(id);
             }
@@ -323,4 +324,47 @@ fn a_tracer_of_a_scene_that_has_changed_is_refused() {
     assert!(cpu.tracer(&contents).unwrap().closest_point([0.0; 3]).is_none());
     contents.reserve(3, 1).unwrap();
     assert_eq!(cpu.tracer(&contents).err(), Some(Error::NotUpdated));
+}
+
+#[test]
+fn objects_placed_in_a_row_or_a_pile_are_all_found_at_a_low_cost() {
+    let rng = &mut Rng::with_seed(6);
+    let tile = meshes::terrain(&[0.0, 0.5], &[0.0, 0.5], || 0.0);
+    for step in [Vec3::X, Vec3::NEG_Y] {
+        let mut contents = Contents::new();
+        let id = contents.add_mesh(&tile.build()).unwrap();
+        for number in 1000..11_000 {
+            contents
+                .place(number, id, Transform::translation((in_cube(rng) * 50.0 - 60.0).into()))
+                .unwrap();
+        }
+        let mut cpu = CpuScene::new();
+        for number in 0..1000 {
+            contents
+                .place(number, id, Transform::translation((step * number as f32).into()))
+                .unwrap();
+            cpu.update(&contents);
+        }
+        let tracer = cpu.tracer(&contents).unwrap();
+        for number in 0..1000 {
+            let ray = Ray::new(step * number as f32 + Vec3::splat(0.2), Vec3::NEG_Y);
+            assert_eq!(tracer.closest_hit(&ray).map(|hit| hit.instance), Some(number));
+            assert!(tracer.work(&[ray], RayQuery::CLOSEST)[0].boxes < 400);
+        }
+    }
+}
+
+#[test]
+fn small_and_merged_meshes_fit_the_room_that_was_asked_for() {
+    let rng = &mut Rng::with_seed(7);
+    let room = Room::new(1000, 2000).with_fixed_shader();
+    let (mut planner, _) = Planner::new(Contents::new(), room, Default::default()).unwrap();
+    for number in (0..1000).step_by(2) {
+        let objects = (0..2).map(|mesh| Object::new(mesh, scenes::transform(rng))).collect();
+        let pair = Scene { meshes: vec![meshes::soup(rng, 2), meshes::soup(rng, 2)], objects };
+        let merge = if number % 4 == 0 { Merge::All } else { Merge::None };
+        let id = planner.objects_mut().add_mesh(&pair.build(Quality::Fast, merge)).unwrap();
+        planner.objects_mut().place(number, id, Transform::IDENTITY).unwrap();
+        assert!(planner.plan::<()>(&[], |()| 0).unwrap().rebinding.is_none(), "{number}");
+    }
 }

@@ -1,11 +1,12 @@
 //! A transform, an origin and a number mean the same in every call, whatever the bake did.
 
-use crate::dynamic::try_update;
+use crate::dynamic::{try_update, upload};
 use crate::refit::deformable;
 use crate::support::meshes::{self, Mesh};
 use crate::support::scenes::Scene;
 use crate::support::tracers::GPU;
 use boxwood::build::{Merge, Object};
+use boxwood::gpu::dynamic::{Change, Vertices};
 use boxwood::{
     Blob, Builder, Contents, CpuScene, CpuTracer, DynamicScene, Quality, Ray, RayQuery, Refitter,
     Transform,
@@ -103,6 +104,21 @@ fn meshes_with_equal_bytes_are_refitted_apart() {
             [Some(expected); 2]
         );
     }
+}
+
+#[test]
+fn a_failed_refit_of_a_twin_on_the_gpu_changes_nothing() {
+    let mut contents = Contents::new();
+    contents.add_scene(&tiles(&[0.0, 10.0]).build(Quality::Fast, Merge::None), 0).unwrap();
+    let twin = contents.mesh(1).unwrap();
+    let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 0).unwrap();
+    let raised = upload(&tile().moved(|point| point + Vec3::Y).positions);
+    let before = scene.objects().version();
+    assert!(try_update(&mut scene, &[Change::Refit(twin, Vertices::packed(&raised, 3))]).is_err());
+    assert_eq!(scene.objects().version(), before);
+    try_update(&mut scene, &[Change::Refit(twin, Vertices::packed(&raised, 4))]).unwrap();
+    let hits = block_on(scene.tracer().trace(&[0.0, 10.0].map(down), RayQuery::CLOSEST)).unwrap();
+    assert_eq!([hits[0].t, hits[1].t], [10.0, 9.0]);
 }
 
 #[test]

@@ -183,6 +183,11 @@ impl Contents {
         }
     }
 
+    /// For a tracer: whether [`Self::unshare`] would make a copy.
+    pub fn is_shared(&self, mesh: MeshId) -> bool {
+        self.slot_of(mesh).is_ok_and(|slot| self.meshes[slot].users > 1)
+    }
+
     /// For a tracer that will move an asset's vertices: as [`Self::slot_of`], after giving the asset
     /// a copy of any mesh that it shares with a twin.
     pub fn unshare(&mut self, mesh: MeshId) -> Result<u32, Error> {

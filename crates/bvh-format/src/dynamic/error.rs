@@ -22,8 +22,8 @@ pub enum Error {
     #[error("the mesh came from a blob; only a reserved one is built on the GPU, or read back")]
     NotReserved,
     #[error(
-        "object {instance} was merged into object {first}, and changes only with it; \
-         bake with no merging, and add the blob with `add_scene`"
+        "object {instance} is part of object {first}, and changes only with it; \
+         to change it alone, bake with no merging and add the blob with `add_scene`"
     )]
     Merged { instance: u32, first: u32 },
     #[error(

@@ -85,6 +85,7 @@ impl Contents {
     }
 
     /// Shows an object only to rays whose mask shares a bit with `mask`. With 0, no query sees it.
+    /// The objects within an asset from [`Self::add_mesh`] keep their baked masks too.
     pub fn set_mask(&mut self, instance: u32, mask: u32) -> Result<(), Error> {
         self.change(Object { mask, ..self.entry(instance)?.object }, |_, _| {});
         Ok(())

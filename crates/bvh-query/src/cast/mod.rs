@@ -15,6 +15,9 @@ use fearless_simd::prelude::*;
 use glam::{DVec3, Vec3};
 use sweep::{Gap, Sweep};
 
+/// How many rounding errors deep a shape may sink into what it rests on.
+const RESTING_SKINS: f64 = 8.0;
+
 /// All points within `radius` of a segment. With both ends in one place it is a sphere.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Capsule {
@@ -108,7 +111,7 @@ impl CpuTracer<'_> {
 enum Goal {
     /// The first contact; also gathers the supports.
     FirstContact,
-    /// The first contact with a triangle that reaches in front of every support.
+    /// The first contact with a triangle that continues no support.
     ContactAboveSupports,
     DeepestOverlap,
 }
@@ -127,8 +130,8 @@ struct Cast {
     /// The capsule's first end. The `f64` sums count from there.
     origin: DVec3,
     sweep: Sweep,
-    /// The faces that the shape overlaps at the start, and does not move into. It goes no deeper
-    /// behind their planes, so what lies wholly behind one is no obstacle: the rest of a floor, say.
+    /// The faces that the shape overlaps at the start, and does not move into. What is flush
+    /// with one is no obstacle either: the rest of a floor, say.
     supports: Vec<Gap>,
     best: Option<Touch>,
     limit: f32,
@@ -187,13 +190,44 @@ impl Cast {
     fn is_blocked_at_start(&self, corners: &[DVec3; 3], gap: &Gap, skin: f64) -> bool {
         let Sweep { radius, motion, .. } = self.sweep;
         let approach = -gap.normal.dot(motion);
-        // Steps that are each within the skin must not add up to a way through a wall.
-        let is_creeping = gap.distance < radius - skin && approach > 1e-3 * motion.length();
-        let deeper = gap.distance - skin;
+        let depth = radius - gap.distance;
+        // Steps that are each within the skin must not add up to a way through a wall. A shape that
+        // rests on it stops at a fixed depth. One that starts deeper may stray only by rounding's angle.
+        let deepest = (RESTING_SKINS * skin).min(radius / 4.0);
+        let is_resting = depth <= 2.0 * deepest;
+        let angle = (2.0 * skin / sweep::width(corners)).clamp(two_to(-20).into(), 1e-3);
+        let is_creeping = !is_resting && approach > angle * motion.length();
+        let allowed = if is_resting { (deepest - depth).clamp(0.0, skin) } else { skin };
+        let deeper = gap.distance - allowed;
         is_creeping
             || approach > 0.0
-                && (deeper <= 0.0 && approach > skin
+                && (deeper <= 0.0 && approach > allowed
                     || self.sweep.advance(corners, (0.0, *gap), deeper, 1.0).is_some())
+    }
+
+    /// Whether a triangle that the shape touches at time `t` is only more of a support's surface.
+    fn continues(
+        &self,
+        support: &Gap,
+        corners: &[DVec3; 3],
+        (t, gap): (f64, Gap),
+        skin: f64,
+    ) -> bool {
+        let tolerance = 4.0 * skin;
+        let heights = DVec3::from(corners.map(|corner| support.normal.dot(corner - support.point)));
+        // The sides of a floor's blocks hang from its plane. A shape that is deep in meets them as walls.
+        let is_shallow = support.distance > self.sweep.radius / 2.0;
+        let is_flush = heights.max_element().abs() <= tolerance
+            && (is_shallow || heights.min_element() >= -tolerance);
+        // Rounding tilts a small triangle, so its plane cannot vouch for a floor far off. There, a
+        // parallel triangle counts if the shape sinks no deeper into it than into the support.
+        is_flush
+            || sweep::faces(corners, support.normal)
+                && support.normal.dot(gap.normal) > 0.0
+                && self
+                    .sweep
+                    .advance(corners, (t, gap), support.distance - tolerance, 1.0)
+                    .is_none()
     }
 }
 
@@ -255,24 +289,11 @@ impl Search for Cast {
         };
 
         // Rounding to `f32` leaves a resting shape, and the corners of a flat floor, off by this much.
-        let magnitude =
-            world.iter().fold(self.magnitude, |most, corner| most.max(corner.abs().max_element()));
+        let largest = world[0].abs().max(world[1].abs()).max(world[2].abs());
+        let magnitude = self.magnitude.max(largest.dot(gap.normal.abs()));
         let skin = (magnitude * f64::from(two_to(-22))).min(radius / 8.0);
-        let is_behind = |support: &Gap| {
-            corners.iter().all(|&corner| support.normal.dot(corner - support.point) <= 4.0 * skin)
-        };
-        // Rounding tilts a small triangle, so its plane cannot vouch for a floor far off. There, a
-        // parallel triangle is excused if the shape sinks no deeper into it than into the support.
-        let is_level = |support: &Gap| {
-            sweep::faces(&corners, support.normal)
-                && support.normal.dot(gap.normal) > 0.0
-                && self
-                    .sweep
-                    .advance(&corners, (t, gap), support.distance - 4.0 * skin, 1.0)
-                    .is_none()
-        };
         if self.goal == Goal::ContactAboveSupports
-            && self.supports.iter().any(|support| is_behind(support) || is_level(support))
+            && self.supports.iter().any(|support| self.continues(support, &corners, (t, gap), skin))
         {
             return;
         }

@@ -101,6 +101,11 @@ pub(super) fn faces(&[a, b, c]: &[DVec3; 3], direction: DVec3) -> bool {
     (b - a).cross(c - a).normalize_or_zero().dot(direction).abs() > 1.0 - 1e-6
 }
 
+/// A triangle's least height.
+pub(super) fn width(&[a, b, c]: &[DVec3; 3]) -> f64 {
+    (b - a).cross(c - a).length() / a.distance(b).max(b.distance(c)).max(c.distance(a))
+}
+
 /// The closest points of a triangle, and of the segment from the origin to `axis`.
 fn closest_to_segment(corners @ [a, b, c]: [DVec3; 3], axis: DVec3) -> (DVec3, DVec3) {
     // The point of the segment that is nearest to the plane is the answer if it lies over the face.

@@ -8,6 +8,7 @@ use crate::wide::Bvh8;
 use bvh_format::collapse::Collapse;
 use bvh_format::dynamic::{Contents, Error, Mesh, Version};
 use bvh_format::{Aabb, Ray, Transform, parallel, placed_bounds};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use top_level::TopLevel;
 
@@ -21,6 +22,9 @@ pub struct CpuScene {
     /// Beside the slots of the contents' meshes.
     meshes: Vec<Option<PreparedMesh>>,
     custom_meshes: usize,
+    /// The mesh of each slot for a placement, and the same as pairs of a mesh and a slot.
+    mesh_of: Vec<Option<u32>>,
+    placed: BTreeSet<(u32, u32)>,
     top: TopLevel,
     /// The one placement, if it is unmoved and unmasked, so that rays need not be transformed.
     flat: Option<u32>,
@@ -51,13 +55,11 @@ impl CpuScene {
         }
         let mut changes = contents.changes_since(self.seen);
         self.seen = contents.version();
-        if self.update_meshes(contents, &changes.meshes) {
-            let has_new_pose = |&slot: &u32| {
-                contents
-                    .placement_in(slot)
-                    .is_some_and(|own| changes.meshes.binary_search(&own.record.mesh).is_ok())
-            };
-            changes.placements.extend((0..contents.placement_slots()).filter(has_new_pose));
+        changes.placements.iter().for_each(|&slot| self.note_mesh_of(contents, slot));
+        for mesh in self.update_meshes(contents, &changes.meshes) {
+            changes
+                .placements
+                .extend(self.placed.range((mesh, 0)..=(mesh, u32::MAX)).map(|pair| pair.1));
         }
         let boxes = parallel::map(changes.placements.chunks(1024), |slots| {
             Vec::from_iter(slots.iter().map(|&slot| (slot, bounds_of(contents, slot))))
@@ -108,10 +110,21 @@ impl CpuScene {
         Ok(CpuTracer::of_scene(Scene::Live(contents, self), self.flat, has_neighbours, intersect))
     }
 
-    /// Prepares, refits or drops the meshes in `slots`. Returns whether any was refitted.
-    fn update_meshes(&mut self, contents: &Contents, slots: &[u32]) -> bool {
-        let Some(&last) = slots.last() else { return false };
+    fn note_mesh_of(&mut self, contents: &Contents, slot: u32) {
+        self.mesh_of.resize(self.mesh_of.len().max(slot as usize + 1), None);
+        let new = contents.placement_in(slot).map(|placement| placement.record.mesh);
+        let old = std::mem::replace(&mut self.mesh_of[slot as usize], new);
+        if old != new {
+            old.inspect(|&mesh| _ = self.placed.remove(&(mesh, slot)));
+            self.placed.extend(new.map(|mesh| (mesh, slot)));
+        }
+    }
+
+    /// Prepares, refits or drops the meshes in `slots`. Returns those that were refitted.
+    fn update_meshes(&mut self, contents: &Contents, slots: &[u32]) -> Vec<u32> {
+        let Some(&last) = slots.last() else { return Vec::new() };
         self.meshes.resize_with(self.meshes.len().max(last as usize + 1), || None);
+        self.custom_meshes -= self.count_custom(slots);
         let jobs =
             slots.iter().map(|&slot| (contents.mesh_in(slot), self.meshes[slot as usize].take()));
         let updated = parallel::map(jobs, |(mesh, old)| {
@@ -120,16 +133,21 @@ impl CpuScene {
                 old.as_ref().is_some_and(|old| Some(old.pose) != mesh.map(Mesh::pose));
             (mesh.and_then(|mesh| PreparedMesh::new(mesh, old)), is_refitted)
         });
-        let mut any_refitted = false;
+        let mut refitted = Vec::new();
         for (&slot, (prepared, is_refitted)) in slots.iter().zip(updated) {
             self.meshes[slot as usize] = prepared;
-            any_refitted |= is_refitted;
+            refitted.extend(is_refitted.then_some(slot));
         }
-        let is_custom = |&slot: &u32| {
-            contents.mesh_in(slot).and_then(Mesh::view).is_some_and(|view| view.is_custom())
-        };
-        self.custom_meshes = (0..contents.mesh_slots()).filter(is_custom).count();
-        any_refitted
+        self.custom_meshes += self.count_custom(slots);
+        refitted
+    }
+
+    fn count_custom(&self, slots: &[u32]) -> usize {
+        slots
+            .iter()
+            .flat_map(|&slot| &self.meshes[slot as usize])
+            .filter(|mesh| mesh.bvh8.is_none())
+            .count()
     }
 
     #[inline(always)]

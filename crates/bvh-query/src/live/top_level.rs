@@ -12,8 +12,8 @@ use std::ops::ControlFlow;
 
 /// The tree is built anew when more than one leaf in this many has been edited.
 const LEAVES_PER_EDIT: usize = 8;
-/// It is also built anew rather than have an insertion go deeper than this.
-const MAX_INSERTION_DEPTH: usize = 24;
+/// After an insertion that goes deeper than this, a subtree is built anew.
+const MAX_INSERTION_DEPTH: u32 = 24;
 
 /// One child of one node.
 #[derive(Clone, Copy, Default)]
@@ -28,7 +28,8 @@ struct Leaf {
     /// Empty unless the placement is in the tree.
     bounds: Aabb,
     place: Place,
-    is_edited: bool,
+    /// What [`TopLevel::builds`] was when it was last edited.
+    edited_at: u64,
 }
 
 pub(crate) struct TopLevel {
@@ -41,6 +42,8 @@ pub(crate) struct TopLevel {
     leaf_count: usize,
     /// The number of leaves that have been edited since the last build.
     edited: usize,
+    /// One more than the number of whole builds so far.
+    builds: u64,
 }
 
 impl Default for TopLevel {
@@ -53,6 +56,7 @@ impl Default for TopLevel {
             leaves,
             leaf_count: 0,
             edited: 0,
+            builds: 1,
         }
     }
 }
@@ -82,7 +86,7 @@ impl TopLevel {
         let slots =
             edits.iter().map(|&(slot, _)| slot as usize + 1).fold(self.leaves.len(), usize::max);
         self.leaves
-            .resize(slots, Leaf { bounds: Aabb::EMPTY, place: Place::default(), is_edited: false });
+            .resize(slots, Leaf { bounds: Aabb::EMPTY, place: Place::default(), edited_at: 0 });
         let mut needs_build = edits.len() * LEAVES_PER_EDIT > self.leaf_count;
         for &(slot, bounds) in edits {
             let leaf = &mut self.leaves[slot as usize];
@@ -90,39 +94,79 @@ impl TopLevel {
             if old.bounds == bounds {
                 continue;
             }
-            leaf.is_edited = true;
-            self.edited += usize::from(!old.is_edited);
+            leaf.edited_at = self.builds;
+            self.edited += usize::from(old.edited_at != self.builds);
             self.leaf_count = self.leaf_count + usize::from(bounds.is_valid())
                 - usize::from(old.bounds.is_valid());
             needs_build |= self.edited * LEAVES_PER_EDIT > self.leaf_count;
             if !needs_build && old.bounds.is_valid() {
                 self.remove(old.place);
             }
-            needs_build =
-                needs_build || bounds.is_valid() && !self.insert(with_margin(bounds), LEAF | slot);
+            if !needs_build && bounds.is_valid() {
+                self.insert(with_margin(bounds), LEAF | slot);
+            }
         }
         if needs_build && self.edited > 0 {
-            self.build();
+            let (_, mut slots) = self.subtree(0);
+            slots.extend(edits.iter().map(|&(slot, _)| slot));
+            slots.retain(|&slot| self.leaves[slot as usize].bounds.is_valid());
+            slots.sort_unstable();
+            slots.dedup();
+            self.nodes.truncate(1);
+            self.free_nodes.clear();
+            self.build(0, 0, &slots);
+            self.edited = 0;
+            self.builds += 1;
         }
     }
 
-    fn build(&mut self) {
-        let boxes = Vec::from_iter(self.leaves.iter().map(|leaf| leaf.bounds));
+    /// The nodes from `root` down, that one first, and the slots in their leaves.
+    fn subtree(&self, root: u32) -> (Vec<u32>, Vec<u32>) {
+        let mut nodes = vec![root];
+        let mut slots = Vec::new();
+        let mut next = 0;
+        while let Some(&node) = nodes.get(next) {
+            for (_, link) in self.nodes[node as usize].children() {
+                if link & LEAF != 0 { &mut slots } else { &mut nodes }.push(link & !LEAF);
+            }
+            next += 1;
+        }
+        (nodes, slots)
+    }
+
+    /// Builds a tree of `slots` by SAH, in place of the node `root`, which is at `depth`.
+    fn build(&mut self, root: u32, depth: u32, slots: &[u32]) {
+        let boxes = Vec::from_iter(slots.iter().map(|&slot| self.leaves[slot as usize].bounds));
         let mut settings = Settings::default();
         settings.max_leaf = 1;
-        settings.max_depth = Tree::MAX_DEPTH;
+        settings.max_depth = Tree::MAX_DEPTH - depth;
         let built = Geometry::boxes(&boxes).and_then(|boxes| Builder::new(settings).build(boxes));
         let built = built.expect("a billion placements take more memory than there is");
-        self.nodes = built.mesh(0).map_or(vec![Node::EMPTY], |mesh| wide::tlas_nodes(mesh.tree()));
-        self.parents.resize(self.nodes.len(), Place::default());
-        self.free_nodes.clear();
-        for node in 0..self.nodes.len() as u32 {
-            for (child, link) in { self.nodes[node as usize] }.children() {
-                *self.place_of(link) = Place { node, child };
+        let built = built.mesh(0).map_or(vec![Node::EMPTY], |mesh| wide::tlas_nodes(mesh.tree()));
+        self.nodes[root as usize] = Node::EMPTY;
+        let nodes =
+            Vec::from_iter([root].into_iter().chain(built[1..].iter().map(|_| self.new_node())));
+        for (own, &node) in built.iter().zip(&nodes) {
+            for (child, link) in own.children() {
+                let index = (link & !LEAF) as usize;
+                let link = if link & LEAF != 0 { LEAF | slots[index] } else { nodes[index] };
+                self.attach(Place { node, child }, own.child_bounds(child), link);
             }
         }
-        self.leaves.iter_mut().for_each(|leaf| leaf.is_edited = false);
-        self.edited = 0;
+    }
+
+    /// Builds anew the lowest subtree above `node`, at `depth`, that is far too deep for its leaves,
+    /// as in a scapegoat tree (Galperin and Rivest, 1993). Objects placed in a row make such chains.
+    fn rebalance(&mut self, mut node: u32, depth: u32) {
+        for height in 1..=depth {
+            node = self.parents[node as usize].node;
+            let (nodes, slots) = self.subtree(node);
+            if node == 0 || depth - height < MAX_INSERTION_DEPTH && height > slots.len().ilog2() + 2
+            {
+                self.free_nodes.extend(&nodes[1..]);
+                return self.build(node, depth - height, &slots);
+            }
+        }
     }
 
     fn place_of(&mut self, link: u32) -> &mut Place {
@@ -156,14 +200,17 @@ impl TopLevel {
     }
 
     /// Adds a leaf in the highest free place on its way down, or else beside the leaf that it is
-    /// nearest to. Returns false if it would be too deep, and the tree must then be built anew.
-    fn insert(&mut self, bounds: Aabb, link: u32) -> bool {
+    /// nearest to.
+    fn insert(&mut self, bounds: Aabb, link: u32) {
         let mut node = 0;
-        for _ in 0..MAX_INSERTION_DEPTH {
+        for depth in 0.. {
             let own = self.nodes[node as usize];
             if let Some(child) = own.links().iter().position(|&link| link == EMPTY) {
                 self.attach(Place { node, child }, bounds, link);
-                return true;
+                if depth > MAX_INSERTION_DEPTH {
+                    self.rebalance(node, depth);
+                }
+                return;
             }
             // By SAH, a node costs what it grows by, and a leaf costs the new node around both.
             let cost = |&(child, link): &(usize, u32)| {
@@ -182,7 +229,6 @@ impl TopLevel {
             self.attach(Place { node, child }, old.union(&bounds), next);
             node = next;
         }
-        false
     }
 
     fn new_node(&mut self) -> u32 {

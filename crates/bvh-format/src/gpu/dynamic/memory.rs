@@ -23,7 +23,9 @@ use core::ops::Range;
 const MAX_LEVELS: u64 = 72;
 /// The vec4s of a mesh record or a part record. Tables start at multiples of this, so that a record's
 /// address gives its index.
-const RECORD: u64 = vec4s_of::<MeshRecord>() as u64;
+pub(super) const RECORD: u64 = vec4s_of::<MeshRecord>() as u64;
+/// The vec4s of tables that any mesh takes: its record, its levels, and what rounding adds.
+pub(super) const MESH_TABLES: u64 = 2 * RECORD + MAX_LEVELS + 1;
 const NODE: u64 = vec4s_of::<WideNode>() as u64;
 const PAIR: u64 = vec4s_of::<TrianglePair>() as u64;
 const PLACEMENT: u64 = vec4s_of::<PlacementRecord>() as u64;

@@ -3,7 +3,7 @@
 use super::super::contract::wide::WideNode;
 use super::super::contract::{SceneUniform, vec4s_of};
 use super::super::{Layout, Limits, Shape, Storage};
-use super::memory::{Capacity, Memory, Upload, check_size};
+use super::memory::{Capacity, MESH_TABLES, Memory, RECORD, Upload, check_size};
 use super::schedule::BuildSchedule;
 use super::template::MeshTemplate;
 use super::{Contents, Error, Room};
@@ -28,9 +28,7 @@ pub(super) struct Mirror {
     pub(super) shape: Shape,
     pub(super) scratch: [u64; 2],
     /// What [`Contents::size`] was.
-    size: f32,
-    /// The largest `vertex_rounding` of any mesh so far.
-    vertex_rounding: f32,
+    pub(super) size: f32,
     /// The instance records as they were uploaded.
     instances: Arc<Vec<InstanceRecord>>,
     has_fixed_shader: bool,
@@ -55,14 +53,13 @@ impl Mirror {
             has_custom: room.custom_primitives,
             has_unhittable: false,
         };
-        let (memory, capacity, scratch, size, vertex_rounding, instances) = Default::default();
+        let (memory, capacity, scratch, size, instances) = Default::default();
         let mut mirror = Self {
             memory,
             capacity,
             shape,
             scratch,
             size,
-            vertex_rounding,
             instances,
             has_fixed_shader: false,
             limits,
@@ -70,8 +67,10 @@ impl Mirror {
         let triangles = u64::from(room.triangles);
         // Enough for a mesh in which no triangle has a partner, and that can be refitted.
         let spare = Capacity {
-            nodes: triangles / 2,
-            tables: triangles * 3 / 2,
+            nodes: triangles / 2 + u64::from(room.meshes),
+            tables: triangles * 3 / 2
+                + MESH_TABLES * u64::from(room.meshes)
+                + RECORD * u64::from(room.objects.min(room.triangles)),
             entries: triangles,
             objects: room.objects.into(),
         };
@@ -109,8 +108,6 @@ impl Mirror {
         replaced.iter().for_each(|&slot| Arc::make_mut(&mut self.memory).remove(slot));
         for (slot, mesh, template) in &added {
             Arc::make_mut(&mut self.memory).add(*slot, mesh, template)?;
-            self.vertex_rounding =
-                self.vertex_rounding.max(SceneUniform::vertex_rounding_of(mesh.parts()));
         }
         self.size = contents.size();
         self.grow(contents, spare)?;
@@ -238,7 +235,8 @@ impl Mirror {
             instances,
             instance_count: objects,
             spawn_scale: self.size,
-            vertex_rounding: self.vertex_rounding,
+            // A merged mesh may come at any time.
+            vertex_rounding: f32::EPSILON,
             ..SceneUniform::zeroed()
         }
     }

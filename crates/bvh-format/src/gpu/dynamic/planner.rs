@@ -77,6 +77,24 @@ impl Planner {
         changes: &[Change<B>],
         bytes_of: impl Fn(&B) -> u64,
     ) -> Result<Plan<B>, Error> {
+        if self.seen == self.contents.version()
+            && changes.is_empty()
+            && self.mirror.size == self.contents.size()
+        {
+            return Ok(Plan::new(None));
+        }
+        // A twin's first refit edits the contents, so that is tried on a clone, in case it fails.
+        if changes.iter().any(|change| self.contents.is_shared(change.mesh())) {
+            self.clone().plan_changes(changes, &bytes_of)?;
+        }
+        self.plan_changes(changes, &bytes_of)
+    }
+
+    fn plan_changes<B: Clone + PartialEq>(
+        &mut self,
+        changes: &[Change<B>],
+        bytes_of: &impl Fn(&B) -> u64,
+    ) -> Result<Plan<B>, Error> {
         let slots = changes.iter().map(|change| self.contents.unshare(change.mesh()));
         let slots = slots.collect::<Result<Vec<_>, _>>()?;
         let mut sorted = slots.clone();

@@ -9,6 +9,8 @@ pub struct Room {
     pub objects: u32,
     /// More baked triangles, at about 150 bytes each. A reserved triangle counts as two.
     pub triangles: u32,
+    /// The number of meshes that those triangles come in, at about 1,500 bytes each.
+    pub meshes: u32,
     /// Whether the shader must never change. Its stack is then made for any tree within
     /// [`Contents::max_depth`](super::Contents::max_depth), which slows rays a little, and an update that
     /// would need another shader is refused.
@@ -18,9 +20,9 @@ pub struct Room {
 }
 
 impl Room {
-    /// Room for this many more objects, and baked triangles.
+    /// Room for this many more objects and baked triangles, with a mesh for each object up to 1,024.
     pub fn new(objects: u32, triangles: u32) -> Self {
-        Self { objects, triangles, ..Self::default() }
+        Self { objects, triangles, meshes: objects.min(triangles).min(1024), ..Self::default() }
     }
 
     /// This room, with [`Self::fixed_shader`] set.
