@@ -60,7 +60,7 @@ fn main() -> Result {
 
     let tracer = scene.tracer();
     let source = tracer.shader().with_group(1).library() + include_str!("streaming.wgsl");
-    let canvas = Canvas::new(&gpu, foot + vec3(-7.0, 11.0, 20.0), foot);
+    let canvas = Canvas::new(&gpu, foot + vec3(19.0, 11.0, 8.0), foot);
     canvas.compute(
         &source,
         &[&(tracer.bind_group_layout().clone(), tracer.bind_group().clone())],

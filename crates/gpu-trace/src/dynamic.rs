@@ -95,7 +95,7 @@ impl DynamicScene {
     }
 
     /// Rises at each update that replaces the tracer's bind group, and perhaps its shader, since the
-    /// scene has outgrown its [`Room`] or has a new [size](Contents::set_size). The layout stays.
+    /// scene has outgrown its [`Room`] or needs a longer stack. The layout stays.
     pub fn generation(&self) -> u64 {
         self.generation
     }
@@ -153,6 +153,11 @@ impl DynamicScene {
     ) -> Result<(), Error> {
         let Tracer { device, queue, scene, latest, .. } = &mut self.tracer;
         let shader = Shader::new(Kernel::Wide, rebinding.shape)?;
+        if shader == scene.shader && scene.buffers[1..].iter().map(Buffer::size).eq(rebinding.sizes)
+        {
+            scene.set_uniform((device, queue), encoder, &rebinding.uniform);
+            return Ok(());
+        }
         *scene = scene.rebound((device, queue), encoder, shader, rebinding);
         if let Some(latest) = latest {
             *latest.lock().unwrap_or_else(PoisonError::into_inner) = scene.clone();

@@ -59,6 +59,18 @@ impl Scene {
         Ok(scene)
     }
 
+    /// Records a copy of new bytes into the uniform, which leaves the bind group as it is.
+    pub(crate) fn set_uniform(
+        &self,
+        (device, queue): (&wgpu::Device, &wgpu::Queue),
+        encoder: &mut wgpu::CommandEncoder,
+        bytes: &[u8],
+    ) {
+        let staged = storage(device, bytes.len() as u64);
+        queue.write_buffer(&staged, 0, bytes);
+        encoder.copy_buffer_to_buffer(&staged, 0, &self.buffers[0], 0, None);
+    }
+
     /// The scene that takes this one's place, with the copies that fill its new buffers recorded.
     pub(crate) fn rebound(
         &self,

@@ -358,13 +358,16 @@ fn objects_placed_in_a_row_or_a_pile_are_all_found_at_a_low_cost() {
 fn small_and_merged_meshes_fit_the_room_that_was_asked_for() {
     let rng = &mut Rng::with_seed(7);
     let room = Room::new(1000, 2000).with_fixed_shader();
-    let (mut planner, _) = Planner::new(Contents::new(), room, Default::default()).unwrap();
+    let mut scene = DynamicScene::new(&GPU.0, &GPU.1, Contents::new(), room).unwrap();
     for number in (0..1000).step_by(2) {
         let objects = (0..2).map(|mesh| Object::new(mesh, scenes::transform(rng))).collect();
         let pair = Scene { meshes: vec![meshes::soup(rng, 2), meshes::soup(rng, 2)], objects };
         let merge = if number % 4 == 0 { Merge::All } else { Merge::None };
-        let id = planner.objects_mut().add_mesh(&pair.build(Quality::Fast, merge)).unwrap();
-        planner.objects_mut().place(number, id, Transform::IDENTITY).unwrap();
-        assert!(planner.plan::<()>(&[], |()| 0).unwrap().rebinding.is_none(), "{number}");
+        let id = scene.objects_mut().add_mesh(&pair.build(Quality::Fast, merge)).unwrap();
+        scene.objects_mut().place(number, id, Transform::IDENTITY).unwrap();
+        if number % 100 == 98 {
+            try_update(&mut scene, &[]).unwrap();
+        }
     }
+    assert_eq!(scene.generation(), 0);
 }

@@ -29,6 +29,8 @@ pub(super) struct Mirror {
     pub(super) scratch: [u64; 2],
     /// What [`Contents::size`] was.
     pub(super) size: f32,
+    /// The largest `vertex_rounding` of any mesh so far.
+    vertex_rounding: f32,
     /// The instance records as they were uploaded.
     instances: Arc<Vec<InstanceRecord>>,
     has_fixed_shader: bool,
@@ -53,13 +55,14 @@ impl Mirror {
             has_custom: room.custom_primitives,
             has_unhittable: false,
         };
-        let (memory, capacity, scratch, size, instances) = Default::default();
+        let (memory, capacity, scratch, size, vertex_rounding, instances) = Default::default();
         let mut mirror = Self {
             memory,
             capacity,
             shape,
             scratch,
             size,
+            vertex_rounding,
             instances,
             has_fixed_shader: false,
             limits,
@@ -108,6 +111,8 @@ impl Mirror {
         replaced.iter().for_each(|&slot| Arc::make_mut(&mut self.memory).remove(slot));
         for (slot, mesh, template) in &added {
             Arc::make_mut(&mut self.memory).add(*slot, mesh, template)?;
+            self.vertex_rounding =
+                self.vertex_rounding.max(SceneUniform::vertex_rounding_of(mesh.parts()));
         }
         self.size = contents.size();
         self.grow(contents, spare)?;
@@ -235,8 +240,7 @@ impl Mirror {
             instances,
             instance_count: objects,
             spawn_scale: self.size,
-            // A merged mesh may come at any time.
-            vertex_rounding: f32::EPSILON,
+            vertex_rounding: self.vertex_rounding,
             ..SceneUniform::zeroed()
         }
     }

@@ -34,7 +34,7 @@ pub const STEP_BYTES: u64 = 256;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Plan<B> {
-    /// What to do first, if the scene has outgrown its [`Room`](super::Room).
+    /// What to do first, if the scene has outgrown its [`Room`](super::Room), or its shape or uniform has changed.
     pub rebinding: Option<Rebinding>,
     /// The contents of a new buffer, with the `UNIFORM` and `STORAGE` usages.
     pub bytes: Vec<u8>,
@@ -43,7 +43,8 @@ pub struct Plan<B> {
 }
 
 /// The scene's new bindings. Make a new uniform buffer, and a new storage buffer for each size that
-/// has changed, copy the `moves`, and then make a new bind group.
+/// has changed, copy the `moves`, and then make a new bind group. If no size has changed, it is
+/// enough to copy `uniform` over the old one.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Rebinding {
