@@ -10,7 +10,7 @@ use std::thread;
 const PROGRAMS: &str = "--test draws --test program --test promises";
 /// Their modules that do not.
 const CPU_ONLY: &str =
-    "bake blobs building fast_math inspect keys lists output proximity recording translators";
+    "bake blobs building casts fast_math inspect keys lists output proximity recording translators";
 
 /// `filter` goes to the test programs.
 pub(crate) fn run_tests(filter: &[OsString]) -> Result {

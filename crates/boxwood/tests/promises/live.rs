@@ -255,6 +255,10 @@ fn random_edits_agree_with_brute_force_after_every_step() {
             assert!(!room.fixed_shader || game.gpu.tracer().shader() == shader);
         }
         assert!(hits > 1000, "{hits}");
+        let rays = Vec::from_iter(
+            (0..500).map(|_| Ray::new(in_cube(&mut game.rng) * 4.0, in_cube(&mut game.rng))),
+        );
+        crate::own_shader::assert_positions(game.gpu.tracer(), &rays);
         assert!(game.gpu.generation() > 0 || room.triangles > 100);
     }
 }
