@@ -69,6 +69,12 @@ impl Scene<'_> {
         }
     }
 
+    /// As [`Self::placed`], and `None` also for a placement that `mask` hides.
+    #[inline(always)]
+    pub(crate) fn visible(&self, placement: u32, mask: u32) -> Option<Placed<'_>> {
+        self.placed(placement).filter(|own| own.record.mask & mask != 0)
+    }
+
     /// A placement's record, and the part of its mesh that holds a primitive.
     #[inline(always)]
     pub(crate) fn part_of(

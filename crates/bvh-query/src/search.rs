@@ -29,10 +29,7 @@ impl CpuTracer<'_> {
             return self.search_wide(search);
         }
         self.visit_placements(&mut Ranker(search), |ranker, placement, _| {
-            let seen = self
-                .scene
-                .placed(placement)
-                .filter(|own| own.record.mask & self.mask != 0 && !own.mesh.is_custom());
+            let seen = self.scene.visible(placement, self.mask).filter(|own| !own.mesh.is_custom());
             let Some(Placed { record, mesh }) = seen else { return ControlFlow::Continue(()) };
             let to_world = Some(&record.to_world).filter(|&&to| to != Transform::IDENTITY);
             let place = |&corner| to_world.map_or(corner, |to_world| to_world.point(corner));

@@ -87,8 +87,7 @@ impl<'a> Traversal<'a> {
     #[inline(always)]
     pub(crate) fn enter_blas(&self, placement: u32) -> Option<BlasRay<'a>> {
         let tracer = self.tracer;
-        let Placed { record, mesh } =
-            tracer.scene.placed(placement).filter(|own| own.record.mask & self.query.mask != 0)?;
+        let Placed { record, mesh } = tracer.scene.visible(placement, self.query.mask)?;
         let mesh_index = record.mesh;
         if tracer.flat.is_some() {
             return Some(BlasRay {

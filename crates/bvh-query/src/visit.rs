@@ -86,9 +86,7 @@ impl CpuTracer<'_> {
         placement: u32,
         bounds: Aabb,
     ) -> ControlFlow<Next> {
-        let Some(Placed { record, mesh }) =
-            self.scene.placed(placement).filter(|own| own.record.mask & self.mask != 0)
-        else {
+        let Some(Placed { record, mesh }) = self.scene.visible(placement, self.mask) else {
             return ControlFlow::Continue(());
         };
         let MeshRecord { primitives, unhittable, .. } = *mesh.record();

@@ -4,7 +4,7 @@ use super::assembler::{Assembler, unhittable_per_mesh};
 use super::{assets, tlas};
 use crate::progress::Progress;
 use crate::{Error, Settings};
-use bvh_format::dynamic::{Contents, MeshId, Version};
+use bvh_format::dynamic::{Contents, Mesh, MeshId, Version};
 use bvh_format::{Affine, Blob};
 
 /// Changes a blob, in a small part of the time that building it again would take.
@@ -57,9 +57,10 @@ impl Refitter {
         let mesh = self.mesh_of(instance)?;
         // While the blob shares a mesh's arrays, a refit would have to copy them.
         if self.poses.len() == 1
-            && self.contents.slot_of(mesh).is_ok_and(|slot| {
-                self.contents.mesh_in(slot).is_some_and(|own| own.pose() != own.identity())
-            })
+            && self
+                .contents
+                .slot_of(mesh)
+                .is_ok_and(|slot| self.contents.mesh_in(slot).is_some_and(Mesh::is_refitted))
         {
             self.keep_meshes(0);
         }

@@ -44,7 +44,7 @@ pub(super) struct Section<B> {
 }
 
 /// A section, by where its body is in the file.
-type Located = Section<Range<usize>>;
+pub(super) type Located = Section<Range<usize>>;
 
 /// Checks a file's frame, and returns its format version and its sections, of which it may have `most`.
 pub(super) fn read(bytes: &[u8], most: usize) -> Result<(u32, Vec<Located>), Error> {
@@ -133,7 +133,7 @@ fn read_header(bytes: &[u8]) -> Result<Header, Error> {
     }
 }
 
-fn read_table(bytes: &[u8], count: u64) -> Result<Vec<Section<Range<usize>>>, Error> {
+fn read_table(bytes: &[u8], count: u64) -> Result<Vec<Located>, Error> {
     let actual = bytes.len() as u64;
     let mut end = count.saturating_mul(size_of::<SectionEntry>() as u64);
     end = end.saturating_add(size_of::<Header>() as u64);

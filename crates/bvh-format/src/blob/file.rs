@@ -2,7 +2,7 @@
 
 use super::app_sections::is_reserved;
 use super::compact;
-use super::container::{self, Section};
+use super::container::{self, Located, Section};
 use crate::records::{AppSection, Sections};
 use crate::{Array, Blob, Error};
 use alloc::vec::Vec;
@@ -94,7 +94,7 @@ fn write_file(path: &std::path::Path, bytes: impl FnOnce() -> Vec<u8>) -> std::i
 /// The arrays of a plain file, not yet validated.
 pub(super) fn read_sections<'a>(
     file: &Array<'a, u8>,
-    table: Vec<Section<Range<usize>>>,
+    table: Vec<Located>,
 ) -> Result<Sections<'a>, Error> {
     let mut sections = Sections::default();
     let mut seen = Vec::new();

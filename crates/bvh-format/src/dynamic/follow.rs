@@ -143,11 +143,6 @@ impl Contents {
         self.placements.slot_count()
     }
 
-    /// The number of placements.
-    pub fn placement_count(&self) -> u32 {
-        self.placements.item_count()
-    }
-
     /// Every number that a hit can name, in rising order. `part` counts from its own mesh's first.
     pub fn instances(&self) -> impl ExactSizeIterator<Item = InstanceRecord> {
         self.numbers.iter().map(|(&number, &(placement, part))| InstanceRecord {

@@ -121,6 +121,11 @@ impl Mesh {
         self.pose
     }
 
+    /// Whether it has been refitted since it was added or copied.
+    pub fn is_refitted(&self) -> bool {
+        self.pose != self.identity
+    }
+
     /// Whether [`Self::refit`] would take this many vertices.
     pub(super) fn check_refit(&self, vertex_count: usize) -> Result<(), Error> {
         let view = self.view().ok_or(Error::NoRefit("it is built on the GPU"))?;

@@ -1,5 +1,6 @@
 //! The objects of a scene that changes: placing, changing, listing and removing them.
 
+use super::assets::Member;
 use super::{Contents, Error, MeshId, Placement};
 use crate::records::{PartRecord, PlacementRecord};
 use crate::{Affine, Transform};
@@ -78,9 +79,7 @@ impl Contents {
     ) -> Result<(), Error> {
         let object = Object { precise_transform: transform.into(), ..self.entry(instance)?.object };
         self.check_transform(&object)?;
-        self.change(object, |placement, to_asset| {
-            placement.set_transform(to_asset.then(&object.precise_transform));
-        });
+        self.move_in_place(object);
         Ok(())
     }
 
@@ -192,16 +191,12 @@ impl Contents {
                 Some(object.number),
             )?;
         }
-        let to_worlds =
-            members.iter().map(|member| member.to_asset.then(&object.precise_transform));
-        let to_worlds = Vec::from_iter(to_worlds);
         if self.mesh(object.number) == Some(object.mesh) {
             // The numbers stay as they are, which saves a tracer much work.
-            let mut to_worlds = to_worlds.into_iter();
-            self.change(object, |placement, to_asset| {
-                placement.set_transform(to_worlds.next().unwrap_or(to_asset))
-            });
+            self.move_in_place(object);
         } else {
+            let to_world = |member: &Member| member.to_asset.then(&object.precise_transform);
+            let to_worlds = members.iter().map(to_world).collect();
             self.take_away(object.number);
             self.insert(object, to_worlds);
         }
@@ -247,6 +242,13 @@ impl Contents {
         self.origin.get_or_insert_default();
         self.note_numbering();
         self.change(object, |_, _| {});
+    }
+
+    /// As [`Self::change`], and gives the placements the object's transform.
+    fn move_in_place(&mut self, object: Object) {
+        self.change(object, |placement, to_asset| {
+            placement.set_transform(to_asset.then(&object.precise_transform));
+        });
     }
 
     /// Stores an object's new state, and brings its placements' masks and flags into line. `edit` also

@@ -24,10 +24,6 @@ impl<T> Slab<T> {
         self.slots.len() as u32
     }
 
-    pub(super) fn item_count(&self) -> u32 {
-        (self.slots.len() - self.free.len()) as u32
-    }
-
     #[inline]
     pub(super) fn get(&self, slot: u32) -> Option<&T> {
         self.slots.get(slot as usize)?.as_ref()

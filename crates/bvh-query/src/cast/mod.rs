@@ -15,7 +15,8 @@ use fearless_simd::prelude::*;
 use glam::{DVec3, Vec3};
 use sweep::{Gap, Sweep};
 
-/// How many rounding errors deep a shape may sink into what it rests on.
+/// How deep a shape may sink into what it rests on. A *skin* is the distance by which rounding to
+/// `f32` may misplace the shape or a triangle.
 const RESTING_SKINS: f64 = 8.0;
 
 /// All points within `radius` of a segment. With both ends in one place it is a sphere.
@@ -111,7 +112,7 @@ impl CpuTracer<'_> {
 enum Goal {
     /// The first contact; also gathers the supports.
     FirstContact,
-    /// The first contact with a triangle that continues no support.
+    /// The first contact with a triangle that is flush with no support.
     ContactAboveSupports,
     DeepestOverlap,
 }
@@ -206,7 +207,7 @@ impl Cast {
     }
 
     /// Whether a triangle that the shape touches at time `t` is only more of a support's surface.
-    fn continues(
+    fn is_flush_with(
         &self,
         support: &Gap,
         corners: &[DVec3; 3],
@@ -222,7 +223,7 @@ impl Cast {
         // Rounding tilts a small triangle, so its plane cannot vouch for a floor far off. There, a
         // parallel triangle counts if the shape sinks no deeper into it than into the support.
         is_flush
-            || sweep::faces(corners, support.normal)
+            || sweep::has_normal(corners, support.normal)
                 && support.normal.dot(gap.normal) > 0.0
                 && self
                     .sweep
@@ -293,7 +294,10 @@ impl Search for Cast {
         let magnitude = self.magnitude.max(largest.dot(gap.normal.abs()));
         let skin = (magnitude * f64::from(two_to(-22))).min(radius / 8.0);
         if self.goal == Goal::ContactAboveSupports
-            && self.supports.iter().any(|support| self.continues(support, &corners, (t, gap), skin))
+            && self
+                .supports
+                .iter()
+                .any(|support| self.is_flush_with(support, &corners, (t, gap), skin))
         {
             return;
         }
@@ -306,7 +310,7 @@ impl Search for Cast {
         } else if self.goal == Goal::FirstContact
             && t == 0.0
             && gap.distance < radius - skin / 4.0
-            && sweep::faces(&corners, gap.normal)
+            && sweep::has_normal(&corners, gap.normal)
         {
             self.supports.push(gap);
         }

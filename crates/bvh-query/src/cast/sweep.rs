@@ -97,7 +97,7 @@ impl Sweep {
 }
 
 /// Whether a unit direction is a triangle's normal, of either side.
-pub(super) fn faces(&[a, b, c]: &[DVec3; 3], direction: DVec3) -> bool {
+pub(super) fn has_normal(&[a, b, c]: &[DVec3; 3], direction: DVec3) -> bool {
     (b - a).cross(c - a).normalize_or_zero().dot(direction).abs() > 1.0 - 1e-6
 }
 

@@ -174,7 +174,7 @@ impl PreparedMesh {
             _ if view.is_custom() => (None, None),
             _ => {
                 let (bvh8, collapse) = Bvh8::of_mesh(view);
-                (Some(bvh8), (mesh.pose() != mesh.identity()).then_some(collapse))
+                (Some(bvh8), mesh.is_refitted().then_some(collapse))
             }
         };
         Some(Self { identity: mesh.identity(), pose: mesh.pose(), bvh8, collapse })

@@ -35,7 +35,7 @@ impl<Q: Search> WideSearch<'_, '_, Q> {
     #[inline(never)]
     fn enter_blas<S: Simd>(&mut self, simd: S, placement: u32) {
         let tracer = self.tracer;
-        let seen = tracer.scene.placed(placement).filter(|own| own.record.mask & tracer.mask != 0);
+        let seen = tracer.scene.visible(placement, tracer.mask);
         let Some((record, wide)) =
             seen.and_then(|own| Some((own.record, tracer.scene.wide_blas(own.record.mesh)?)))
         else {

@@ -34,7 +34,7 @@ pub(super) struct Mirror {
     /// The instance records as they were uploaded.
     instances: Arc<Vec<InstanceRecord>>,
     has_fixed_shader: bool,
-    limits: Limits,
+    pub(super) limits: Limits,
 }
 
 impl Mirror {

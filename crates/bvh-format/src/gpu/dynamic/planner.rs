@@ -21,7 +21,6 @@ pub struct Planner {
     /// The version of the contents that the last plan brought the buffers to.
     seen: Version,
     pub(super) mirror: Mirror,
-    limits: Limits,
 }
 
 /// A mesh to refit: its job, its number of levels, and the caller's buffer unless its vertices are
@@ -50,7 +49,7 @@ impl Planner {
             plan: BufferPlan::TwoBuffers,
             shape: mirror.shape,
         };
-        Ok((Self { contents, seen: Version::default(), mirror, limits }, packed))
+        Ok((Self { contents, seen: Version::default(), mirror }, packed))
     }
 
     /// The objects, and the assets that they place.
@@ -153,7 +152,7 @@ impl Planner {
         }
         refits.chunks(MAX_GROUPS as usize).for_each(|batch| plan_refits(&mut plan, tables, batch));
         self.plan_top_level(&mut plan, &mirror)?;
-        check_size(plan.bytes.len() as u64, self.limits.binding_bytes.min(u32::MAX.into()))?;
+        check_size(plan.bytes.len() as u64, mirror.limits.binding_bytes.min(u32::MAX.into()))?;
 
         self.seen = contents.version();
         self.mirror = mirror;
