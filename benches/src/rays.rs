@@ -76,6 +76,12 @@ pub fn awkward(bounce: &[Ray]) -> [Workload; 4] {
     .map(|(name, rays)| Workload { name, rays, query: RayQuery::CLOSEST })
 }
 
+/// A point along each ray, at up to `reach` from its origin.
+pub fn points_along(rays: &[Ray], reach: f32) -> Vec<[f32; 3]> {
+    let rng = &mut Rng::with_seed(5);
+    rays.iter().map(|ray| ray.at(reach * rng.f32() / Vec3::from(ray.direction).length())).collect()
+}
+
 /// The length of the scene's diagonal.
 pub fn diagonal(blob: &Blob<'_>) -> Result<f32> {
     let bounds = blob.bounds().context("the scene is empty")?;

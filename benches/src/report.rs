@@ -87,11 +87,16 @@ impl Table {
     /// The geometric mean over the scenes of one line's figures over another's.
     /// A line is a workload and a contender.
     pub fn ratio(&self, line: (&str, &str), base: (&str, &str)) -> Option<f64> {
-        let scenes = self.distinct(|row| &row.scene);
-        let logs = scenes
-            .iter()
-            .filter_map(|scene| Some((self.get(scene, line)? / self.get(scene, base)?).ln()));
-        let logs: Vec<_> = logs.collect();
+        self.mean_of(|scene| Some(self.get(scene, line)? / self.get(scene, base)?))
+    }
+
+    /// The geometric mean over the scenes of one line's figures.
+    pub fn mean(&self, line: (&str, &str)) -> Option<f64> {
+        self.mean_of(|scene| self.get(scene, line))
+    }
+
+    fn mean_of(&self, value: impl Fn(&str) -> Option<f64>) -> Option<f64> {
+        let logs: Vec<_> = self.scenes().into_iter().filter_map(value).map(f64::ln).collect();
         (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
     }
 

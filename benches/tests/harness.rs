@@ -21,6 +21,7 @@ fn a_quick_run_has_every_row() {
         [
             ("cpu", "straw", "primary bounce shadow", "embree embree-robust", "M/s"),
             ("build", "straw", "fast balanced best", "embree embree-binary", "ms"),
+            ("distance-cpu", "straw", "near far", "embree", "M/s"),
             ("build", "straw", "ready", "embree", "ms"),
             ("dynamic", "straw", "cpu-move", "embree", "ms"),
         ]
@@ -36,6 +37,10 @@ fn a_quick_run_has_every_row() {
         ),
         ("cpu", "straw", "primary bounce shadow", "boxwood obvhs parry", "M/s"),
         ("cpu", "straw", "closest-point sphere-cast capsule-cast", "boxwood parry", "M/s"),
+        ("distance", "straw", "near far near-signed far-signed", "boxwood", "M/s"),
+        ("distance-cpu", "straw", "near far", "boxwood parry", "M/s"),
+        ("inside", "closed", "ray inside inside-finer inside-x10", "boxwood", "ns"),
+        ("inside-prepare", "straw", "prepare prepare-1t", "boxwood balanced", "ms"),
         ("load", "straw", "open rebuild copy floor unpack unpack-1t", "boxwood", "ms"),
         (
             "load",

@@ -49,13 +49,14 @@ pub(crate) fn run_all_queries(blob: &Blob<'_>) {
             let queries = [RayQuery::CLOSEST, RayQuery::ANY.with_culling(Face::Back).with_mask(1)];
             queries.into_iter().filter_map(|query| cpu.hit(ray, query)).for_each(check);
             cpu.closest_point(ray.origin).inspect(|near| exists(near.instance, near.triangle));
+            cpu.instances_around(ray.origin).into_iter().for_each(|one| exists(one, 0));
+            cpu.winding_number(ray.origin);
         }
     }
     let work = plain.work(&rays, RayQuery::CLOSEST);
     assert!(work.iter().all(|ray| u64::from(ray.triangles) <= blob.max_tests()));
     let ray = rays[rays.len() / 2];
     plain.all_hits(&ray, RayQuery::CLOSEST).into_iter().for_each(check);
-    plain.instances_around(ray.origin);
     let cube = Aabb::new([-1.0; 3], [1.0; 3]);
     let identity = [0, 1, 2, 3].map(|row| [0, 1, 2, 3].map(|k| f32::from(k == row)));
     for region in [cube.into(), Region::sphere(ray.origin, 1.0), Region::frustum(identity)] {

@@ -1,15 +1,16 @@
-//! What the entry points of [`Shader::batch`](crate::Shader::batch) take and give.
+//! What the entry points of [`Shader::batch`](crate::Shader::batch) and
+//! [`Shader::point_batch`](crate::Shader::point_batch) take and give.
 //!
-//! They trace every bound ray, with one invocation each, and use the bind group after the scene's:
+//! They answer every bound ray or point, with one invocation each, and use the bind group after the scene's:
 //!
 //! | Binding | Buffer |
 //! |---|---|
 //! | 0 | a uniform [`Query`] |
-//! | 1 | the [`Ray`](bvh_format::Ray)s, read only |
+//! | 1 | the [`Ray`](bvh_format::Ray)s, or points of three `f32`, read only |
 //! | 2 | a [`Hit`](bvh_format::Hit) for each ray, whose `t` is NaN if the driver cut the ray short; or with counters, a [`RayCost`] |
 //! | 3 | only with [`GROUPED`]: the order of the rays, read only |
 
-use bvh_format::{Face, RayQuery};
+use bvh_format::{Face, PointQuery, RayQuery};
 use bytemuck::{Pod, Zeroable};
 
 /// The entry points that take rays in the order that [`grouping`](crate::grouping) gives them.
@@ -31,7 +32,12 @@ pub fn entry_point(any_hit: bool, grouped: bool) -> &'static str {
     }
 }
 
-/// A batch's uniform. Make it from a [`RayQuery`], whose `any_hit` chooses the entry point.
+/// The name of the entry point for points.
+pub fn point_entry_point(signed: bool) -> &'static str {
+    if signed { "bxw_signed_distances" } else { "bxw_distances" }
+}
+
+/// A batch's uniform. Make it from a [`RayQuery`] or a [`PointQuery`], whose `any_hit` or `signed` chooses the entry point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Query {
@@ -39,8 +45,10 @@ pub struct Query {
     pub flags: u32,
     /// An instance is seen only if its mask shares a bit with this one.
     pub mask: u32,
+    /// For points, the bits of the greatest distance that counts.
+    pub radius: u32,
     /// Fills 16 bytes.
-    pub padding: [u32; 2],
+    pub padding: u32,
 }
 
 impl Query {
@@ -57,7 +65,13 @@ impl From<RayQuery> for Query {
             Some(Face::Back) => Self::CULL_BACK,
             Some(Face::Front) => Self::CULL_FRONT,
         };
-        Self { flags, mask: query.mask, padding: [0; 2] }
+        Self { flags, mask: query.mask, radius: 0, padding: 0 }
+    }
+}
+
+impl From<PointQuery> for Query {
+    fn from(query: PointQuery) -> Self {
+        Self { flags: 0, mask: query.mask, radius: query.radius.to_bits(), padding: 0 }
     }
 }
 

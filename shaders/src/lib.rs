@@ -37,6 +37,8 @@ pub const DYNAMIC: &str = wgsl!(
 pub enum Error {
     /// The scene was not packed in the layout that this kernel reads.
     Layout(Kernel),
+    /// Closest points and inside tests were asked of this kernel, and only `wide` has them.
+    NoPointQueries(Kernel),
     /// No kernel has this name.
     UnknownKernel(alloc::string::String),
 }
@@ -46,6 +48,9 @@ impl core::fmt::Display for Error {
         match self {
             Self::Layout(kernel) => {
                 write!(f, "the scene was not packed in the layout that the {kernel} kernel reads")
+            }
+            Self::NoPointQueries(kernel) => {
+                write!(f, "the {kernel} kernel has no point queries; use the wide kernel")
             }
             Self::UnknownKernel(name) => {
                 write!(f, "there is no kernel {name:?}; the kernels are")?;

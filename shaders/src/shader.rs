@@ -85,7 +85,7 @@ impl Shader {
         self.shape.has_custom
     }
 
-    /// The scene's bindings and the tracing functions, to put before or after your own WGSL.
+    /// The scene's bindings and the functions that query it, to put before or after your own WGSL.
     pub fn library(&self) -> String {
         let shape = self.shape;
         let numbers =
@@ -118,6 +118,13 @@ impl Shader {
             }
             Kernel::Stackless => wgsl!("kernels/binary", "kernels/stackless"),
         };
+        if self.kernel == Kernel::Wide {
+            text += wgsl!("interface/points", "points/closest", "points/triangle_distance");
+        }
+        if shape.has_solids {
+            text += wgsl!("interface/solids", "points/contract", "points/inside");
+            text += wgsl!("points/crossings", "points/solid_angle");
+        }
         text += if self.filter { "" } else { wgsl!("interface/no_filter") };
         text += if self.intersector { "" } else { wgsl!("interface/no_custom") };
         text
@@ -130,6 +137,17 @@ impl Shader {
             true => wgsl!("passes/store_counters"),
             false => wgsl!("passes/store_hits"),
         };
-        self.library() + wgsl!("passes/batch") + store
+        self.library() + wgsl!("passes/batch_common", "passes/batch") + store
+    }
+
+    /// The library, with the entry point `bxw_distances` for a buffer of points, and for a scene with its
+    /// solids `bxw_signed_distances`. They call no hooks. Only the `wide` kernel has point queries.
+    pub fn point_batch(&self) -> Result<String, Error> {
+        if self.kernel != Kernel::Wide {
+            return Err(Error::NoPointQueries(self.kernel));
+        }
+        let library = Self { filter: false, intersector: false, ..*self }.library();
+        let signed = if self.shape.has_solids { wgsl!("passes/signed_distances") } else { "" };
+        Ok(library + wgsl!("passes/batch_common", "passes/distances", "passes/store_hits") + signed)
     }
 }

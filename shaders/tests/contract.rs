@@ -4,11 +4,14 @@ use boxwood_shaders::batch::{self, Query, RayCost};
 use boxwood_shaders::{DYNAMIC, Error, Kernel, Shader, grouping};
 use bvh_format::gpu::contract::dynamic::{self, Job, Step};
 use bvh_format::gpu::contract::wide::{self, TrianglePair, WideNode};
-use bvh_format::gpu::contract::{BOX_MARGIN, ESCAPE_COUNT_BITS, SceneUniform, vec4s_of};
+use bvh_format::gpu::contract::{
+    BOX_MARGIN, ESCAPE_COUNT_BITS, SceneUniform, SolidRecord, vec4s_of,
+};
 use bvh_format::gpu::dynamic::{Contents, Planner};
-use bvh_format::gpu::{EscapeNode, Shape};
+use bvh_format::gpu::{EscapeNode, Packed, Shape};
 use bvh_format::records::*;
-use bvh_format::{Hit, Node, Ray};
+use bvh_format::solid::{Cap, FaceFlags, SolidNode};
+use bvh_format::{Blob, Hit, Node, Ray};
 use naga::{Expression, Literal, Module, TypeInner};
 use std::collections::BTreeMap;
 use std::mem::offset_of;
@@ -74,7 +77,7 @@ fn the_scene_and_its_records_match() {
     let module = parse(include_str!("../wgsl/storage/contract.wgsl"));
     let scene = fields!(SceneUniform: top_nodes, top_node_count, top_order, order, positions,
         triangles, meshes, parts, placements, instances, instance_count, spawn_scale, entries, pairs,
-        page_bits, data_start, vertex_rounding, zero, padding);
+        page_bits, data_start, vertex_rounding, zero, solids, padding);
     let mesh = fields!(MeshRecord: tree, parts, triangles, positions, primitives, unhittable,
         flags, reserved);
     let expected = BTreeMap::from([
@@ -160,7 +163,7 @@ fn the_batch_passes_match() {
     assert_eq!(offsets(&found["BxwRayBits"]), offsets(&fields!(Ray: origin, direction)));
     assert_eq!(found["BxwHit"], fields!(Hit: t, u, v, triangle, instance));
     assert_eq!(found["BxwStoredHit"], found["BxwHit"]);
-    assert_eq!(found["BxwQuery"], fields!(Query: flags, mask, padding));
+    assert_eq!(found["BxwQuery"], fields!(Query: flags, mask, radius, padding));
     assert_eq!(
         structs(&parse(&shader.with_counters().batch()))["BxwRayCost"],
         fields!(RayCost: is_cut_short, boxes, primitives, steps, invocation)
@@ -176,7 +179,37 @@ fn the_batch_passes_match() {
     let expected = names.as_flattened().iter().map(|&name| (name, shader.lanes()));
     assert_eq!(entry_points(&module), expected.collect());
     let overrides = module.overrides.iter().filter_map(|(_, each)| each.name.as_deref());
-    assert_eq!(Vec::from_iter(overrides), [batch::MAY_CULL, batch::MAY_BE_CUT_SHORT]);
+    assert_eq!(Vec::from_iter(overrides), [batch::MAY_BE_CUT_SHORT, batch::MAY_CULL]);
+}
+
+#[test]
+fn the_solids_and_the_point_passes_match() {
+    let module = parse(include_str!("../wgsl/points/contract.wgsl"));
+    let mut found = structs(&module);
+    let record =
+        fields!(SolidRecord: min, seam_width, max, node_count, nodes, caps, faces, is_split);
+    assert_eq!(found["BxwSolidRecord"], record);
+    let (mut node, start) = found.remove("BxwSolidBox").unwrap();
+    let (series, rest) = found.remove("BxwSolidSeries").unwrap();
+    node.extend(series.into_iter().map(|(name, offset)| (name, start + offset)));
+    let expected = fields!(SolidNode: center, reach, half_size, size, dipole, area, moment_x, first,
+        moment_y, count, moment_z, owner);
+    assert_eq!((node, start + rest), expected);
+    let expected = BTreeMap::from([
+        ("BXW_SOLID_VEC4S", vec4s_of::<SolidRecord>()),
+        ("BXW_SOLID_NODE_VEC4S", vec4s_of::<SolidNode>()),
+        ("BXW_CAP_VEC4S", vec4s_of::<Cap>()),
+        ("BXW_FACE_COUNTS", FaceFlags::COUNTS.into()),
+        ("BXW_FACE_FLIPPED", FaceFlags::FLIPPED.into()),
+        ("BXW_FACE_CLOSED", FaceFlags::CLOSED.into()),
+        ("BXW_FACE_SEAM_SHIFT", FaceFlags::SEAM_SHIFT),
+    ]);
+    assert_eq!(constants(&module), expected);
+
+    let shape = Packed::with_solids(&Blob::default(), Default::default()).unwrap().shape();
+    let shader = Shader::new(Kernel::Wide, shape).unwrap();
+    let expected = [false, true].map(|signed| (batch::point_entry_point(signed), shader.lanes()));
+    assert_eq!(entry_points(&parse(&shader.point_batch().unwrap())), expected.into());
 }
 
 #[test]

@@ -2,10 +2,12 @@
 
 mod build;
 mod cpu;
+mod distance;
 mod draw;
 mod dynamic;
 mod encode;
 mod import;
+mod inside;
 mod live;
 mod load;
 mod trace;
@@ -47,6 +49,8 @@ pub enum Suite {
     Build,
     /// Rays, closest points and shape casts a second on the CPU
     Cpu,
+    /// Closest points and signed distances on the GPU and the CPU, and inside tests
+    Distance,
     /// From a blob's bytes to the first ray, against building it again; and its size
     Load,
     /// Refitting, building on the GPU, moving objects, and streaming
@@ -64,6 +68,7 @@ impl Suite {
             Self::Trace => trace::run(run, report),
             Self::Build => build::run(run, report),
             Self::Cpu => cpu::run(run, report),
+            Self::Distance => distance::run(run, report).and_then(|()| inside::run(run, report)),
             Self::Load => load::run(run, report),
             Self::Dynamic => dynamic::run(run, report),
             Self::Import => import::run(run, report),

@@ -1,6 +1,7 @@
 //! The `boxwood` program: bakes meshes into blobs, and inspects, traces and renders them.
 
 mod commands;
+mod field;
 mod files;
 mod render;
 mod scenes;

@@ -41,7 +41,7 @@ fn main() -> Result {
 
     let clock = gpu.buffer(&[0f32], Usage::UNIFORM | Usage::COPY_DST);
     let (layout, group) = gpu.group(&[Binding::Uniform(&clock), Binding::Write(&positions)]);
-    let wave = gpu.pipeline(include_str!("cloth_wave.wgsl"), &layout);
+    let wave = gpu.pipeline(include_str!("cloth_wave.wgsl"), &[&layout]);
     for frame in 0..60 {
         let time = frame as f32 / 30.0;
         gpu.queue.write_buffer(&clock, 0, &time.to_le_bytes());
@@ -72,7 +72,9 @@ fn main() -> Result {
     }
 
     let tracer = scene.tracer();
-    let source = tracer.shader().with_group(1).library() + include_str!("cloth.wgsl");
+    let source = tracer.shader().with_group(1).library()
+        + include_str!("cloth.wgsl")
+        + include_str!("common/daylight.wgsl");
     let canvas = Canvas::new(&gpu, vec3(1.0, 4.5, 11.0), vec3(0.0, 2.0, 0.0));
     canvas.compute(
         &source,

@@ -1,15 +1,16 @@
 //! A tracer that takes the GPU if there is one, and otherwise the CPU.
 
 use crate::format::Work;
-use crate::{Blob, CpuTracer, Error, Hit, Ray, RayQuery, recenter};
+use crate::{Blob, CpuTracer, Error, Hit, PointQuery, Ray, RayQuery, recenter};
 use std::sync::Arc;
 #[cfg(feature = "gpu")]
 use {
-    crate::{Gpu, Tracer},
+    crate::{Gpu, Kernel, Tracer},
     pollster::block_on,
+    std::sync::OnceLock,
 };
 
-/// The most rays that are rounded to `f32` at once, which bounds the memory for that.
+/// The most rays or points that are rounded to `f32` at once, which bounds the memory for that.
 const BATCH: usize = 1 << 20;
 
 /// A [`Ray`] in the world's own coordinates, as `f64`.
@@ -93,7 +94,7 @@ impl From<Processor> for TraceOptions {
     }
 }
 
-/// Traces batches of rays on the GPU if there is one, and otherwise on the CPU. Its calls block.
+/// Answers batches of rays or points on the GPU if there is one, and otherwise on the CPU. Its calls block.
 ///
 /// It opens a device of its own. To share yours, use `Tracer`.
 #[derive(Debug)]
@@ -107,7 +108,19 @@ pub struct AutoTracer<'a> {
 enum Backend<'a> {
     Cpu(CpuTracer<'a>),
     #[cfg(feature = "gpu")]
-    Gpu(Gpu, Box<Tracer>),
+    Gpu(Box<OnGpu<'a>>),
+}
+
+#[cfg(feature = "gpu")]
+#[derive(Debug)]
+struct OnGpu<'a> {
+    gpu: Gpu,
+    tracer: Tracer,
+    options: TraceOptions,
+    /// Other uploads, for unsigned and for signed point queries, if the first lacks what they need.
+    for_points: [OnceLock<Result<Tracer, crate::gpu::Error>>; 2],
+    /// Answers those if the device has no room for such an upload.
+    cpu: CpuTracer<'a>,
 }
 
 impl<'a> AutoTracer<'a> {
@@ -122,7 +135,7 @@ impl<'a> AutoTracer<'a> {
         let blob = Arc::new(recenter(blob)?);
         // This refuses a blob that neither processor could trace.
         let cpu = CpuTracer::shared(blob.clone())?;
-        let on_gpu = (options.processor != Processor::Cpu).then(|| Backend::gpu(&blob, &options));
+        let on_gpu = (options.processor != Processor::Cpu).then(|| Backend::gpu(&cpu, &options));
         let (backend, fallback_reason) = match on_gpu {
             Some(Ok(backend)) => (backend, None),
             Some(Err(error)) if options.processor == Processor::Gpu => return Err(error),
@@ -142,7 +155,7 @@ impl<'a> AutoTracer<'a> {
     pub fn gpu(&self) -> Option<&Gpu> {
         match &self.backend {
             Backend::Cpu(_) => None,
-            Backend::Gpu(gpu, _) => Some(gpu),
+            Backend::Gpu(own) => Some(&own.gpu),
         }
     }
 
@@ -172,7 +185,36 @@ impl<'a> AutoTracer<'a> {
         match &self.backend {
             Backend::Cpu(tracer) => Ok(tracer.trace(rays, query)),
             #[cfg(feature = "gpu")]
-            Backend::Gpu(gpu, tracer) => gpu.run(|| block_on(tracer.trace(rays, query))),
+            Backend::Gpu(own) => own.gpu.run(|| block_on(own.tracer.trace(rays, query))),
+        }
+    }
+
+    /// For each point of the world, a hit on its closest triangle whose `t` is the distance, as [`PointQuery`]
+    /// describes. The points are `f64` or `f32`. The first signed query repairs the meshes.
+    pub fn distances(
+        &self,
+        points: &[[impl Into<f64> + Copy; 3]],
+        query: PointQuery,
+    ) -> Result<Vec<Hit>, Error> {
+        let mut hits = Vec::with_capacity(points.len());
+        for batch in points.chunks(BATCH) {
+            let local: Vec<_> =
+                batch.iter().map(|point| self.blob.to_local(point.map(Into::into))).collect();
+            hits.extend(self.distances_local(&local, query)?);
+        }
+        Ok(hits)
+    }
+
+    /// As [`Self::distances`], for points in the coordinates of [`Self::blob`].
+    pub fn distances_local(
+        &self,
+        points: &[[f32; 3]],
+        query: PointQuery,
+    ) -> Result<Vec<Hit>, Error> {
+        match &self.backend {
+            Backend::Cpu(tracer) => Ok(tracer.distances(points, query)),
+            #[cfg(feature = "gpu")]
+            Backend::Gpu(own) => own.distances(points, query),
         }
     }
 
@@ -181,25 +223,57 @@ impl<'a> AutoTracer<'a> {
         match &self.backend {
             Backend::Cpu(tracer) => Ok(tracer.work(rays, query)),
             #[cfg(feature = "gpu")]
-            Backend::Gpu(gpu, tracer) => gpu.run(|| block_on(tracer.work(rays, query))),
+            Backend::Gpu(own) => own.gpu.run(|| block_on(own.tracer.work(rays, query))),
         }
     }
 }
 
-impl Backend<'_> {
+impl<'a> Backend<'a> {
     #[cfg(feature = "gpu")]
-    fn gpu(blob: &Blob<'_>, options: &TraceOptions) -> Result<Self, Error> {
+    fn gpu(cpu: &CpuTracer<'a>, options: &TraceOptions) -> Result<Self, Error> {
         let gpu = match options.processor {
             Processor::Gpu => Gpu::open_best()?,
             _ => Gpu::open_hardware()?,
         };
-        let upload = || Tracer::with_options(&gpu.device, &gpu.queue, blob, options.gpu.clone());
+        let upload =
+            || Tracer::with_options(&gpu.device, &gpu.queue, cpu.blob(), options.gpu.clone());
         let tracer = gpu.run(upload)?;
-        Ok(Self::Gpu(gpu, Box::new(tracer)))
+        let for_points = Default::default();
+        Ok(Self::Gpu(Box::new(OnGpu {
+            gpu,
+            tracer,
+            options: options.clone(),
+            for_points,
+            cpu: cpu.clone(),
+        })))
     }
 
     #[cfg(not(feature = "gpu"))]
-    fn gpu(_: &Blob<'_>, _: &TraceOptions) -> Result<Self, Error> {
+    fn gpu(_: &CpuTracer<'a>, _: &TraceOptions) -> Result<Self, Error> {
         Err(Error::NoAdapter)
+    }
+}
+
+#[cfg(feature = "gpu")]
+impl OnGpu<'_> {
+    fn distances(&self, points: &[[f32; 3]], query: PointQuery) -> Result<Vec<Hit>, Error> {
+        let Self { gpu, options: TraceOptions { processor, gpu: first }, cpu, .. } = self;
+        if first.kernel == Kernel::Wide && (first.solids || !query.signed) {
+            return gpu.run(|| block_on(self.tracer.distances(points, query)));
+        }
+        let mut options = crate::gpu::Options::default();
+        options.solids = query.signed;
+        gpu.run(|| {
+            // No lock is held meanwhile, since an upload waits for the caller's thread pool.
+            let made = &self.for_points[usize::from(query.signed)];
+            let new = made.get().cloned().unwrap_or_else(|| {
+                Tracer::with_options(&gpu.device, &gpu.queue, cpu.blob(), options)
+            });
+            match made.get_or_init(|| new) {
+                Ok(tracer) => block_on(tracer.distances(points, query)),
+                Err(_) if *processor == Processor::Auto => Ok(cpu.distances(points, query)),
+                Err(error) => Err(error.clone()),
+            }
+        })
     }
 }

@@ -29,7 +29,9 @@ pub use boxwood_shaders as shaders;
 #[cfg(feature = "build")]
 pub use bvh_build::{self as build, Builder, Geometry, Quality, Refitter, Settings, recenter};
 pub use bvh_format::dynamic::{Contents, MeshId};
-pub use bvh_format::{self as format, Aabb, Affine, Blob, Face, Hit, Ray, RayQuery, Transform};
+pub use bvh_format::{
+    self as format, Aabb, Affine, Blob, Face, Hit, PointQuery, Ray, RayQuery, Transform,
+};
 #[cfg(feature = "cpu")]
 pub use bvh_query::{self as cpu, CpuScene, CpuTracer};
 #[cfg(feature = "draw")]

@@ -44,11 +44,11 @@ impl Ray {
     }
 }
 
-/// Where a ray met a triangle, as 20 bytes in a buffer.
+/// Where a ray met a triangle, as 20 bytes in a buffer. It also answers a [`PointQuery`](crate::PointQuery).
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Hit {
-    /// The distance along the ray, in lengths of its direction.
+    /// The distance along the ray, in lengths of its direction; or the distance from the point.
     pub t: f32,
     /// The barycentric weight of the triangle's second corner.
     pub u: f32,

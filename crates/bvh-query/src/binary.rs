@@ -16,7 +16,7 @@ impl Traversal<'_> {
         }
         let frame = Frame::new(&self.ray, Vec3A::ZERO);
         match &tracer.scene {
-            Scene::Baked(blob, _) => {
+            Scene::Baked(blob, ..) => {
                 blob.top_level()
                     .inspect(|&top| self.traverse_tree(top, &frame, Self::traverse_binary_blas));
             }

@@ -3,7 +3,8 @@
 use crate::rounding::two_to;
 use crate::scene::ResolvedPrimitive;
 use crate::search::Search;
-use crate::tracer::CpuTracer;
+use crate::tracer::{CpuTracer, answer_each};
+use bvh_format::{Hit, PointQuery};
 use fearless_simd::prelude::*;
 use glam::{DVec3, Vec3};
 
@@ -25,6 +26,13 @@ pub struct Nearest {
     pub instance: u32,
 }
 
+impl From<Nearest> for Hit {
+    /// A hit whose `t` is the distance. A blob or a `Contents` gives its normal.
+    fn from(Nearest { distance, u, v, triangle, instance, .. }: Nearest) -> Self {
+        Self { t: distance, u, v, triangle, instance }
+    }
+}
+
 impl CpuTracer<'_> {
     /// The closest point on any triangle. There is none for a point that is not finite.
     pub fn closest_point(&self, point: impl Into<[f32; 3]>) -> Option<Nearest> {
@@ -33,12 +41,34 @@ impl CpuTracer<'_> {
 
     /// As [`Self::closest_point`], but no farther than `radius`. A small radius is much faster.
     pub fn closest_point_within(&self, point: impl Into<[f32; 3]>, radius: f32) -> Option<Nearest> {
-        let point =
-            Some(point.into()).filter(|&point| Vec3::from(point).is_finite() && radius >= 0.0)?;
+        self.nearest(point.into(), radius, self.mask)
+    }
+
+    /// The distance to the closest triangle, negative [inside](Self::is_inside) a solid. There is none for a point that is not finite.
+    pub fn signed_distance(&self, point: impl Into<[f32; 3]>) -> Option<f32> {
+        let hit = self.answer(point.into(), PointQuery::SIGNED);
+        hit.is_hit().then_some(hit.t)
+    }
+
+    /// For each point, a hit on its closest triangle whose `t` is the distance, as [`PointQuery`]
+    /// describes. With the `rayon` feature it runs on all cores.
+    pub fn distances(&self, points: &[[f32; 3]], query: PointQuery) -> Vec<Hit> {
+        answer_each(points, |&point| self.answer(point, query))
+    }
+
+    fn answer(&self, point: [f32; 3], query: PointQuery) -> Hit {
+        let mask = query.mask & self.mask;
+        let hit = self.nearest(point, query.radius, mask).map_or(Hit::MISS, Hit::from);
+        let is_inside = query.signed && hit.t > 0.0 && self.is_inside_for(point, mask);
+        if is_inside { Hit { t: -hit.t, ..hit } } else { hit }
+    }
+
+    fn nearest(&self, point: [f32; 3], radius: f32, mask: u32) -> Option<Nearest> {
+        let point = Some(point).filter(|&point| Vec3::from(point).is_finite() && radius >= 0.0)?;
         let mut closest =
             ClosestPointSearch { point, distance_squared: 0.0, limit_squared: 0.0, best: None };
         closest.shrink_to(f64::from(radius).powi(2));
-        self.search(&mut closest);
+        self.search(mask, &mut closest);
         let ClosestSoFar { offset, uv: [u, v], ids: [placement, primitive] } = closest.best?;
         let ResolvedPrimitive { instance, number: triangle, .. } =
             self.scene.resolve_primitive(placement, primitive);

@@ -6,14 +6,23 @@ use crate::rounding::ROUNDOFF;
 use bvh_format::records::PlacementRecord;
 use glam::{Mat3A, Vec3A};
 
+/// A point of the world, in a placement's mesh.
+#[inline(always)]
+pub(crate) fn point_in_mesh(placement: &PlacementRecord, point: Vec3A) -> Vec3A {
+    vector_in_mesh(placement, point - Vec3A::from(placement.to_mesh.map(|row| row[3])))
+}
+
+#[inline(always)]
+fn vector_in_mesh(placement: &PlacementRecord, vector: Vec3A) -> Vec3A {
+    Vec3A::from(placement.to_mesh.map(|row| Vec3A::from_slice(&row).dot(vector)))
+}
+
 impl ScaledRay {
     /// The ray in a placement's mesh, where each `t` names the same point as in the world.
     #[inline(always)]
     pub(crate) fn in_mesh(&self, placement: &PlacementRecord) -> Self {
-        let rows = placement.to_mesh;
-        let linear = |v: Vec3A| Vec3A::from(rows.map(|row| Vec3A::from_slice(&row).dot(v)));
-        let origin = linear(self.origin - Vec3A::from(rows.map(|row| row[3])));
-        Self { origin, direction: linear(self.direction), ..*self }
+        let origin = point_in_mesh(placement, self.origin);
+        Self { origin, direction: vector_in_mesh(placement, self.direction), ..*self }
     }
 
     /// Bounds the rounding error of `local`, which is this ray after [`Self::in_mesh`].

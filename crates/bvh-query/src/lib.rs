@@ -26,7 +26,10 @@ mod tracer;
 mod visit;
 
 pub use bvh_format::dynamic::Contents;
-pub use bvh_format::{self as format, Aabb, Blob, Error, Face, Hit, Ray, RayQuery, Work};
+pub use bvh_format::solid::Topology;
+pub use bvh_format::{
+    self as format, Aabb, Blob, Error, Face, Hit, PointQuery, Ray, RayQuery, Work,
+};
 pub use cast::{Capsule, Contact};
 pub use closest_point::Nearest;
 pub use live::CpuScene;

@@ -5,14 +5,15 @@ use crate::live::CpuScene;
 use crate::wide::{Bvh8, Node, WideBlas};
 use bvh_format::dynamic::Contents;
 use bvh_format::records::{PartRecord, PlacementRecord};
+use bvh_format::solid::Solids;
 use bvh_format::{Blob, MeshView};
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 #[derive(Clone)]
 pub(crate) enum Scene<'a> {
-    /// A blob, and its BVH8 once the tracer is prepared.
-    Baked(BlobRef<'a>, Option<Arc<Bvh8>>),
+    /// A blob, its BVH8 once the tracer is prepared, and its solids once an inside test has needed them.
+    Baked(BlobRef<'a>, Option<Arc<Bvh8>>, Arc<OnceLock<Solids>>),
     /// Contents, and the trees that are up to date with them.
     Live(&'a Contents, &'a CpuScene),
 }
@@ -58,7 +59,7 @@ impl Scene<'_> {
     #[inline(always)]
     pub(crate) fn placed(&self, placement: u32) -> Option<Placed<'_>> {
         match self {
-            Self::Baked(blob, _) => {
+            Self::Baked(blob, ..) => {
                 let record = blob.sections().placements.get(placement as usize)?;
                 Some(Placed { record, mesh: blob.mesh(record.mesh)? })
             }
@@ -107,14 +108,26 @@ impl Scene<'_> {
 
     #[inline(always)]
     pub(crate) fn is_prepared(&self) -> bool {
-        !matches!(self, Self::Baked(_, None))
+        !matches!(self, Self::Baked(_, None, _))
+    }
+
+    /// The repaired meshes, which the first call makes.
+    #[inline]
+    pub(crate) fn solids(&self) -> &Solids {
+        match self {
+            // A tracer's blob has its geometry, so this does not fail.
+            Self::Baked(blob, _, solids) => {
+                solids.get_or_init(|| Solids::new(blob).unwrap_or_default())
+            }
+            Self::Live(contents, live) => live.solids(contents),
+        }
     }
 
     /// The nodes and the root of the TLAS as a BVH8, if the scene is prepared and has one.
     #[inline(always)]
     pub(crate) fn wide_tlas(&self) -> Option<(&[Node], u32)> {
         match self {
-            Self::Baked(_, wide) => wide.as_ref()?.tlas(),
+            Self::Baked(_, wide, _) => wide.as_ref()?.tlas(),
             Self::Live(_, live) => Some((live.top_level().nodes(), 0)),
         }
     }
@@ -123,7 +136,7 @@ impl Scene<'_> {
     #[inline(always)]
     pub(crate) fn wide_blas(&self, mesh: u32) -> Option<WideBlas<'_>> {
         match self {
-            Self::Baked(_, wide) => wide.as_ref()?.blas(mesh),
+            Self::Baked(_, wide, _) => wide.as_ref()?.blas(mesh),
             Self::Live(_, live) => live.bvh8(mesh)?.blas(0),
         }
     }

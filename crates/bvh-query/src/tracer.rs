@@ -67,7 +67,12 @@ impl<'a> CpuTracer<'a> {
         }
         let flat = blob.top_level().is_none().then_some(0);
         let has_neighbours = blob.sections().scene.top.nodes.count > 1;
-        Ok(Self::of_scene(Scene::Baked(blob, None), flat, has_neighbours, intersect))
+        Ok(Self::of_scene(
+            Scene::Baked(blob, None, Arc::default()),
+            flat,
+            has_neighbours,
+            intersect,
+        ))
     }
 
     pub(crate) fn of_scene(
@@ -90,7 +95,7 @@ impl<'a> CpuTracer<'a> {
     /// The blob that this tracer queries. That of a `CpuScene` is empty: ask its `Contents` instead.
     pub fn blob(&self) -> &Blob<'a> {
         static EMPTY: LazyLock<Blob<'static>> = LazyLock::new(Blob::default);
-        if let Scene::Baked(blob, _) = &self.scene { blob } else { &EMPTY }
+        if let Scene::Baked(blob, ..) = &self.scene { blob } else { &EMPTY }
     }
 
     /// Collapses the blob's trees into a BVH8 for SIMD traversal, on which rays and closest points
@@ -121,9 +126,9 @@ impl<'a> CpuTracer<'a> {
 
     fn prepared_for(self, level: Level) -> Self {
         let scene = match self.scene {
-            Scene::Baked(blob, wide) => {
+            Scene::Baked(blob, wide, solids) => {
                 let wide = wide.or_else(|| Bvh8::of_blob(&blob).ok().map(Arc::new));
-                Scene::Baked(blob, wide)
+                Scene::Baked(blob, wide, solids)
             }
             live => live,
         };
@@ -171,7 +176,7 @@ impl<'a> CpuTracer<'a> {
 
     /// As [`Self::trace`], but it replaces what `hits` holds, and so needs no new memory each time.
     pub fn trace_into(&self, rays: &[Ray], query: RayQuery, hits: &mut Vec<Hit>) {
-        for_each_ray(rays, hits, |ray| self.hit(ray, query).unwrap_or(Hit::MISS));
+        answer_each_into(rays, hits, |ray| self.hit(ray, query).unwrap_or(Hit::MISS));
     }
 
     /// The box and triangle tests that each ray takes in the blob's binary BVH, even if the tracer
@@ -181,27 +186,33 @@ impl<'a> CpuTracer<'a> {
             traversal.traverse_binary();
             traversal.work
         };
-        let mut all = Vec::new();
-        for_each_ray(rays, &mut all, |ray| {
-            Traversal::new(self, ray, query).map(work).unwrap_or_default()
-        });
-        all
+        answer_each(rays, |ray| Traversal::new(self, ray, query).map(work).unwrap_or_default())
     }
 }
 
-fn for_each_ray<T: Send>(
-    rays: &[Ray],
+/// The answer to each ray or point, on all cores.
+pub(crate) fn answer_each<Q: Sync, T: Send>(
+    queries: &[Q],
+    answer: impl Fn(&Q) -> T + Send + Sync,
+) -> Vec<T> {
+    let mut answers = Vec::new();
+    answer_each_into(queries, &mut answers, answer);
+    answers
+}
+
+fn answer_each_into<Q: Sync, T: Send>(
+    queries: &[Q],
     answers: &mut Vec<T>,
-    answer: impl Fn(&Ray) -> T + Send + Sync,
+    answer: impl Fn(&Q) -> T + Send + Sync,
 ) {
     answers.clear();
     #[cfg(feature = "rayon")]
     {
         use rayon::prelude::*;
-        answers.par_extend(rays.par_iter().with_min_len(64).with_max_len(1024).map(answer));
+        answers.par_extend(queries.par_iter().with_min_len(64).with_max_len(1024).map(answer));
     }
     #[cfg(not(feature = "rayon"))]
-    answers.extend(rays.iter().map(answer));
+    answers.extend(queries.iter().map(answer));
 }
 
 impl std::fmt::Debug for CpuTracer<'_> {

@@ -72,7 +72,7 @@ impl CpuTracer<'_> {
         leaf: impl Fn(&mut V, u32, Aabb) -> ControlFlow<Next>,
     ) {
         _ = match &self.scene {
-            Scene::Baked(blob, _) => match blob.top_level() {
+            Scene::Baked(blob, ..) => match blob.top_level() {
                 None => leaf(visitor, 0, blob.sections().scene.bounds),
                 Some(top) => visit_tree(top, None, visitor, leaf),
             },

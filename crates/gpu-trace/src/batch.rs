@@ -1,4 +1,4 @@
-//! Records the dispatches for a buffer of rays.
+//! Records the dispatches for a buffer of rays or points.
 
 use crate::grouping::Grouping;
 use crate::pipelines::Variant;
@@ -8,13 +8,42 @@ use crate::resources::{
 use crate::{Error, Hooks, Tracer};
 use boxwood_shaders::Shader;
 use boxwood_shaders::batch::{Query, RayCost};
-use bvh_format::{Hit, Ray, RayQuery};
+use bvh_format::{Hit, PointQuery, Ray, RayQuery};
 use bytemuck::Pod;
 use wgpu::BufferSlice;
 
 pub(crate) const RAY: u64 = size_of::<Ray>() as u64;
 
-/// What a batch writes for each ray.
+/// What a batch reads, and asks of each.
+#[derive(Clone, Copy)]
+pub(crate) enum BatchQuery {
+    Rays(RayQuery),
+    Points(PointQuery),
+}
+
+impl From<RayQuery> for BatchQuery {
+    fn from(query: RayQuery) -> Self {
+        Self::Rays(query)
+    }
+}
+
+impl From<PointQuery> for BatchQuery {
+    fn from(query: PointQuery) -> Self {
+        Self::Points(query)
+    }
+}
+
+impl BatchQuery {
+    /// The bytes of one ray or point.
+    pub(crate) fn stride(self) -> u64 {
+        match self {
+            Self::Rays(_) => RAY,
+            Self::Points(_) => size_of::<[f32; 3]>() as u64,
+        }
+    }
+}
+
+/// What a batch writes for each ray or point.
 pub(crate) trait RayResult: Pod {
     const BYTES: u64 = size_of::<Self>() as u64;
 
@@ -55,7 +84,7 @@ impl Tracer {
         }
     }
 
-    /// The most rays in one dispatch. It is a multiple of 64, so that the next dispatch's rays and
+    /// The most rays or points in one dispatch. It is a multiple of 64, so that the next dispatch's rays and
     /// hits both start at a multiple of 256 bytes, as bindings must.
     pub(crate) fn rays_per_dispatch(&self) -> u64 {
         let limits = self.device.limits();
@@ -69,12 +98,25 @@ impl Tracer {
         encoder: &mut wgpu::CommandEncoder,
         rays: BufferSlice<'_>,
         hits: BufferSlice<'_>,
-        query: RayQuery,
+        query: BatchQuery,
     ) -> Result<(), Error> {
         let scene = self.current_scene();
         let shader = T::shader(scene.shader);
-        let count = count_rays(rays, hits, T::BYTES, &self.device.limits())?;
-        self.check_intersector()?;
+        let count = count_queries(rays, hits, query, T::BYTES, &self.device.limits())?;
+        let (variant, uniform_value) = match query {
+            BatchQuery::Rays(query) => {
+                self.check_intersector()?;
+                let RayQuery { any_hit, cull, .. } = query;
+                let grouped = self.options.group_rays;
+                (Variant::Rays { any_hit, cull: cull.is_some(), grouped }, Query::from(query))
+            }
+            BatchQuery::Points(query) if query.signed && !self.options.solids => {
+                return Err(Error::NoSolids);
+            }
+            BatchQuery::Points(query) => {
+                (Variant::Points { signed: query.signed }, Query::from(query))
+            }
+        };
         let room = self.device.limits().max_compute_workgroup_storage_size;
         require(&[(
             "max_compute_workgroup_storage_size",
@@ -84,25 +126,23 @@ impl Tracer {
         if count == 0 {
             return Ok(());
         }
-        let query_buffer =
-            uniform(&self.device, &self.queue, bytemuck::bytes_of(&Query::from(query)));
+        let query_buffer = uniform(&self.device, &self.queue, bytemuck::bytes_of(&uniform_value));
 
         let Self { device, pipelines, .. } = self;
-        let grouped = self.options.group_rays;
-        let variant =
-            Variant { shader, any_hit: query.any_hit, cull: query.cull.is_some(), grouped };
-        let pipeline = pipelines.get(device, &scene, variant);
+        let grouped = matches!(variant, Variant::Rays { grouped: true, .. });
+        let pipeline = pipelines.get(device, &scene, shader, variant)?;
 
         let lanes = u64::from(shader.lanes());
         let step = self.rays_per_dispatch();
         for first in (0..count).step_by(step as usize) {
             let count = step.min(count - first);
-            let [rays, hits] =
-                [(rays, RAY), (hits, T::BYTES)].map(|(slice, stride)| wgpu::BufferBinding {
+            let [rays, hits] = [(rays, query.stride()), (hits, T::BYTES)].map(|(slice, stride)| {
+                wgpu::BufferBinding {
                     buffer: slice.buffer(),
                     offset: slice.offset() + first * stride,
                     size: wgpu::BufferSize::new(count * stride),
-                });
+                }
+            });
             let order = grouped.then(|| {
                 let grouping = pipelines.grouping.get_or_init(|| Grouping::new(device));
                 grouping.record(device, encoder, rays.clone(), count)
@@ -129,22 +169,35 @@ impl Tracer {
     }
 }
 
-/// The number of rays, if both buffers can be bound as they are.
-fn count_rays(
+/// The number of rays or points, if both buffers can be bound as they are.
+fn count_queries(
     rays: BufferSlice<'_>,
     hits: BufferSlice<'_>,
+    query: BatchQuery,
     hit_bytes: u64,
     limits: &wgpu::Limits,
 ) -> Result<u64, Error> {
-    for (name, slice) in [("ray", rays), ("hit", hits)] {
+    let (input, shared, ragged) = match query {
+        BatchQuery::Rays(_) => (
+            "ray",
+            "is the ray buffer too; WebGPU needs two",
+            "is not a whole number of 32-byte rays",
+        ),
+        BatchQuery::Points(_) => (
+            "point",
+            "is the point buffer too; WebGPU needs two",
+            "is not a whole number of 12-byte points",
+        ),
+    };
+    for (name, slice) in [(input, rays), ("hit", hits)] {
         require_storage(name, slice.buffer())?;
         let aligned =
             slice.offset().is_multiple_of(limits.min_storage_buffer_offset_alignment.into());
         check_buffer(aligned, name, "is sliced at an offset that the device cannot bind")?;
     }
-    check_buffer(rays.buffer() != hits.buffer(), "hit", "is the ray buffer too; WebGPU needs two")?;
-    check_buffer(rays.size().is_multiple_of(RAY), "ray", "is not a whole number of 32-byte rays")?;
-    let count = rays.size() / RAY;
+    check_buffer(rays.buffer() != hits.buffer(), "hit", shared)?;
+    check_buffer(rays.size().is_multiple_of(query.stride()), input, ragged)?;
+    let count = rays.size() / query.stride();
     match hits.size() >= count * hit_bytes {
         true => Ok(count),
         false => {

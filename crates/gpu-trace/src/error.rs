@@ -17,14 +17,16 @@ pub enum Error {
     Limit { name: &'static str, actual: u64, needed: u64 },
     #[error("the {buffer} buffer {problem}")]
     Buffer { buffer: &'static str, problem: &'static str },
-    #[error("the hit buffer has {actual} bytes, and {rays} rays need {needed}")]
+    #[error("the hit buffer has {actual} bytes, and {rays} rays or points need {needed}")]
     TooFewHits { rays: u64, needed: u64, actual: u64 },
+    #[error("signed distances need the scene's solids; upload a blob with `Options::solids` set")]
+    NoSolids,
     #[error("the hooks do not compile: {0}")]
     Hooks(String),
     #[error("the device refused the work: {0}")]
     Device(String),
     #[error(
-        "the driver stopped a ray before it was done, as lavapipe does after 65,535 steps; \
+        "the driver stopped a ray or a point before it was done, as lavapipe does after 65,535 steps; \
          trace on a hardware GPU or on the CPU"
     )]
     CutShort,

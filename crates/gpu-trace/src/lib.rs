@@ -7,6 +7,7 @@ mod grouping;
 mod hooks;
 mod options;
 mod pipelines;
+mod points;
 mod readback;
 mod resources;
 mod scene;
@@ -15,7 +16,9 @@ mod tune;
 mod work;
 
 pub use boxwood_shaders::{self as shaders, Kernel, Shader};
-pub use bvh_format::{self as format, Aabb, Blob, Face, Hit, Ray, RayQuery, Transform, Work};
+pub use bvh_format::{
+    self as format, Aabb, Blob, Face, Hit, PointQuery, Ray, RayQuery, Transform, Work,
+};
 pub use dynamic::DynamicScene;
 pub use error::Error;
 pub use hooks::Hooks;

@@ -15,6 +15,9 @@ pub struct Options {
     /// The storage buffers that the scene must leave for your own shader or hooks, besides two for
     /// rays and hits. It matters only to a scene too large for two.
     pub spare_storage_buffers: u32,
+    /// Whether the meshes are also repaired and uploaded as solids, which signed distances and inside tests
+    /// need. It takes about as long as a `balanced` build, at most. Only the `wide` kernel reads them.
+    pub solids: bool,
 }
 
 impl From<Kernel> for Options {

@@ -1,21 +1,19 @@
 //! Compute pipelines, compiled on first use and shared by scenes of one shape.
 
-use crate::Hooks;
 use crate::grouping::Grouping;
 use crate::resources::{compute_pipeline, group_layout, module};
 use crate::scene::Scene;
+use crate::{Error, Hooks};
 use boxwood_shaders::{Shader, batch};
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use wgpu::BufferBindingType::{Storage, Uniform};
 
-/// The key of the pipeline cache.
+/// Which of a shader's pipelines a batch runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Variant {
-    pub(crate) shader: Shader,
-    pub(crate) any_hit: bool,
-    pub(crate) cull: bool,
-    pub(crate) grouped: bool,
+pub(crate) enum Variant {
+    Rays { any_hit: bool, cull: bool, grouped: bool },
+    Points { signed: bool },
 }
 
 #[derive(Debug)]
@@ -25,7 +23,7 @@ pub(crate) struct Pipelines {
     batch_layouts: [OnceLock<wgpu::BindGroupLayout>; 2],
     pub(crate) hooks: Hooks,
     pub(crate) grouping: OnceLock<Grouping>,
-    compiled: Mutex<HashMap<Variant, wgpu::ComputePipeline>>,
+    compiled: Mutex<HashMap<(Shader, Variant), wgpu::ComputePipeline>>,
 }
 
 impl Pipelines {
@@ -53,19 +51,28 @@ impl Pipelines {
         &self,
         device: &wgpu::Device,
         scene: &Scene,
+        shader: Shader,
         variant: Variant,
-    ) -> wgpu::ComputePipeline {
-        let Variant { shader, any_hit, cull, grouped } = variant;
-        let compile = || {
-            let own = self.hooks.bindings.as_ref().map(|(layout, _)| layout);
-            let layouts = [Some(&scene.layout), Some(self.batch_layout(device, grouped)), own];
-            let entry = batch::entry_point(any_hit, grouped);
-            let is_software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
-            let constants =
-                [(batch::MAY_CULL, cull.into()), (batch::MAY_BE_CUT_SHORT, is_software.into())];
-            compute_pipeline(device, &layouts, &self.module(device, shader), entry, &constants)
-        };
+    ) -> Result<wgpu::ComputePipeline, Error> {
         let mut compiled = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        compiled.entry(variant).or_insert_with(compile).clone()
+        if let Some(pipeline) = compiled.get(&(shader, variant)) {
+            return Ok(pipeline.clone());
+        }
+        let is_software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+        let mut constants = vec![(batch::MAY_BE_CUT_SHORT, is_software.into())];
+        let (module, entry, grouped) = match variant {
+            Variant::Rays { any_hit, cull, grouped } => {
+                constants.push((batch::MAY_CULL, cull.into()));
+                (self.module(device, shader), batch::entry_point(any_hit, grouped), grouped)
+            }
+            Variant::Points { signed } => {
+                (module(device, &shader.point_batch()?), batch::point_entry_point(signed), false)
+            }
+        };
+        let own = self.hooks.bindings.as_ref().map(|(layout, _)| layout);
+        let layouts = [Some(&scene.layout), Some(self.batch_layout(device, grouped)), own];
+        let pipeline = compute_pipeline(device, &layouts, &module, entry, &constants);
+        compiled.insert((shader, variant), pipeline.clone());
+        Ok(pipeline)
     }
 }

@@ -1,9 +1,9 @@
 //! Submits work, waits for it, and reads the results back.
 
-use crate::batch::{RAY, RayResult};
+use crate::batch::{BatchQuery, RAY, RayResult};
 use crate::resources::{buffer, with_error_scopes};
 use crate::{Error, Tracer};
-use bvh_format::{Ray, RayQuery};
+use bytemuck::Pod;
 use futures_channel::oneshot;
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -84,17 +84,17 @@ impl Tracer {
         }
     }
 
-    /// Uploads rays, traces them and reads the results back, a submission at a time.
+    /// Uploads rays or points, answers them and reads the results back, a submission at a time.
     pub(crate) async fn round_trip<T: RayResult>(
         &self,
-        rays: &[Ray],
-        query: RayQuery,
+        rays: &[impl Pod],
+        query: BatchQuery,
     ) -> Result<Vec<T>, Error> {
         let step = rays.len().clamp(1, self.rays_per_submission());
         let make =
             |label, stride: u64, usage| buffer(&self.device, label, step as u64 * stride, usage);
         let make_both = || {
-            let rays = make("boxwood rays", RAY, Usage::STORAGE | Usage::COPY_DST);
+            let rays = make("boxwood rays", query.stride(), Usage::STORAGE | Usage::COPY_DST);
             Ok([rays, make("boxwood hits", T::BYTES, Usage::STORAGE | Usage::COPY_SRC)])
         };
         let [ray_buffer, hit_buffer] = with_error_scopes(&self.device, make_both).await?;
@@ -116,7 +116,7 @@ impl Tracer {
                 let mut encoder = self.device.create_command_encoder(&Default::default());
                 self.record_batch::<T>(
                     &mut encoder,
-                    ray_buffer.slice(..count * RAY),
+                    ray_buffer.slice(..count * query.stride()),
                     hit_buffer.slice(..),
                     query,
                 )?;

@@ -26,7 +26,11 @@ impl Scene {
         options: &Options,
     ) -> Result<Self, Error> {
         let limits = limits(&device.limits(), options)?;
-        let packer = Packer::new(blob, options.kernel.layout(), limits)?;
+        let packer = match (options.solids, options.kernel) {
+            (false, kernel) => Packer::new(blob, kernel.layout(), limits)?,
+            (true, Kernel::Wide) => Packer::with_solids(blob, limits)?,
+            (true, kernel) => return Err(boxwood_shaders::Error::NoPointQueries(kernel).into()),
+        };
         let shader = Shader::new(options.kernel, packer.shape())?;
         let scene = Self::allocate(device, queue, shader, packer.uniform(), packer.buffer_sizes());
         // Only this thread calls wgpu, whose error scopes belong to a thread. A view is missing if

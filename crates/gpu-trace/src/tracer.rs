@@ -93,8 +93,8 @@ impl Tracer {
             let module = hooked.pipelines.module(&self.device, self.scene.shader);
             let shader = self.scene.shader;
             let grouped = self.options.group_rays;
-            let variant = Variant { shader, any_hit: false, cull: false, grouped };
-            hooked.pipelines.get(&self.device, &self.scene, variant);
+            let variant = Variant::Rays { any_hit: false, cull: false, grouped };
+            hooked.pipelines.get(&self.device, &self.scene, shader, variant)?;
             (module, scope.pop())
         };
         let Some(error) = error.await else { return Ok(hooked) };
@@ -164,7 +164,7 @@ impl Tracer {
         hits: BufferSlice<'_>,
         query: RayQuery,
     ) -> Result<(), Error> {
-        self.record_batch::<Hit>(encoder, rays, hits, query)
+        self.record_batch::<Hit>(encoder, rays, hits, query.into())
     }
 
     /// Uploads any number of rays, traces them in short dispatches, and reads the hits back.
@@ -172,6 +172,6 @@ impl Tracer {
     /// Outside a browser, wgpu makes progress only when polled, so there the future blocks its thread.
     /// If the device refuses the work, or its driver cuts a ray short, that is an error.
     pub async fn trace(&self, rays: &[Ray], query: RayQuery) -> Result<Vec<Hit>, Error> {
-        self.round_trip(rays, query).await
+        self.round_trip(rays, query.into()).await
     }
 }

@@ -56,7 +56,8 @@ impl Tracer {
         let mut uploaded = None;
         for choice @ Choice { kernel, group_rays } in Choice::all() {
             uploaded.take_if(|(held, _)| *held != kernel);
-            let options = Options { kernel, group_rays: false, ..self.options.clone() };
+            let options =
+                Options { kernel, group_rays: false, solids: false, ..self.options.clone() };
             let (_, tracer) = uploaded.get_or_insert_with(|| {
                 let scene = Scene::upload(&self.device, &self.queue, blob, &options);
                 (kernel, scene.map(|scene| Self { scene, options, ..self.clone() }))

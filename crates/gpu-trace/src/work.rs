@@ -11,7 +11,7 @@ impl Tracer {
             self.device.adapter_info().subgroup_min_size.clamp(1, self.scene.shader.lanes());
         let mut work = Vec::with_capacity(rays.len());
         for rays in rays.chunks(self.rays_per_submission().min(self.rays_per_dispatch() as usize)) {
-            work.extend(of_dispatch(&self.round_trip(rays, query).await?, subgroup));
+            work.extend(of_dispatch(&self.round_trip(rays, query.into()).await?, subgroup));
         }
         Ok(work)
     }

@@ -55,11 +55,21 @@ fn queries(
     rays: Vec<boxwood::Ray>,
     [eye, towards_cursor, point, to_sun, router, to_laptop, min, max, center]: [Vec3; 9],
     view_projection: Mat4,
-    ball: &Ball,
     (mut foot, mut motion): (Vec3, Vec3),
-    push_out: fn(&Ball, [f32; 3], f32),
 ) -> Result {
     page!("queries.rust")
+}
+
+async fn distances(
+    (device, queue): (Device, Queue),
+    mut encoder: CommandEncoder,
+    blob: Blob<'_>,
+    (point, points): (Vec3, Vec<[f32; 3]>),
+    [point_buffer, hit_buffer]: [Buffer; 2],
+    ball: &Ball,
+    push_out: fn(&Ball, [f32; 3], f32),
+) -> Result {
+    page!("distances.rust")
 }
 
 fn scenes(
@@ -112,14 +122,16 @@ fn import(hit: Hit, mesh: mesh_import::Mesh, object: mesh_import::Object) -> Res
 
 #[test]
 fn the_wgsl_is_valid() {
-    use boxwood::format::gpu::{Layout, Packed};
+    use boxwood::format::gpu::Packed;
     use boxwood::gpu::{Kernel, Shader};
 
     let blob = boxwood::Builder::default().build(Default::default()).unwrap();
-    let packed = Packed::new(&blob, Layout::Wide, Default::default()).unwrap();
+    let packed = Packed::with_solids(&blob, Default::default()).unwrap();
     let source = Shader::new(Kernel::Wide, packed.shape()).unwrap().library()
         + "fn page(eye: vec3f, direction: vec3f, sun: vec3f)"
-        + include_str!(concat!(env!("OUT_DIR"), "/", "shaders.wgsl"));
+        + include_str!(concat!(env!("OUT_DIR"), "/", "shaders.wgsl"))
+        + "fn points(position: vec3f, radius: f32)"
+        + include_str!(concat!(env!("OUT_DIR"), "/", "distances.wgsl"));
     let module = naga::front::wgsl::parse_str(&source).unwrap();
     naga::valid::Validator::new(Default::default(), Default::default()).validate(&module).unwrap();
 }

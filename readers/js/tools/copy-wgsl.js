@@ -11,7 +11,7 @@ const library = joined(
   ...["contract", "unpack", "records", "two_buffers"].map((name) => `storage/${name}`),
   ...["binary", "ordered", "stack_private"].map((name) => `kernels/${name}`),
 );
-const batch = joined("passes/batch", "passes/store_hits");
+const batch = joined("passes/batch_common", "passes/batch", "passes/store_hits");
 const texts = { library, noFilter: joined("interface/no_filter"), noCustom: joined("interface/no_custom"), batch };
 const lines = Object.entries(texts).map(([name, text]) => `/** @type {string} */\nexport const ${name} = ${JSON.stringify(text)};\n`);
 

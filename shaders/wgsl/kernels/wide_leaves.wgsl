@@ -42,10 +42,15 @@ fn bxw_test_pair(item: u32) -> bool {
 
 // The coordinates of an item's triangle on each of the frame's axes.
 fn bxw_triangle(item: u32) -> mat3x3f {
+    return bxw_item_triangle(item, bxw_state.frame.axes);
+}
+
+// The same on each of `axes`.
+fn bxw_item_triangle(item: u32, axes: vec3u) -> mat3x3f {
     if BXW_INDEXED {
-        return bxw_gather(bxw_entry(item).xyz, bxw_state.frame.axes);
+        return bxw_gather(bxw_entry(item).xyz, axes);
     }
-    return bxw_corners_of_pair(bxw_pair(item, bxw_state.frame.axes), (item & 1u) == 0u);
+    return bxw_corners_of_pair(bxw_pair(item, axes), (item & 1u) == 0u);
 }
 
 // One corner of that triangle.
@@ -91,10 +96,10 @@ fn bxw_unrotate(values: vec3f, tag: u32) -> vec3f {
 // A triangle's coordinates on each of `axes`.
 fn bxw_corners(mesh: BxwMesh, triangle: u32, axes: vec3u) -> mat3x3f {
     let item = bxw_table_word(bxw_scene.order, mesh.triangles + triangle);
+    let rotated = bxw_item_triangle(item, axes);
     if BXW_INDEXED {
-        return bxw_gather(bxw_entry(item).xyz, axes);
+        return rotated;
     }
-    let rotated = bxw_corners_of_pair(bxw_pair(item, axes), (item & 1u) == 0u);
     let tag = bxw_number_and_tag(item).y;
     return mat3x3f(bxw_unrotate(rotated[0], tag), bxw_unrotate(rotated[1], tag), bxw_unrotate(rotated[2], tag));
 }

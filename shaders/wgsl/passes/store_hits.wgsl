@@ -1,4 +1,4 @@
-// Makes `batch.wgsl` write a hit for each ray.
+// Makes a batch write a hit for each ray or point.
 
 // A `Hit`. Its `t` is kept as bits, since WGSL has no infinity or NaN.
 struct BxwStoredHit {
@@ -15,7 +15,7 @@ struct BxwStoredHit {
 const BXW_NAN = 0x7fc00000u;
 
 fn bxw_store_result(invocation: u32, index: u32, hit: BxwHit, is_cut_short: bool) {
-    let t = select(BXW_INFINITY, bitcast<u32>(hit.t), bxw_is_hit(hit));
+    let t = select(BXW_INFINITY | (bitcast<u32>(hit.t) & BXW_SIGN), bitcast<u32>(hit.t), bxw_is_hit(hit));
     if is_cut_short {
         bxw_hits[index] = BxwStoredHit(BXW_NAN, 0.0, 0.0, BXW_NONE, BXW_NONE);
     } else {

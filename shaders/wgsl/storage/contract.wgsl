@@ -23,7 +23,8 @@ struct BxwScene {
     data_start: u32,
     vertex_rounding: f32,
     zero: u32,
-    padding: vec2u,
+    solids: u32,
+    padding: u32,
 }
 
 // `Node`, of a binary BVH. An `EscapeNode` has its skip link in `index`, and its slots in `count`.

@@ -34,6 +34,26 @@ pub(super) struct RayHit {
     pub(super) rest: [u32; 18],
 }
 
+/// `RTCPointQuery`.
+#[repr(C, align(16))]
+pub(super) struct PointQuery {
+    pub(super) point: [f32; 3],
+    pub(super) time: f32,
+    pub(super) radius: f32,
+}
+
+/// `RTCPointQueryContext` outside any instance, with room to spare for a build with more levels of them.
+#[repr(C, align(16))]
+pub(super) struct PointContext(pub(super) [u32; 160]);
+
+/// The start of `RTCPointQueryFunctionArguments`.
+#[repr(C)]
+pub(super) struct PointArguments {
+    pub(super) query: *mut PointQuery,
+    pub(super) user: Handle,
+    pub(super) primitive: u32,
+}
+
 /// `RTCBuildArguments`.
 #[repr(C)]
 pub(super) struct BuildArguments {
@@ -92,6 +112,7 @@ api! {
     release_geometry = rtcReleaseGeometry(Handle);
     intersect = rtcIntersect1(Handle, &mut RayHit, Handle);
     occluded = rtcOccluded1(Handle, &mut RayHit, Handle);
+    point_query = rtcPointQuery(Handle, *mut PointQuery, *mut PointContext, unsafe extern "C" fn(&PointArguments) -> bool, Handle) -> bool;
     new_bvh = rtcNewBVH(Handle) -> Handle;
     build_bvh = rtcBuildBVH(&BuildArguments) -> Handle;
     allocate = rtcThreadLocalAlloc(Handle, usize, usize) -> Handle;

@@ -5,6 +5,7 @@
 mod api;
 mod binary;
 mod instances;
+mod points;
 
 pub use instances::Instances;
 

@@ -2,7 +2,7 @@
 
 use super::args::{CameraArgs, ImportArgs};
 use crate::files::input::{self, SceneFile};
-use crate::files::npy::RayReader;
+use crate::files::npy::RowReader;
 use crate::render::{self, Size};
 use crate::terminal::text::counted;
 use crate::terminal::{console, panics};
@@ -87,7 +87,7 @@ impl Bench {
 
 fn read_rays(path: &Path, blob: &Blob<'_>) -> Result<Vec<Ray>> {
     let mut rays = Vec::new();
-    for batch in RayReader::open(path)?.counting_from(blob.origin()) {
+    for batch in RowReader::<Ray>::open(path)?.counting_from(blob.origin()) {
         rays.extend(batch?.into_iter().take(MAX_RAYS - rays.len()));
         if rays.len() == MAX_RAYS {
             break;

@@ -2,8 +2,10 @@
 
 use crate::terminal::console;
 use crate::terminal::histogram::Leaves;
+use crate::terminal::text::counted;
 use anyhow::{Context, Result};
 use boxwood::format::Description;
+use boxwood::format::solid::{Solids, Topology};
 use boxwood::{Aabb, Blob};
 use indicatif::{DecimalBytes, HumanCount};
 use serde_json::{Value, json};
@@ -36,6 +38,7 @@ impl Inspect {
             blob: &blob,
             centred: &boxwood::recenter(blob.clone()).with_context(in_file)?,
             leaves: Leaves::of(&blob),
+            topology: Solids::new(&blob).ok().map(|solids| solids.topology()),
             description: blob.description().with_context(in_file)?,
             bytes: bytes.len() as u64,
             is_compact: Blob::is_compact(&bytes),
@@ -53,6 +56,8 @@ struct Report<'a> {
     /// The blob as 64-bit rays see it.
     centred: &'a Blob<'a>,
     leaves: Leaves,
+    /// `None` for a blob without its geometry.
+    topology: Option<Topology>,
     description: Description<'a>,
     bytes: u64,
     is_compact: bool,
@@ -69,6 +74,12 @@ impl Report<'_> {
             "compact": self.is_compact,
             "triangles": blob.triangle_count(),
             "unhittable": blob.unhittable_count(),
+            "closed": self.topology.map(|own| own.is_closed()),
+            "open_objects": self.topology.map(|own| own.open_objects),
+            "open_edges": self.topology.map(|own| own.open_edges),
+            "seam_edges": self.topology.map(|own| own.seam_edges),
+            "repeated_faces": self.topology.map(|own| own.repeated_faces),
+            "flipped_faces": self.topology.map(|own| own.flipped_faces),
             "bounds": self.world_bounds(),
             "origin": blob.origin(),
             "local_bounds": blob.bounds().map(|bounds| [bounds.min, bounds.max]),
@@ -109,6 +120,7 @@ impl Report<'_> {
             ("triangles", HumanCount(blob.triangle_count()).to_string()),
             ("unhittable", HumanCount(blob.unhittable_count()).to_string()),
         ];
+        rows.extend(self.topology.into_iter().flat_map(topology_rows));
         rows.extend(self.places());
         rows.extend([
             ("resolution", self.resolution()),
@@ -184,6 +196,20 @@ impl Report<'_> {
         let more = named.count() as u64;
         shown.into_iter().chain((more > 0).then(|| format!("and {} more", HumanCount(more))))
     }
+}
+
+fn topology_rows(topology: Topology) -> [(&'static str, String); 5] {
+    let closed = match topology.open_objects {
+        0 => "yes".into(),
+        count => format!("no; holes in {}", counted(count, "object")),
+    };
+    [
+        ("closed", closed),
+        ("open edges", HumanCount(topology.open_edges).to_string()),
+        ("seam edges", HumanCount(topology.seam_edges).to_string()),
+        ("repeated faces", HumanCount(topology.repeated_faces).to_string()),
+        ("flipped faces", HumanCount(topology.flipped_faces).to_string()),
+    ]
 }
 
 /// Rows of which only the first has the label.

@@ -6,6 +6,7 @@ mod bench;
 mod convert;
 mod demo;
 mod devices;
+mod distance;
 mod inspect;
 mod render;
 mod trace;
@@ -24,6 +25,8 @@ pub(crate) enum Command {
     Inspect(inspect::Inspect),
     /// Trace a NumPy array of rays through a blob
     Trace(trace::Trace),
+    /// Find the distance to a blob from a NumPy array of points, or over a grid
+    Distance(distance::Distance),
     /// Draw a picture of a blob or a mesh file
     Render(render::Render),
     /// Look around a mesh file in a window, with traced shadows
@@ -44,6 +47,7 @@ impl Command {
             Self::Convert(convert) => convert.run(),
             Self::Inspect(inspect) => inspect.run(),
             Self::Trace(trace) => trace.run().map_err(args::advise_cpu),
+            Self::Distance(distance) => distance.run().map_err(args::advise_cpu),
             Self::Render(render) => render.run().map_err(args::advise_cpu),
             #[cfg(feature = "view")]
             Self::View(view) => view.run(),

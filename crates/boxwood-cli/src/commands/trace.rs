@@ -3,17 +3,15 @@
 use super::args::DeviceArgs;
 use crate::files::file_type::FileType;
 use crate::files::input;
-use crate::files::npy::{HitWriter, RayReader};
+use crate::files::npy::{ArrayWriter, RowReader, stream};
 use crate::files::output::Output;
 use crate::terminal::console;
 use crate::terminal::progress::Progress;
 use crate::terminal::text::{counted, throughput};
 use anyhow::Result;
-use boxwood::{AutoTracer, Hit, Ray, RayQuery};
+use boxwood::{Hit, Ray, RayQuery};
 use indicatif::HumanCount;
 use std::path::PathBuf;
-use std::sync::mpsc::sync_channel;
-use std::thread;
 use std::time::Instant;
 
 #[derive(clap::Args)]
@@ -37,15 +35,26 @@ impl Trace {
     pub(super) fn run(self) -> Result<()> {
         self.device.check()?;
         let mut output = Output::create(&self.output, FileType::Npy, &[&self.blob, &self.rays])?;
-        let rays = RayReader::open(&self.rays)?;
+        let rays = RowReader::<Ray>::open(&self.rays)?;
         let tracer = self.device.tracer(input::traceable_blob(&self.blob)?)?;
         let query = if self.any_hit { RayQuery::ANY } else { RayQuery::CLOSEST };
 
         let start = Instant::now();
-        let ray_count = rays.ray_count();
+        let ray_count = rays.row_count();
         let row = rays.row();
-        let writer = HitWriter::new(&mut output, rays.shape())?;
-        let tally = stream(rays.counting_from(tracer.blob().origin()), &tracer, query, writer)?;
+        let writer = ArrayWriter::of_hits(&mut output, rays.shape(), "t")?;
+        let mut tally = Tally::default();
+        let trace = |rays: Vec<Ray>| {
+            let hits = tracer.trace_local(&rays, query)?;
+            tally.add(&rays, &hits);
+            Ok(hits)
+        };
+        stream(
+            rays.counting_from(tracer.blob().origin()),
+            (Progress::new("tracing"), ray_count),
+            trace,
+            writer,
+        )?;
         if let Some(problem) = tally.problem() {
             console::warning(format!("{}: {problem}; a row is {row}", self.rays.display()));
         }
@@ -103,38 +112,4 @@ fn is_valid(ray: &Ray) -> bool {
         && ray.direction.iter().any(|value| value.is_normal())
         && ray.t_min <= ray.t_max
         && ray.t_max >= 0.0
-}
-
-/// Reads one batch and writes another while a third is traced.
-fn stream(
-    mut reader: RayReader,
-    tracer: &AutoTracer<'_>,
-    query: RayQuery,
-    mut writer: HitWriter<&mut Output>,
-) -> Result<Tally> {
-    let progress = Progress::new("tracing");
-    let total = reader.ray_count();
-    // A stage that fails drops its ends of the channels, and that stops the others.
-    thread::scope(|scope| {
-        let (send_rays, ray_batches) = sync_channel(0);
-        let (send_hits, hit_batches) = sync_channel::<Vec<Hit>>(0);
-        scope.spawn(move || reader.try_for_each(|rays| send_rays.send(rays)));
-        let writing =
-            scope.spawn(move || hit_batches.into_iter().try_for_each(|hits| writer.write(&hits)));
-
-        let mut tally = Tally::default();
-        for rays in ray_batches {
-            let rays = rays?;
-            let hits = tracer.trace_local(&rays, query)?;
-            tally.add(&rays, &hits);
-            drop(rays);
-            if send_hits.send(hits).is_err() {
-                break;
-            }
-            progress.set(tally.rays as f64 / total as f64);
-        }
-        drop(send_hits);
-        writing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        Ok(tally)
-    })
 }

@@ -8,6 +8,16 @@ use std::process::{Command, Output};
 /// The square from -1 to 1 in x and y. Triangle 0 has the corner (1, -1).
 pub(crate) const SQUARE: &str = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3\nf 1 3 4\n";
 
+/// The OBJ file of a box from 0 to 4, 2 and 1 beyond a corner. Its top is the last face.
+pub(crate) fn brick([x, y, z]: [f64; 3]) -> String {
+    let vertex = |bits: u8| {
+        let [i, j, k] = [1, 2, 4].map(|bit| f64::from(bits & bit != 0));
+        format!("v {} {} {}\n", x + 4.0 * i, y + 2.0 * j, z + k)
+    };
+    String::from_iter((0..8).map(vertex))
+        + "f 1 5 7 3\nf 2 4 8 6\nf 1 2 6 5\nf 3 7 8 4\nf 1 3 4 2\nf 5 6 8 7\n"
+}
+
 pub(crate) struct Folder(tempfile::TempDir);
 
 impl Folder {
@@ -80,11 +90,18 @@ impl Folder {
     }
 
     pub(crate) fn hits(&self, name: &str) -> Vec<boxwood::Hit> {
+        self.records(name, "t")
+    }
+
+    /// Hits whose `t` is called `first`.
+    pub(crate) fn records(&self, name: &str, first: &str) -> Vec<boxwood::Hit> {
         let bytes = self.read(name);
         let mut rest = &bytes[..];
         let header = npyz::NpyHeader::from_reader(&mut rest).unwrap();
-        let fields = "[('t', '<f4'), ('u', '<f4'), ('v', '<f4'), \
-                      ('triangle', '<u4'), ('instance', '<u4'), ]";
+        let fields = format!(
+            "[('{first}', '<f4'), ('u', '<f4'), ('v', '<f4'), \
+                      ('triangle', '<u4'), ('instance', '<u4'), ]"
+        );
         assert_eq!(header.dtype().descr(), fields);
         assert_eq!(header.shape().iter().product::<u64>(), rest.len() as u64 / 20);
         bytemuck::pod_collect_to_vec(rest)

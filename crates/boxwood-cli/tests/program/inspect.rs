@@ -1,4 +1,4 @@
-use crate::common::Folder;
+use crate::common::{Folder, brick};
 use boxwood::Blob;
 use serde_json::json;
 
@@ -72,4 +72,27 @@ fn an_applications_sections_are_listed_as_text() {
     assert_eq!(folder.inspect("a.bxw")["app_sections"], wanted);
     let text = folder.run("inspect a.bxw").succeeds().stdout;
     assert!(text.contains("mine") && !text.contains('\x1b'), "{text}");
+}
+
+#[test]
+fn holes_repeats_and_flips_are_counted() {
+    let folder = Folder::new();
+    let whole = brick([0.0; 3]);
+    let damaged = whole.replace("f 5 6 8 7", "f 2 6 8 4").replace("f 1 2 6 5", "f 1 5 6 2");
+    for (mesh, flag, expected, text) in [
+        (&whole, "", json!([true, 0, 0, 0]), "yes"),
+        (&damaged, "", json!([false, 4, 2, 2]), "no; holes in 1 object"),
+        (&whole, "--no-geometry", json!([null, null, null, null]), "left out"),
+    ] {
+        folder.write("a.obj", mesh).run(&format!("bake a.obj -o a.bxw {flag}")).succeeds();
+        let report = folder.run("inspect a.bxw --json").succeeds().stdout;
+        let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+        assert_eq!(
+            json!(
+                ["closed", "open_edges", "repeated_faces", "flipped_faces"].map(|key| &report[key])
+            ),
+            expected
+        );
+        assert!(folder.run("inspect a.bxw").succeeds().stdout.contains(text));
+    }
 }

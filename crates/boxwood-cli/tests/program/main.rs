@@ -7,6 +7,7 @@ mod common;
 mod compact;
 mod demo;
 mod devices;
+mod distance;
 mod inspect;
 mod manual;
 mod output;

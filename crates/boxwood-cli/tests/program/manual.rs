@@ -1,6 +1,6 @@
 //! The shell commands in the READMEs and the manual.
 
-use crate::common::{Folder, ray_file};
+use crate::common::{Folder, npy, ray_file};
 use std::{fs, path::Path};
 
 const SCAN: &str = "ply\nformat ascii 1.0\nelement vertex 3\n\
@@ -25,6 +25,7 @@ fn every_command_in_the_manual_works() {
     let folder = Folder::new();
     folder.write_gltf(vec![serde_json::json!({})]).write("sponza.glb", folder.read("scene.gltf"));
     folder.write("scan.ply", SCAN).write("survey.ply", SCAN).write("rays.npy", ray_file(&[]));
+    folder.write("points.npy", npy("<f4", false, "(1, 3)", &[0; 12]));
     let xtask = fs::read_to_string(root.join("xtask/src/main.rs")).unwrap();
     // Pictures are kept small, and the viewer opens no window.
     let run = |words: &[&str], more| _ = folder.run(&(words.join(" ") + more)).succeeds();
@@ -35,7 +36,9 @@ fn every_command_in_the_manual_works() {
         let words: Vec<_> = line.split_whitespace().collect();
         let own = words.strip_prefix(&["boxwood"]).or(words.strip_prefix(&["cargo", "xtask"]));
         match (own, &*words) {
-            (Some(own @ ["bake" | "convert" | "inspect" | "trace", ..]), _) => run(own, ""),
+            (Some(own @ ["bake" | "convert" | "inspect" | "trace" | "distance", ..]), _) => {
+                run(own, "")
+            }
             (Some(own @ ["render" | "demo", ..]), _) => run(own, " --size 8x8"),
             (Some(own @ ["view", ..]), _) if cfg!(feature = "view") => {
                 run(own, " --size 8x8 --frames 1");

@@ -47,13 +47,26 @@ impl Gpu {
         self.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
     }
 
-    /// A pipeline for a compute shader that has one entry point and one bind group.
+    /// The contents of a buffer with the `COPY_SRC` usage.
+    pub(crate) fn read<T: Pod>(&self, source: &wgpu::Buffer) -> Result<Vec<T>> {
+        let copy =
+            self.buffer(&vec![0u8; source.size() as usize], Usage::MAP_READ | Usage::COPY_DST);
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        encoder.copy_buffer_to_buffer(source, 0, &copy, 0, None);
+        encoder.map_buffer_on_submit(&copy, wgpu::MapMode::Read, .., drop);
+        self.queue.submit([encoder.finish()]);
+        self.device.poll(wgpu::PollType::wait_indefinitely())?;
+        Ok(bytemuck::pod_collect_to_vec(&copy.get_mapped_range(..)?))
+    }
+
+    /// A pipeline for a compute shader that has one entry point, with its bind groups from index 0.
     pub(crate) fn pipeline(
         &self,
         source: &str,
-        group: &wgpu::BindGroupLayout,
+        groups: &[&wgpu::BindGroupLayout],
     ) -> wgpu::ComputePipeline {
-        let (module, layout) = self.compile(source, &[Some(group)]);
+        let (module, layout) =
+            self.compile(source, &Vec::from_iter(groups.iter().copied().map(Some)));
         self.compute_pipeline(&module, &layout)
     }
 
@@ -207,15 +220,7 @@ impl<'a> Canvas<'a> {
 
     /// Saves the mean of each pixel's samples.
     pub(crate) fn save(&self, path: &str) -> Result {
-        let Gpu { device, queue } = self.gpu;
-        let zeros = vec![0u8; self.pixels.size() as usize];
-        let copy = self.gpu.buffer(&zeros, Usage::MAP_READ | Usage::COPY_DST);
-        let mut encoder = device.create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(&self.pixels, 0, &copy, 0, None);
-        encoder.map_buffer_on_submit(&copy, wgpu::MapMode::Read, .., drop);
-        queue.submit([encoder.finish()]);
-        device.poll(wgpu::PollType::wait_indefinitely())?;
-        let sums: Vec<[f32; 4]> = bytemuck::pod_collect_to_vec(&copy.get_mapped_range(..)?);
+        let sums: Vec<[f32; 4]> = self.gpu.read(&self.pixels)?;
         save_png(path, sums.into_iter().map(|sum| Vec4::from(sum).truncate() / sum[3]))
     }
 }

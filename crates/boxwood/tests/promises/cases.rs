@@ -1,9 +1,13 @@
 //! The public cases on which ray tracers go wrong, with their exact answers.
 
 use crate::dynamic::build_on_gpu;
-use crate::support::{data, meshes::Mesh, tracers::trace_all};
+use crate::support::{
+    data,
+    meshes::Mesh,
+    tracers::{distances_all, trace_all},
+};
 use boxwood::build::Merge;
-use boxwood::{Blob, Hit, Quality, Ray, RayQuery, Settings};
+use boxwood::{Blob, Hit, PointQuery, Quality, Ray, RayQuery, Settings};
 use pollster::block_on;
 use std::path::Path;
 
@@ -106,6 +110,49 @@ fn every_ray_of_every_known_fault_is_right_however_it_is_baked() {
         }
     }
     assert!(traced > 0);
+}
+
+#[test]
+#[ignore = "needs BOXWOOD_DATA"]
+fn every_point_of_every_known_fault_is_right_however_it_is_baked() {
+    let mut checked = 0;
+    for folder in
+        std::fs::read_dir(data("faults/points")).unwrap().map(|entry| entry.unwrap().path())
+    {
+        let mesh = ["mesh.obj", "mesh.ply", "mesh.stl"].map(|name| folder.join(name));
+        let scene = boxwood::import(mesh.iter().find(|path| path.exists()).unwrap()).unwrap();
+        let points = array::<f64>(&folder.join("points.npy"));
+        let points =
+            Vec::from_iter(points.chunks(3).map(|point| glam::DVec3::from_slice(point).as_vec3()));
+        let inside = array::<bool>(&folder.join("inside.npy"));
+        let distances = Some(folder.join("distance.npy"))
+            .filter(|path| path.exists())
+            .map(|path| array::<f64>(&path));
+        for (quality, merge) in [Quality::Fast, Quality::Balanced, Quality::Best]
+            .into_iter()
+            .zip(crate::instances::MERGES)
+        {
+            let mut settings = Settings::from(quality);
+            settings.merge = merge;
+            for (name, hits) in distances_all(
+                &boxwood::bake(&scene, settings).unwrap(),
+                &points,
+                PointQuery::SIGNED,
+            ) {
+                for (index, hit) in hits.iter().enumerate() {
+                    let error = distances.as_ref().map_or(0.0, |all| {
+                        (f64::from(hit.t.abs()) - all[index]).abs() / all[index].max(1.0)
+                    });
+                    assert!(
+                        (hit.t < 0.0) == inside[index] && error <= 2e-5,
+                        "{folder:?}, {quality:?}, {name}: point {index} gave {hit:?}"
+                    );
+                    checked += 1;
+                }
+            }
+        }
+    }
+    assert!(checked > 0);
 }
 
 fn is_right(hit: &Hit, [t, triangle, tolerance]: [f64; 3], query: RayQuery) -> bool {

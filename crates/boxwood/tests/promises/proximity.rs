@@ -8,15 +8,15 @@ use boxwood::build::Merge;
 use boxwood::cpu::{Next, Primitive, Region, Visitor};
 use boxwood::{Aabb, Blob, CpuTracer, Quality};
 use fastrand::Rng;
-use glam::{DMat2, DVec2, DVec3, Mat4, Vec3, Vec4, dvec3};
+use glam::{DVec3, Mat4, Vec3, Vec4, dvec3};
 
-const MASK: u32 = 1;
+pub(crate) const MASK: u32 = 1;
 
 /// How far a triangle is from a region, or below 0 if it reaches in.
 type Gap = Box<dyn Fn(&Triangle) -> f64>;
 
 /// Random scenes in every form, with some objects hidden from `MASK`, and the triangles of the rest.
-fn scenes() -> impl Iterator<Item = (Rng, Blob<'static>, Vec<Triangle>)> {
+pub(crate) fn scenes() -> impl Iterator<Item = (Rng, Blob<'static>, Vec<Triangle>)> {
     (0..18).map(|seed| {
         let mut rng = Rng::with_seed(seed);
         let mut scene = Scene::random(&mut rng, 14);
@@ -28,12 +28,11 @@ fn scenes() -> impl Iterator<Item = (Rng, Blob<'static>, Vec<Triangle>)> {
 }
 
 pub(crate) fn distance(&Triangle { corners: [a, b, c], .. }: &Triangle, point: DVec3) -> f64 {
-    let x = b - a;
-    let y = c - a;
-    let gram = DMat2::from_cols_array(&[x.dot(x), x.dot(y), x.dot(y), y.dot(y)]);
-    let uv = gram.inverse() * DVec2::new(x.dot(point - a), y.dot(point - a));
-    let on_face =
-        (uv.min_element() >= 0.0 && uv.element_sum() <= 1.0).then(|| a + x * uv.x + y * uv.y);
+    let normal = (b - a).cross(c - a).normalize();
+    let is_over = [(a, b), (b, c), (c, a)]
+        .iter()
+        .all(|&(from, to)| (to - from).cross(point - from).dot(normal) >= 0.0);
+    let on_face = is_over.then(|| point - normal * normal.dot(point - a));
     let on_edges = [(a, b), (b, c), (c, a)].map(|(from, to)| {
         from.lerp(to, ((point - from).dot(to - from) / from.distance_squared(to)).clamp(0.0, 1.0))
     });

@@ -35,6 +35,15 @@ fn modules() -> Vec<(String, String)> {
         ));
         all.push((format!("{kernel}, full"), full.batch() + batch::GROUPED + HOOKS));
     }
+    let plain = Packed::with_solids(&blob, Default::default()).unwrap().shape();
+    let mut full = plain;
+    full.storage = Storage::SixPages;
+    full.is_instanced = true;
+    full.is_indexed = true;
+    full.has_custom = true;
+    for (name, shape) in [("points", plain), ("points, full", full)] {
+        all.push((name.into(), Shader::new(Kernel::Wide, shape).unwrap().point_batch().unwrap()));
+    }
     all
 }
 

@@ -49,6 +49,12 @@ impl<'a> Packed<'a> {
         Packer::new(blob, layout, limits)?.into_packed()
     }
 
+    /// Converts `blob` to the wide layout, with the [solids](crate::solid) that inside tests and signed distances read.
+    #[cfg(feature = "std")]
+    pub fn with_solids(blob: &'a Blob<'_>, limits: Limits) -> Result<Self, Error> {
+        Packer::with_solids(blob, limits)?.into_packed()
+    }
+
     /// What a shader must know about the scene. Give it to `boxwood_shaders::Shader::new`.
     pub fn shape(&self) -> Shape {
         self.shape

@@ -23,15 +23,32 @@ pub struct Packer<'a> {
 impl<'a> Packer<'a> {
     /// Lays `blob` out in `layout`, or refuses a scene that does not fit `limits`.
     pub fn new(blob: &'a Blob<'_>, layout: Layout, limits: Limits) -> Result<Self, Error> {
+        Self::lay_out(blob, layout, None, limits)
+    }
+
+    /// As [`Packed::with_solids`].
+    #[cfg(feature = "std")]
+    pub fn with_solids(blob: &'a Blob<'_>, limits: Limits) -> Result<Self, Error> {
+        Self::lay_out(blob, Layout::Wide, Some(super::layouts::solids::convert(blob)?), limits)
+    }
+
+    fn lay_out(
+        blob: &'a Blob<'_>,
+        layout: Layout,
+        solids: Option<Vec<u32>>,
+        limits: Limits,
+    ) -> Result<Self, Error> {
         if !blob.has_geometry() {
             return Err(Error::NoGeometry);
         }
         let sections = blob.sections();
         let mut data = Arena::default();
+        let has_solids = solids.is_some();
         let uniform = SceneUniform {
             parts: data.push_slice(&sections.parts),
             placements: data.push_slice(&sections.placements),
             instances: data.push_slice(&sections.instances),
+            solids: solids.map_or(0, |words| data.push_vec(words)),
             instance_count: sections.instances.len() as u32,
             top_node_count: sections.scene.top.nodes.count,
             vertex_rounding: SceneUniform::vertex_rounding_of(&sections.parts),
@@ -58,6 +75,7 @@ impl<'a> Packer<'a> {
             has_unhittable: blob
                 .meshes()
                 .any(|mesh| mesh.is_deformable() && mesh.record().unhittable > 0),
+            has_solids,
         };
         Ok(Self { packed: Packed { uniform, nodes, data, plan, shape }, wide })
     }

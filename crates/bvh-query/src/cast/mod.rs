@@ -77,11 +77,11 @@ impl CpuTracer<'_> {
     /// or a negative radius, meets nothing.
     pub fn capsule_cast(&self, capsule: Capsule, motion: impl Into<[f32; 3]>) -> Option<Contact> {
         let mut cast = Cast::new(capsule, motion.into(), Goal::FirstContact)?;
-        self.search(&mut cast);
+        self.search(self.mask, &mut cast);
         // Only now are all the faces known that the shape slides on, and they may excuse the contact.
         if cast.best.is_some() && !cast.supports.is_empty() {
             cast = Cast { best: None, limit: 1.0, goal: Goal::ContactAboveSupports, ..cast };
-            self.search(&mut cast);
+            self.search(self.mask, &mut cast);
         }
         self.contact(&cast)
     }
@@ -90,7 +90,7 @@ impl CpuTracer<'_> {
     /// Moving out and asking again frees a shape from a corner.
     pub fn deepest_overlap(&self, capsule: Capsule) -> Option<Contact> {
         let mut cast = Cast::new(capsule, [0.0; 3], Goal::DeepestOverlap)?;
-        self.search(&mut cast);
+        self.search(self.mask, &mut cast);
         self.contact(&cast)
     }
 

@@ -7,9 +7,10 @@ use crate::tracer::{CpuTracer, Intersector};
 use crate::wide::Bvh8;
 use bvh_format::collapse::Collapse;
 use bvh_format::dynamic::{Contents, Error, Mesh, Version};
+use bvh_format::solid::Solids;
 use bvh_format::{Aabb, Ray, Transform, parallel, placed_bounds};
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use top_level::TopLevel;
 
 /// Follows a [`Contents`] on the CPU, at the cost of what changes. Objects share their mesh's BVH8,
@@ -28,6 +29,9 @@ pub struct CpuScene {
     top: TopLevel,
     /// The one placement, if it is unmoved and unmasked, so that rays need not be transformed.
     flat: Option<u32>,
+    /// For inside tests: the solids, if one has needed them since the last change, and the last that were made before that.
+    solids: OnceLock<Solids>,
+    earlier_solids: Solids,
 }
 
 struct PreparedMesh {
@@ -55,6 +59,9 @@ impl CpuScene {
         }
         let mut changes = contents.changes_since(self.seen);
         self.seen = contents.version();
+        if let Some(solids) = self.solids.take() {
+            self.earlier_solids = solids;
+        }
         changes.placements.iter().for_each(|&slot| self.note_mesh_of(contents, slot));
         for mesh in self.update_meshes(contents, &changes.meshes) {
             changes
@@ -148,6 +155,10 @@ impl CpuScene {
             .flat_map(|&slot| &self.meshes[slot as usize])
             .filter(|mesh| mesh.bvh8.is_none())
             .count()
+    }
+
+    pub(crate) fn solids(&self, contents: &Contents) -> &Solids {
+        self.solids.get_or_init(|| Solids::of_contents(contents, &self.earlier_solids))
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
-//! Closest-point queries and shape casts on the BVH8, which both measure in world space.
+//! The searches of `search.rs` on the BVH8: closest points, shape casts, and the ray of an inside test.
 
 use super::traverse::{WideQuery, traverse};
-use super::{EMPTY, Node, Packet, lanes};
+use super::{EMPTY, Node, Packet, WideBlas, lanes};
 use crate::rounding::two_to;
 use crate::search::Search;
 use crate::tracer::CpuTracer;
@@ -9,9 +9,9 @@ use bvh_format::Transform;
 use fearless_simd::{dispatch, f32x4, f32x8, prelude::*, u32x4, u32x8};
 
 impl CpuTracer<'_> {
-    pub(crate) fn search_wide(&self, search: &mut impl Search) {
+    pub(crate) fn search_wide(&self, mask: u32, search: &mut impl Search) {
         dispatch!(self.level, simd => {
-            let mut query = WideSearch { tracer: self, search, to_world: None, blas: None };
+            let mut query = WideSearch { tracer: self, mask, search, to_world: None, blas: None };
             match (self.flat, self.scene.wide_tlas()) {
                 (Some(placement), _) => query.enter_blas(simd, placement),
                 (None, Some((nodes, root))) => _ = traverse(simd, nodes, root, &mut query),
@@ -19,11 +19,24 @@ impl CpuTracer<'_> {
             }
         });
     }
+
+    /// Searches one BLAS, in its own space.
+    pub(crate) fn search_wide_mesh(&self, blas: &WideBlas<'_>, search: &mut impl Search) {
+        let mut query = WideSearch {
+            tracer: self,
+            mask: 0,
+            search,
+            to_world: None,
+            blas: Some((0, blas.packets)),
+        };
+        dispatch!(self.level, simd => traverse(simd, blas.nodes, blas.root, &mut query));
+    }
 }
 
 /// A search within one tree: the TLAS or a BLAS.
 struct WideSearch<'s, 'a, Q> {
     tracer: &'s CpuTracer<'a>,
+    mask: u32,
     search: &'s mut Q,
     /// The placement's transform, or `None` for the identity.
     to_world: Option<&'s Transform>,
@@ -35,7 +48,7 @@ impl<Q: Search> WideSearch<'_, '_, Q> {
     #[inline(never)]
     fn enter_blas<S: Simd>(&mut self, simd: S, placement: u32) {
         let tracer = self.tracer;
-        let seen = tracer.scene.visible(placement, tracer.mask);
+        let seen = tracer.scene.visible(placement, self.mask);
         let Some((record, wide)) =
             seen.and_then(|own| Some((own.record, tracer.scene.wide_blas(own.record.mesh)?)))
         else {
@@ -44,6 +57,7 @@ impl<Q: Search> WideSearch<'_, '_, Q> {
         let to_world = Some(&record.to_world).filter(|&&to| to != Transform::IDENTITY);
         let mut query = WideSearch {
             tracer,
+            mask: self.mask,
             search: &mut *self.search,
             to_world,
             blas: Some((placement, wide.packets)),
@@ -128,7 +142,7 @@ impl<S: Simd, Q: Search> WideQuery<S> for WideSearch<'_, '_, Q> {
 
     #[inline(always)]
     fn wants_order(&self) -> bool {
-        true
+        Q::WANTS_ORDER
     }
 
     #[cfg_attr(not(target_family = "wasm"), inline(always))]

@@ -3,21 +3,27 @@
 use crate::terminal::text::counted;
 use crate::terminal::{console, panics};
 use anyhow::Result;
-use boxwood::gpu::Choice;
+use boxwood::gpu::{Choice, Options};
 use boxwood::{AutoTracer, Blob, Kernel, Processor, TraceOptions};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 #[derive(clap::Args)]
 pub(crate) struct DeviceArgs {
-    /// Where to trace
-    #[arg(long, value_enum, default_value_t = Place::Auto)]
-    device: Place,
+    #[command(flatten)]
+    place: PlaceArg,
     /// How the GPU traverses the BVH [default: wide]
     #[arg(long, value_name = "NAME", value_parser = kernel_parser())]
     kernel: Option<Kernel>,
     /// Have the GPU sort rays by origin and direction first; `bench` tells if that pays
     #[arg(long)]
     group_rays: bool,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct PlaceArg {
+    /// Where to run
+    #[arg(long, value_enum, default_value_t = Place::Auto)]
+    device: Place,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -37,7 +43,7 @@ pub(crate) fn kernel_parser() -> impl TypedValueParser<Value = Kernel> {
 
 impl DeviceArgs {
     pub(crate) fn check(&self) -> Result<()> {
-        if self.device == Place::Cpu
+        if self.place.device == Place::Cpu
             && let Some(flag) = self.gpu_flag()
         {
             return Err(console::usage_error(&format!(
@@ -54,32 +60,20 @@ impl DeviceArgs {
 
     /// Readies `blob` on the chosen device, and says which that is.
     pub(crate) fn tracer<'a>(&self, blob: Blob<'a>) -> Result<AutoTracer<'a>> {
-        let mut options = TraceOptions::from(match self.device {
-            Place::Auto => Processor::Auto,
-            Place::Gpu => Processor::Gpu,
-            Place::Cpu => Processor::Cpu,
-        });
-        options.gpu = self.choice().into();
-        let tracer = AutoTracer::with_options(blob, options)?;
-        if let Some(reason) = tracer.fallback_reason() {
-            console::note(reason);
-            if let Some(flag) = self.gpu_flag() {
-                console::warning(format!(
-                    "{flag} has no effect on the CPU; --device gpu insists on a GPU"
-                ));
-            }
+        let tracer = self.place.open(blob, self.choice().into())?;
+        if let Some(flag) = tracer.fallback_reason().and(self.gpu_flag()) {
+            console::warning(format!(
+                "{flag} has no effect on the CPU; --device gpu insists on a GPU"
+            ));
         }
-        tracer.gpu().inspect(|gpu| panics::hide_after_device_loss(gpu));
         console::note(format!("tracing on {}", self.describe(&tracer)));
         Ok(tracer)
     }
 
     /// Where `tracer` runs, in words.
     pub(crate) fn describe(&self, tracer: &AutoTracer<'_>) -> String {
-        let Some(gpu) = tracer.gpu() else {
-            return format!("the CPU, {}", counted(rayon::current_num_threads() as u64, "thread"));
-        };
-        format!("the GPU, {}, {} kernel", gpu.name, self.choice())
+        let kernel = tracer.gpu().map(|_| format!(", {} kernel", self.choice()));
+        processor_name(tracer) + &kernel.unwrap_or_default()
     }
 
     fn choice(&self) -> Choice {
@@ -87,6 +81,37 @@ impl DeviceArgs {
         choice.kernel = self.kernel.unwrap_or_default();
         choice.group_rays = self.group_rays;
         choice
+    }
+}
+
+impl PlaceArg {
+    /// Readies `blob` for point queries on the chosen device, and says which that is.
+    pub(crate) fn point_tracer<'a>(&self, blob: Blob<'a>, signed: bool) -> Result<AutoTracer<'a>> {
+        let mut options = Options::default();
+        options.solids = signed;
+        let tracer = self.open(blob, options)?;
+        console::note(format!("measuring on {}", processor_name(&tracer)));
+        Ok(tracer)
+    }
+
+    fn open<'a>(&self, blob: Blob<'a>, gpu: Options) -> Result<AutoTracer<'a>> {
+        let mut options = TraceOptions::from(match self.device {
+            Place::Auto => Processor::Auto,
+            Place::Gpu => Processor::Gpu,
+            Place::Cpu => Processor::Cpu,
+        });
+        options.gpu = gpu;
+        let tracer = AutoTracer::with_options(blob, options)?;
+        tracer.fallback_reason().inspect(|reason| console::note(reason));
+        tracer.gpu().inspect(|gpu| panics::hide_after_device_loss(gpu));
+        Ok(tracer)
+    }
+}
+
+fn processor_name(tracer: &AutoTracer<'_>) -> String {
+    match tracer.gpu() {
+        Some(gpu) => format!("the GPU, {}", gpu.name),
+        None => format!("the CPU, {}", counted(rayon::current_num_threads() as u64, "thread")),
     }
 }
 

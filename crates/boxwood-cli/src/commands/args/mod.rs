@@ -8,6 +8,6 @@ mod import;
 pub(super) use camera::{CameraArgs, direction};
 #[cfg(feature = "view")]
 pub(super) use device::kernel_parser;
-pub(super) use device::{DeviceArgs, advise_cpu};
+pub(super) use device::{DeviceArgs, PlaceArg, advise_cpu};
 pub(super) use form::FormArgs;
 pub(super) use import::ImportArgs;

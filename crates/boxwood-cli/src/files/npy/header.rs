@@ -32,7 +32,7 @@ impl Header {
             Some([2 | 3, 0]) => 4,
             _ if start.starts_with(ZIP_MAGIC) => bail!(
                 "header: this is an .npz archive, as `numpy.savez` writes; \
-                 save the rays alone, with `numpy.save`"
+                 save the array alone, with `numpy.save`"
             ),
             _ => bail!(NOT_AN_ARRAY),
         };

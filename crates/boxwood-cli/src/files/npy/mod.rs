@@ -1,8 +1,10 @@
-//! Rays and hits as NumPy files, a batch at a time.
+//! Rays, points and their answers as NumPy files, a batch at a time.
 
 mod header;
-mod hits;
-mod rays;
+mod rows;
+mod stream;
+mod writer;
 
-pub(crate) use hits::HitWriter;
-pub(crate) use rays::{RayReader, Shape};
+pub(crate) use rows::{BATCH, RowReader, Shape};
+pub(crate) use stream::stream;
+pub(crate) use writer::ArrayWriter;

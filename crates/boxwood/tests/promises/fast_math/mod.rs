@@ -9,9 +9,9 @@ use crate::support::probes::{self, Probe};
 use crate::support::{in_cube, scenes};
 use boxwood::build::Merge;
 use boxwood::format::gpu::Packed;
-use boxwood::{Blob, Hit, Kernel, Quality, Ray, RayQuery};
+use boxwood::{Blob, CpuTracer, Hit, Kernel, PointQuery, Quality, Ray, RayQuery};
 use boxwood_shaders::Shader;
-use boxwood_shaders::batch::Query;
+use boxwood_shaders::batch::{Query, point_entry_point};
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use clang::{Fma, Program};
 use fastrand::Rng;
@@ -38,14 +38,21 @@ impl Compiled {
         buffers: &[(&str, &[u8])],
         count: usize,
     ) -> Vec<u8> {
-        let packed = Packed::new(blob, self.kernel.layout(), Default::default()).unwrap();
+        let is_for_points = entry == point_entry_point(true);
+        let packed = match is_for_points {
+            true => Packed::with_solids(blob, Default::default()).unwrap(),
+            false => Packed::new(blob, self.kernel.layout(), Default::default()).unwrap(),
+        };
         // One size of stack, so that scenes share programs.
         let mut shape = packed.shape();
         shape.stack_size = 64;
         let shader = Shader::new(self.kernel, shape).unwrap().with_group(1);
         let (names, bytes): (Vec<_>, Vec<_>) = buffers.iter().copied().unzip();
         let compile = || {
-            let wgsl = shader.batch() + include_str!("../own_shader.wgsl");
+            let wgsl = match is_for_points {
+                true => shader.point_batch().unwrap(),
+                false => shader.batch() + include_str!("../own_shader.wgsl"),
+            };
             let wgsl = if self.has_fences { wgsl } else { wgsl.replace("(bxw_scene.zero)", "()") };
             Program::compile(&wgsl, entry, &names, self.fma)
         };
@@ -131,6 +138,45 @@ fn spawned_rays_neither_escape_nor_return() {
             probes::assert_neither_escape_nor_return(
                 &format!("{kernel}, {fma:?}, {name}"),
                 &compiled.follow(blob, probes),
+            );
+        }
+    }
+}
+
+#[test]
+fn signed_distances_are_those_of_the_cpu() {
+    let rng = &mut Rng::with_seed(4);
+    let mut compiled = Compiled::new(Kernel::Wide, Fma::Fused);
+    let mut cases = crate::distances::needles(rng);
+    // These points lie in the plane of a missing face, and on the edge between its caps.
+    let mut nested = meshes::block(Vec3::NEG_ONE, Vec3::ONE).moved(|point| point * 0.7);
+    nested.triangles.truncate(10);
+    let around = meshes::block(Vec3::splat(-3.0), Vec3::splat(3.0));
+    let on_diagonals = (0..200)
+        .map(|at| (rng.f32() - 0.5) * Vec3::new(1.0, [1.0, -1.0][at % 2], 0.0) + Vec3::Z * 0.7);
+    cases
+        .push((meshes::Mesh::of(nested.corners().chain(around.corners())), on_diagonals.collect()));
+    for (mesh, points) in cases {
+        let points = Vec::from_iter(points.iter().map(Vec3::to_array));
+        let expected =
+            CpuTracer::new(&mesh.build()).unwrap().distances(&points, PointQuery::SIGNED);
+        let query = [Query::from(PointQuery::SIGNED)];
+        let hits = vec![Hit::MISS; points.len()];
+        let buffers = [
+            ("bxw_query", cast_slice(&query)),
+            ("bxw_points", cast_slice(&points)),
+            ("bxw_hits", cast_slice(&hits)),
+        ];
+        let hits: Vec<Hit> = pod_collect_to_vec(&compiled.run(
+            &mesh.build(),
+            point_entry_point(true),
+            &buffers,
+            points.len(),
+        ));
+        for (hit, expected) in hits.iter().zip(expected) {
+            assert!(
+                (hit.t - expected.t).abs() <= 2e-5 * expected.t.abs() + 1e-6,
+                "{hit:?}, not {expected:?}"
             );
         }
     }

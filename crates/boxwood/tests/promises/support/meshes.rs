@@ -3,7 +3,7 @@
 use super::in_cube;
 use boxwood::{Blob, Builder, Geometry, Ray, Settings};
 use fastrand::Rng;
-use glam::{Quat, Vec2, Vec3};
+use glam::{BVec3, Quat, Vec2, Vec3};
 use std::f32::consts::{PI, TAU};
 
 #[derive(Clone, Debug, Default)]
@@ -165,6 +165,16 @@ pub(crate) fn thin_tube(rng: &mut Rng, rays: usize) -> (Mesh, Vec<Ray>) {
         Mesh::of(walls),
         (0..rays).map(across).map(|direction| Ray::new(Vec3::ZERO, direction)).collect(),
     )
+}
+
+/// The box between two corners, facing out. Its faces come in pairs of triangles: -x, +x, -y, and so on.
+pub(crate) fn block(min: Vec3, max: Vec3) -> Mesh {
+    let corner =
+        |bits: u8| Vec3::select(BVec3::from([1, 2, 4].map(|bit| bits & bit != 0)), max, min);
+    let faces =
+        [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
+    let halves = faces.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]);
+    Mesh::of(halves.map(|half| half.map(corner)))
 }
 
 /// The tetrahedron with these corners.

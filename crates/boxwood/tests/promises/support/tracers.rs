@@ -1,6 +1,9 @@
 //! Traces the same rays with every CPU tracer and every GPU kernel.
 
-use boxwood::{Blob, Builder, CpuTracer, Geometry, Hit, Kernel, Ray, RayQuery, Tracer, wgpu};
+use boxwood::{
+    Blob, Builder, CpuTracer, Geometry, Hit, Kernel, PointQuery, Ray, RayQuery, Tracer, wgpu,
+};
+use glam::Vec3;
 use pollster::block_on;
 use std::sync::LazyLock;
 
@@ -32,6 +35,31 @@ pub(crate) fn device(required_limits: wgpu::Limits) -> (wgpu::Device, wgpu::Queu
 
 pub(crate) fn kernels(blob: &Blob<'_>) -> impl Iterator<Item = (Kernel, Tracer)> {
     KERNELS.iter().map(|(kernel, tracer)| (*kernel, tracer.with_blob(blob).unwrap()))
+}
+
+/// A tracer for a blob with its solids, whose pipelines all tests share.
+pub(crate) fn with_solids(blob: &Blob<'_>) -> Tracer {
+    static EMPTY: LazyLock<Tracer> = LazyLock::new(|| {
+        let mut options = boxwood::gpu::Options::default();
+        options.solids = true;
+        Tracer::with_options(&GPU.0, &GPU.1, &Blob::default(), options).unwrap()
+    });
+    EMPTY.with_blob(blob).unwrap()
+}
+
+/// Each tracer's name, and its answers for some points.
+pub(crate) fn distances_all(
+    blob: &Blob<'_>,
+    points: &[Vec3],
+    query: PointQuery,
+) -> Vec<(&'static str, Vec<Hit>)> {
+    let points = Vec::from_iter(points.iter().map(Vec3::to_array));
+    let cpu = cpus(CpuTracer::new(blob).unwrap())
+        .map(|(name, cpu)| (name, cpu.distances(&points, query)));
+    let gpu = block_on(with_solids(blob).distances(&points, query)).unwrap();
+    let all: Vec<_> = cpu.chain([("gpu", gpu)]).collect();
+    assert!(all.iter().all(|(_, hits)| hits.len() == points.len()));
+    all
 }
 
 /// The CPU tracer with a BVH8 for each instruction set, and then unprepared.

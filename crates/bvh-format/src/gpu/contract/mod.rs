@@ -9,10 +9,12 @@
 pub mod dynamic;
 mod scene;
 mod shape;
+mod solid;
 pub mod wide;
 
 pub use scene::SceneUniform;
 pub use shape::{Layout, Shape, Storage};
+pub use solid::SolidRecord;
 
 /// Four words, or 16 bytes: the unit in which kernels load, and count their addresses.
 pub type Vec4 = [u32; 4];

@@ -47,8 +47,10 @@ pub struct SceneUniform {
     pub vertex_rounding: f32,
     /// Always 0, which a shader compiler cannot know. `bxw_fence` uses it to block optimizations.
     pub zero: u32,
+    /// The address of the [`SolidRecord`](super::SolidRecord)s, if the scene has them.
+    pub solids: u32,
     /// Fills the last 16 bytes.
-    pub padding: [u32; 2],
+    pub padding: u32,
 }
 
 impl SceneUniform {

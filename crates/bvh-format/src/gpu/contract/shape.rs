@@ -18,6 +18,8 @@ pub struct Shape {
     pub has_custom: bool,
     /// Whether a tree holds triangles that cannot be hit, whose vertices may be NaN or infinite.
     pub has_unhittable: bool,
+    /// Whether the scene was packed with its solids, which inside tests and signed distances read.
+    pub has_solids: bool,
 }
 
 /// How the trees are arranged for a kernel.

@@ -54,6 +54,7 @@ impl Mirror {
             is_indexed: false,
             has_custom: room.custom_primitives,
             has_unhittable: false,
+            has_solids: false,
         };
         let (memory, capacity, scratch, size, vertex_rounding, instances) = Default::default();
         let mut mirror = Self {

@@ -2,5 +2,7 @@
 
 pub(super) mod escape;
 mod pairing;
+#[cfg(feature = "std")]
+pub(super) mod solids;
 pub(super) mod wide;
 pub(super) mod wide_leaves;

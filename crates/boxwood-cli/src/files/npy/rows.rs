@@ -1,69 +1,105 @@
-//! Reads an array of rays, in any of the forms in which NumPy saves floats.
+//! Reads an array of rays or points, in any of the forms in which NumPy saves floats.
 
 use super::header::Header;
 use crate::terminal::console;
 use crate::terminal::text::counted;
 use anyhow::{Context, Result, anyhow, bail};
 use boxwood::Ray;
-use bytemuck::cast_slice_mut;
+use bytemuck::{Pod, cast_slice_mut};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
+use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
-/// The floats of a [`Ray`]: origin, t_min, direction, t_max.
-const FLOATS: usize = 8;
-/// The float of a [`Ray`] that each column holds: in rows of 8, and in rows of 6, which lack
-/// `t_min` and `t_max`.
-const COLUMNS: [&[usize]; 2] = [&[0, 1, 2, 3, 4, 5, 6, 7], &[0, 1, 2, 4, 5, 6]];
 /// The most dimensions that NumPy allows.
 const MAX_DIMENSIONS: usize = 64;
-/// The rays in a batch. They take 32 MB, which is enough to keep a GPU busy.
-const BATCH: u64 = 1 << 20;
+/// The rows in a batch. As rays they take 32 MB, which is enough to keep a GPU busy.
+pub(crate) const BATCH: u64 = 1 << 20;
 
-/// How the rays are arranged: the array's shape without its last dimension.
+/// What a row is read into: some `f32`, of which the first three are a position.
+pub(crate) trait Row: Pod {
+    const NOUN: &str;
+    /// The forms that a row may have in a file: the float that each column holds, and those in words.
+    const FORMS: &[Form];
+    /// Has the floats that no column does.
+    fn blank() -> Self;
+}
+
+type Form = (&'static [usize], &'static str);
+
+impl Row for Ray {
+    const NOUN: &str = "ray";
+    const FORMS: &[Form] = &[
+        (&[0, 1, 2, 4, 5, 6], "origin, direction"),
+        (&[0, 1, 2, 3, 4, 5, 6, 7], "origin, t_min, direction, t_max"),
+    ];
+
+    fn blank() -> Self {
+        Self::new([0.0; 3], [0.0; 3])
+    }
+}
+
+impl Row for [f32; 3] {
+    const NOUN: &str = "point";
+    const FORMS: &[Form] = &[(&[0, 1, 2], "x, y, z")];
+
+    fn blank() -> Self {
+        [0.0; 3]
+    }
+}
+
+/// How the rows are arranged: the array's shape without its last dimension.
 pub(crate) struct Shape {
     pub(crate) sides: Vec<u64>,
-    /// Whether the rays are in Fortran order (first index fastest), and that differs from C order.
+    /// Whether the rows are in Fortran order (first index fastest), and that differs from C order.
     pub(crate) is_fortran: bool,
 }
 
-/// An iterator over batches of rays.
-pub(crate) struct RayReader {
+/// An iterator over batches of rows.
+pub(crate) struct RowReader<T> {
     path: PathBuf,
     file: File,
     layout: Layout,
-    /// What to subtract from each of a ray's floats before it is rounded to `f32`.
-    offsets: [f64; FLOATS],
-    next_ray: u64,
+    /// What to subtract from a row's position before it is rounded to `f32`.
+    origin: [f64; 3],
+    next_row: u64,
     bytes: Vec<u8>,
+    row: PhantomData<T>,
 }
 
-impl RayReader {
+impl<T: Row> RowReader<T> {
     /// Checks the header, and the length too unless the file is a pipe.
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let open = || {
             let mut file = File::open(path)?;
             let metadata = file.metadata()?;
-            let layout = Layout::read(&mut file)?;
+            let layout = Layout::read::<T>(&mut file)?;
             if metadata.is_file() {
                 layout.check_length(path, metadata.len())?;
             } else if layout.fortran_order {
                 bail!("an array in Fortran order cannot be read from a pipe");
             }
-            let offsets = [0.0; FLOATS];
-            Ok(Self { path: path.into(), file, layout, offsets, next_ray: 0, bytes: Vec::new() })
+            let path = path.into();
+            Ok(Self {
+                path,
+                file,
+                layout,
+                origin: [0.0; 3],
+                next_row: 0,
+                bytes: Vec::new(),
+                row: PhantomData,
+            })
         };
         open().with_context(|| path.display().to_string())
     }
 
-    /// Makes the rays relative to `origin`, by subtracting it from each ray's origin in `f64`.
-    pub(crate) fn counting_from(mut self, origin: [f64; 3]) -> Self {
-        self.offsets[..3].copy_from_slice(&origin);
-        self
+    /// Makes the rows relative to `origin`, by subtracting it from each one's position in `f64`.
+    pub(crate) fn counting_from(self, origin: [f64; 3]) -> Self {
+        Self { origin, ..self }
     }
 
-    pub(crate) fn ray_count(&self) -> u64 {
-        self.layout.rays
+    pub(crate) fn row_count(&self) -> u64 {
+        self.layout.rows
     }
 
     pub(crate) fn shape(&self) -> &Shape {
@@ -72,28 +108,24 @@ impl RayReader {
 
     /// What a row holds, in words.
     pub(crate) fn row(&self) -> &'static str {
-        match self.layout.columns.len() {
-            FLOATS => "origin, t_min, direction, t_max",
-            _ => "origin, direction",
-        }
+        self.layout.words
     }
 
-    fn read_batch(&mut self, first: u64, count: usize) -> Result<Vec<Ray>> {
-        let mut rays = vec![Ray::new([0.0; 3], [0.0; 3]); count];
-        let rows: &mut [[f32; FLOATS]] = cast_slice_mut(&mut rays);
+    fn read_batch(&mut self, first: u64, count: usize) -> Result<Vec<T>> {
+        let mut rows = vec![T::blank(); count];
         let Layout { columns, float, fortran_order, .. } = self.layout;
         if fortran_order {
             for (column, field) in (0..).zip(columns.chunks(1)) {
-                let index = column * self.layout.rays + first;
+                let index = column * self.layout.rows + first;
                 self.file.seek(SeekFrom::Start(self.layout.offset(index)))?;
                 self.read_values(index, count)?;
-                float.decode(&self.bytes, field, &self.offsets, rows);
+                float.decode(&self.bytes, field, self.origin, &mut rows);
             }
         } else {
             self.read_values(first * columns.len() as u64, count * columns.len())?;
-            float.decode(&self.bytes, columns, &self.offsets, rows);
+            float.decode(&self.bytes, columns, self.origin, &mut rows);
         }
-        Ok(rays)
+        Ok(rows)
     }
 
     /// Reads the bytes of `count` values. The file's cursor must be at value number `index`.
@@ -108,13 +140,13 @@ impl RayReader {
     }
 }
 
-impl Iterator for RayReader {
-    type Item = Result<Vec<Ray>>;
+impl<T: Row> Iterator for RowReader<T> {
+    type Item = Result<Vec<T>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let first = self.next_ray;
-        let count = BATCH.min(self.layout.rays - self.next_ray);
-        self.next_ray += count;
+        let first = self.next_row;
+        let count = BATCH.min(self.layout.rows - self.next_row);
+        self.next_row += count;
         (count > 0).then(|| {
             self.read_batch(first, count as usize).with_context(|| self.path.display().to_string())
         })
@@ -124,39 +156,55 @@ impl Iterator for RayReader {
 /// The array's size, float type and memory order, from the header.
 struct Layout {
     header_bytes: u64,
-    rays: u64,
+    noun: &'static str,
+    rows: u64,
     shape: Shape,
-    /// One of [`COLUMNS`].
+    /// One of [`Row::FORMS`].
     columns: &'static [usize],
+    words: &'static str,
     float: Float,
     fortran_order: bool,
 }
 
 impl Layout {
-    fn read(file: &mut File) -> Result<Self> {
+    fn read<T: Row>(file: &mut File) -> Result<Self> {
         let Header { length, descr, fortran_order, shape } = Header::read(file)?;
         let Some(float) = descr.as_deref().and_then(Float::named) else {
             let name = descr.map_or("a record".into(), |name| format!("'{name}'"));
             bail!(
-                "header: the type is {name}, but rays must be float32 or float64; use `astype(float)`"
+                "header: the type is {name}, but {}s must be float32 or float64; use `astype(float)`",
+                T::NOUN
             );
         };
         let known = |&(&last, sides): &(&u64, &[u64])| {
-            COLUMNS.into_iter().find(|it| it.len() as u64 == last && sides.len() < MAX_DIMENSIONS)
+            T::FORMS.iter().find(|it| it.0.len() as u64 == last && sides.len() < MAX_DIMENSIONS)
         };
         let split = shape.split_last();
-        let (Some((_, sides)), Some(columns)) = (split, split.as_ref().and_then(known)) else {
+        let (Some((_, sides)), Some(&(columns, words))) = (split, split.as_ref().and_then(known))
+        else {
+            let forms = Vec::from_iter(
+                T::FORMS.iter().map(|(own, words)| format!("{} ({words})", own.len())),
+            );
             bail!(
-                "header: the shape is {shape:?}, but its last side must be \
-                 6 (origin, direction) or 8 (origin, t_min, direction, t_max)"
+                "header: the shape is {shape:?}, but its last side must be {}",
+                forms.join(" or ")
             );
         };
         // A dimension of 0 makes the product 0, which would hide an overflow in the others.
         let room = sides.iter().try_fold(1_u64, |room, &side| room.checked_mul(side.max(1)));
         let room = room.with_context(|| format!("header: the shape {shape:?} is too large"))?;
-        let rays = if sides.contains(&0) { 0 } else { room };
+        let rows = if sides.contains(&0) { 0 } else { room };
         let shape = Shape { sides: sides.into(), is_fortran: fortran_order && sides.len() > 1 };
-        Ok(Self { header_bytes: length, rays, shape, columns, float, fortran_order })
+        Ok(Self {
+            header_bytes: length,
+            noun: T::NOUN,
+            rows,
+            shape,
+            columns,
+            words,
+            float,
+            fortran_order,
+        })
     }
 
     fn offset(&self, index: u64) -> u64 {
@@ -164,7 +212,7 @@ impl Layout {
     }
 
     fn end(&self) -> u64 {
-        self.offset(self.rays.saturating_mul(self.columns.len() as u64))
+        self.offset(self.rows.saturating_mul(self.columns.len() as u64))
     }
 
     fn check_length(&self, path: &Path, length: u64) -> Result<()> {
@@ -178,9 +226,9 @@ impl Layout {
     }
 
     fn cut_short(&self, length: u64) -> anyhow::Error {
-        let rays = counted(self.rays, "ray");
+        let rows = counted(self.rows, self.noun);
         let end = self.end();
-        anyhow!("byte {length}: the file is cut short; with {rays} it would end at byte {end}")
+        anyhow!("byte {length}: the file is cut short; with {rows} it would end at byte {end}")
     }
 }
 
@@ -210,27 +258,23 @@ impl Float {
         }
     }
 
-    /// Fills the `fields` of each row from consecutive values, and subtracts each field's offset.
-    fn decode(
-        self,
-        bytes: &[u8],
-        fields: &[usize],
-        offsets: &[f64; FLOATS],
-        rows: &mut [[f32; FLOATS]],
-    ) {
-        fn each<const N: usize>(
-            (bytes, fields, offsets): (&[u8], &[usize], &[f64; FLOATS]),
-            rows: &mut [[f32; FLOATS]],
+    /// Fills the `fields` of each row from consecutive values, and subtracts `origin` from its position.
+    fn decode<T: Row>(self, bytes: &[u8], fields: &[usize], origin: [f64; 3], rows: &mut [T]) {
+        fn each<const N: usize, T: Row>(
+            (bytes, fields, origin): (&[u8], &[usize], [f64; 3]),
+            rows: &mut [T],
             decode: impl Fn([u8; N]) -> f64,
         ) {
-            for (row, values) in rows.iter_mut().zip(bytes.as_chunks().0.chunks(fields.len())) {
+            let rows =
+                cast_slice_mut::<_, f32>(rows).chunks_exact_mut(size_of::<T>() / size_of::<f32>());
+            for (row, values) in rows.zip(bytes.as_chunks().0.chunks(fields.len())) {
                 for (&field, &value) in fields.iter().zip(values) {
-                    row[field] = (decode(value) - offsets[field]) as f32;
+                    row[field] = (decode(value) - origin.get(field).unwrap_or(&0.0)) as f32;
                 }
             }
         }
 
-        let source = (bytes, fields, offsets);
+        let source = (bytes, fields, origin);
         match self {
             Self::Little32 => each(source, rows, |bytes| f32::from_le_bytes(bytes).into()),
             Self::Big32 => each(source, rows, |bytes| f32::from_be_bytes(bytes).into()),
