@@ -41,7 +41,10 @@ impl Gpu {
         let experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
         let (device, queue) = block_on(adapter.request_device(&wgpu::DeviceDescriptor {
             required_features: adapter.features()
-                & (TIMESTAMPS | driver::FEATURES | Features::INDIRECT_FIRST_INSTANCE),
+                & (TIMESTAMPS
+                    | driver::FEATURES
+                    | Features::INDIRECT_FIRST_INSTANCE
+                    | Features::SUBGROUP),
             required_limits: adapter.limits(),
             experimental_features,
             ..Default::default()

@@ -5,7 +5,7 @@ use crate::field::{Axis, Grid, Slice};
 use crate::files::file_type::{FileType, png_path};
 use crate::files::input;
 use crate::files::npy::{ArrayWriter, RowReader, stream};
-use crate::files::output::Output;
+use crate::files::output::{Output, is_same_place};
 use crate::terminal::console;
 use crate::terminal::progress::Progress;
 use crate::terminal::text::{counted, duration};
@@ -63,7 +63,12 @@ fn radius(text: &str) -> Result<f32, &'static str> {
 
 impl Distance {
     pub(super) fn run(self) -> Result<()> {
-        if self.output.is_some() && self.output == self.slice {
+        if self
+            .output
+            .as_deref()
+            .zip(self.slice.as_deref())
+            .is_some_and(|(a, b)| is_same_place(a, b))
+        {
             return Err(console::usage_error("--output and --slice need a file each"));
         }
         let inputs = Vec::from_iter([&*self.blob].into_iter().chain(self.points.as_deref()));

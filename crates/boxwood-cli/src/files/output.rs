@@ -95,6 +95,24 @@ fn is_stdout(_: &File) -> io::Result<bool> {
     Ok(false)
 }
 
+/// Whether two paths lead to one file, which need not exist yet.
+pub(crate) fn is_same_place(a: &Path, b: &Path) -> bool {
+    let resolve = |path: &Path| {
+        let in_folder = || {
+            Some(
+                std::path::absolute(path)
+                    .ok()?
+                    .parent()?
+                    .canonicalize()
+                    .ok()?
+                    .join(path.file_name()?),
+            )
+        };
+        path.canonicalize().ok().or_else(in_folder)
+    };
+    resolve(a).is_some_and(|own| Some(own) == resolve(b))
+}
+
 fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }

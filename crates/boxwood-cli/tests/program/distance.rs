@@ -94,7 +94,7 @@ fn bad_input_and_usage_are_refused_with_the_cause() {
         "--grid 8",
         "--grid 1 -o a.npy",
         "--slice a.png -o a.npy",
-        "--grid 8 -o a --slice a",
+        "--grid 8 -o a --slice ./a",
         "--grid 8 --points points.npy -o a.npy",
         "--slice a.png --radius -1",
     ] {

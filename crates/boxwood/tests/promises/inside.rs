@@ -231,6 +231,62 @@ fn overlapping_parts_are_united() {
     );
 }
 
+/// As in a blockout, these share edges, walls and whole faces in every way.
+#[test]
+fn boxes_on_a_grid_are_united() {
+    let rng = &mut Rng::with_seed(14);
+    let cell = |at: u8| vec3((at % 3).into(), (at / 3 % 3).into(), (at / 9).into());
+    for _ in 0..500 {
+        let mut up_to_one = || cell(rng.u8(..27)).min(Vec3::ONE);
+        let boxes = [(); 6]
+            .map(|()| [up_to_one(), up_to_one()])
+            .map(|[min, extra]| [min, min + 1.0 + extra]);
+        // Each has its own choice of diagonals.
+        let model = joined(boxes.iter().map(|&[min, max]| {
+            if rng.bool() {
+                block(min, max)
+            } else {
+                inside_out(&block(min.with_x(max.x), max.with_x(min.x)))
+            }
+        }));
+        let blob = model.build();
+        let cpu = CpuTracer::new(&blob).unwrap();
+        for point in (0..27).map(|at| cell(at) + vec3(0.51, 0.53, 0.57)) {
+            let is_inside = boxes.iter().any(|&[min, max]| point.clamp(min, max) == point);
+            assert_eq!(cpu.is_inside(point), is_inside, "{point} in {boxes:?}");
+        }
+    }
+}
+
+/// The back of each quad is cut along the other diagonal.
+#[test]
+fn two_sided_quads_count_once() {
+    let two_sided = |mesh: &Mesh| {
+        let triangles = Vec::from_iter(mesh.corners());
+        Mesh::of(triangles.chunks(2).flat_map(|pair| {
+            let [[a, b, c], [_, _, d]] = [pair[0], pair[1]];
+            [pair[0], pair[1], [d, c, b], [d, b, a]]
+        }))
+    };
+    let clean =
+        [block(Vec3::NEG_ONE, Vec3::ZERO), block(vec3(0.0, -1.0, -1.0), vec3(1.0, 0.0, 0.0))];
+    assert_eq!(topology(&two_sided(&clean[0])).repeated_faces, 12);
+    assert_encloses(&[two_sided(&clean[0])], &clean[..1], 1e-4);
+    assert_encloses(&[two_sided(&joined(clean.clone()))], &clean, 1e-4);
+    assert_encloses(&[joined([two_sided(&clean[0]), clean[1].clone()])], &clean, 1e-4);
+}
+
+#[test]
+fn recentring_keeps_seams_shut() {
+    let rng = &mut Rng::with_seed(15);
+    let far = meshes::ball(rng, 10, 0.2).moved(|point| point + 1000.0);
+    let cracked =
+        changed(&far, |own| [if rng.bool() { own.map(|at| at.map(f32::next_up)) } else { own }]);
+    let blob = boxwood::recenter(cracked.build()).unwrap();
+    let topology = CpuTracer::new(&blob).unwrap().topology();
+    assert!(blob.origin() != [0.0; 3] && topology.is_closed() && topology.seam_edges > 100);
+}
+
 #[test]
 fn a_cavity_is_outside() {
     let hollow = joined([

@@ -136,6 +136,11 @@ impl Edges {
 }
 
 impl LooseEdge {
+    /// 1 if it rises, and else -1.
+    pub(super) fn direction(&self) -> i32 {
+        if self.rises { 1 } else { -1 }
+    }
+
     pub(super) fn of_side(faces: &[[u32; 3]], side: u32) -> Self {
         let [from, to, _] = starting_at(faces, side);
         Self { ends: [from.min(to), from.max(to)], face: side / 3, rises: from < to }

@@ -7,21 +7,24 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `object` | repairs one object, with the next five |
+//! | `object` | repairs one object, in the steps below |
 //! | `weld` | joins vertices that are equal, or a hairline apart |
 //! | `edges` | finds the faces at each edge, and repeated faces |
-//! | `patches` | gives connected faces one orientation |
-//! | `walls` | finds the walls that touching solids share |
+//! | `orient`, `patches` | give connected faces one orientation |
+//! | `bodies`, `polygons`, `walls` | sort out the edges with more than two faces |
 //! | `caps` | triangulates the holes |
 //! | `node`, `tree` | the hierarchy over the caps, in which far ones are summed as one |
 //!
 //! Tracers make [`Solids`] themselves. You need them only for a blob's [`Topology`].
 
+mod bodies;
 mod caps;
 mod edges;
 mod node;
 mod object;
+mod orient;
 mod patches;
+mod polygons;
 mod tree;
 mod walls;
 mod weld;
@@ -75,7 +78,7 @@ pub type Cap = [[f32; 4]; 3];
 pub struct FaceFlags(pub u8);
 
 impl FaceFlags {
-    /// The triangle counts at all: it is no repeat, and no wall between two solids.
+    /// The triangle counts at all: the repair has not dropped it.
     pub const COUNTS: u8 = 1;
     /// It counts as if its corners ran the other way.
     pub const FLIPPED: u8 = 2;

@@ -1,18 +1,15 @@
 //! Repairs one object: which of its triangles count, which way each faces, and the caps that close it.
 
-use super::edges::{Edges, LooseEdge, NO_FACE, by_edge};
-use super::patches::Patches;
-use super::{Cap, FaceFlags, SolidNode, Topology, caps, tree, walls, weld};
+use super::edges::{Edges, NO_FACE};
+use super::orient::Orientation;
+use super::{Cap, FaceFlags, SolidNode, Topology, caps, tree, weld};
 use crate::parallel::Threads;
 use crate::records::PartRecord;
-use crate::vector::{area_normal, corners_of, length};
+use crate::vector::corners_of;
 use crate::{MeshView, is_hittable};
 use alloc::borrow::Cow;
 use alloc::vec;
 use alloc::vec::Vec;
-
-/// A two-sided face says little about which way its surface faces, so its vote has this weight.
-const TWO_SIDED_VOTE: f32 = 1.0 / 1024.0;
 
 pub(super) struct RepairedObject {
     /// For each triangle, its [`FaceFlags`] with a seam level of 0 or 1.
@@ -29,23 +26,7 @@ impl RepairedObject {
         let (positions, faces) = welded(mesh, part, threads);
         let threads = threads.only_if(faces.len() >= super::PARALLEL_FROM);
         let corners = |face: usize| corners_of(&positions, faces[face]);
-        let Edges { links, mut loose, repeats } = Edges::new(&faces, positions.len(), threads);
-        let mut topology = Topology { repeated_faces: repeats.len() as u64, ..Topology::default() };
-
-        // A face that does not count has no vote. One without area has the least.
-        let mut votes = threads.tabulate(faces.len(), |face| match faces[face] {
-            NO_FACE => 0.0,
-            _ => {
-                (length(area_normal(corners(face))) as f32).max(f32::MIN_POSITIVE / TWO_SIDED_VOTE)
-            }
-        });
-        for repeat in &repeats {
-            votes[repeat.copy as usize] = 0.0;
-            let vote = &mut votes[repeat.first as usize];
-            if repeat.is_reversed {
-                *vote = (*vote * TWO_SIDED_VOTE).max(f32::MIN_POSITIVE);
-            }
-        }
+        let mut edges = Edges::new(&faces, positions.len(), threads);
 
         // A ray must keep clear of the triangles at a seam, since it could slip between them. A
         // triangle without area makes one too: it closes the surface, but is in no tree.
@@ -58,40 +39,37 @@ impl RepairedObject {
                 face.iter().for_each(|&vertex| at_seam[vertex as usize] = true);
             }
         }
-        let may_have_seams = !loose.is_empty() || at_seam.contains(&true);
-        let hairline = if may_have_seams { weld::hairline_width(&positions) } else { 0.0 };
-        topology.seam_edges =
-            weld::shut_seams(&mut loose, &positions, hairline, &mut at_seam, threads);
+        // The coordinates were rounded where the object's file had them, and again where a merge put them.
+        let origins = [part.transform.0[3], mesh.pivot().map(|value| -value)];
+        let may_have_seams = !edges.loose.is_empty() || at_seam.contains(&true);
+        let hairline = if may_have_seams { weld::hairline_width(&positions, origins) } else { 0.0 };
+        let shut_edges =
+            weld::shut_seams(&mut edges.loose, &positions, hairline, &mut at_seam, threads);
 
-        let (patches, mut twisted) = Patches::linked(&links, &faces, threads);
-        patches.join_pairs(&loose);
-        if walls::remove(&patches, &loose, &repeats, &mut votes, threads) {
-            loose.retain(|edge| votes[edge.face as usize] > 0.0);
-            patches.join_pairs(&loose);
-        }
-        let flipped = patches.flips(&votes, threads);
-        topology.flipped_faces = flipped.iter().filter(|&&is_flipped| is_flipped).count() as u64;
-
-        twisted.retain(|edge| votes[edge.face as usize] > 0.0);
-        twisted.sort_unstable();
+        let Orientation { signs, mut boundary, repeat_count } =
+            Orientation::new(&faces, &positions, edges, threads);
         let is_mirrored = part.flags & PartRecord::MIRRORED != 0;
-        let turned = |face: u32| flipped[face as usize] != is_mirrored;
-        let mut boundary = net_edges(&loose, turned);
-        boundary.extend(net_edges(&twisted, turned));
+        if is_mirrored {
+            boundary.iter_mut().for_each(|edge| edge.reverse());
+        }
         let holes = caps::close(&boundary, &positions, hairline, &mut at_seam, threads);
-        topology.seam_edges += boundary.len() as u64 - holes.edge_count;
-        topology.open_edges = holes.edge_count;
-        topology.open_objects = u64::from(holes.edge_count > 0);
+        let topology = Topology {
+            open_objects: u64::from(holes.edge_count > 0),
+            open_edges: holes.edge_count,
+            seam_edges: shut_edges + boundary.len() as u64 - holes.edge_count,
+            repeated_faces: repeat_count as u64,
+            flipped_faces: signs.iter().filter(|&&sign| sign < 0).count() as u64,
+        };
 
         let has_seams = at_seam.contains(&true);
         let closed = if holes.edge_count == 0 { FaceFlags::CLOSED } else { 0 };
         let flags = threads.tabulate(faces.len(), |face| {
-            if votes[face] == 0.0 {
+            if signs[face] == 0 {
                 return 0;
             }
             let is_at_seam =
                 has_seams && faces[face].iter().any(|&vertex| at_seam[vertex as usize]);
-            let turn = if turned(face as u32) { FaceFlags::FLIPPED } else { 0 };
+            let turn = if (signs[face] < 0) != is_mirrored { FaceFlags::FLIPPED } else { 0 };
             FaceFlags::COUNTS | closed | turn | u8::from(is_at_seam) << FaceFlags::SEAM_SHIFT
         });
         let (nodes, caps) = tree::over_caps(&holes.caps, &positions, threads);
@@ -139,17 +117,4 @@ fn welded<'a>(
         if is_face { [a, b, c] } else { NO_FACE }
     });
     (positions, faces)
-}
-
-/// The edges that are left once those that run opposite ways have cancelled, each from one vertex to another.
-fn net_edges(loose: &[LooseEdge], is_flipped: impl Fn(u32) -> bool) -> Vec<[u32; 2]> {
-    let mut net = Vec::new();
-    for sides in by_edge(loose) {
-        let rising = sides.iter().filter(|side| side.rises != is_flipped(side.face)).count();
-        let falling = sides.len() - rising;
-        let [low, high] = sides[0].ends;
-        let edge = if rising > falling { [low, high] } else { [high, low] };
-        net.extend(core::iter::repeat_n(edge, rising.abs_diff(falling)));
-    }
-    net
 }

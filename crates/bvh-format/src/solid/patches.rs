@@ -45,6 +45,11 @@ impl Patches {
         self.find(face) >> 1
     }
 
+    /// Whether a face is flipped against that one.
+    pub(super) fn is_flipped(&self, face: u32) -> bool {
+        self.find(face) & 1 == 1
+    }
+
     /// Twice the root, plus 1 if the face is flipped against it. This halves the path on its way.
     #[inline]
     fn find(&self, mut face: u32) -> u32 {
@@ -92,16 +97,15 @@ impl Patches {
 
     /// Whether each face must be flipped, to face as most of its patch's `votes` do.
     pub(super) fn flips(&self, votes: &[f32], threads: Threads) -> Vec<bool> {
-        let mut flips = threads.tabulate(votes.len(), |face| self.find(face as u32) & 1 == 1);
+        let mut flips = threads.tabulate(votes.len(), |face| self.is_flipped(face as u32));
         if flips.contains(&true) {
             let mut balances = vec![0.0; votes.len()];
             for ((face, &vote), &is_flipped) in (0..).zip(votes).zip(&flips) {
                 balances[self.root(face) as usize] +=
                     f64::from(if is_flipped { -vote } else { vote });
             }
-            for ((face, &vote), is_flipped) in (0..).zip(votes).zip(&mut flips) {
-                *is_flipped =
-                    vote > 0.0 && *is_flipped != (balances[self.root(face) as usize] < 0.0);
+            for (face, is_flipped) in (0..).zip(&mut flips) {
+                *is_flipped = *is_flipped != (balances[self.root(face) as usize] < 0.0);
             }
         }
         flips

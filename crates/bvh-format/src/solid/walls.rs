@@ -1,9 +1,12 @@
 //! Finds the walls that touching solids share, as the cubes of a voxel model do.
 //!
 //! Each solid has its own copy of such a wall, and the two cancel. A face that was written for both
-//! of its sides looks the same, but must count once. What tells them apart is the surface around: a
-//! wall has twice its copies, joins it all round, and leaves it better closed when taken away.
+//! of its sides looks the same, but must count once. The surface around tells them apart.
+//!
+//! Take two cubes side by side, with some faces flipped. The wall has two copies where the other patches
+//! have one, and each of its edges has three faces. Without it each has two, which is a closed surface.
 
+use super::bodies::Bodies;
 use super::edges::{LooseEdge, Repeat, by_edge};
 use super::patches::Patches;
 use crate::parallel::Threads;
@@ -20,34 +23,26 @@ struct Patch {
     has_border: bool,
 }
 
-/// Sets the vote of each face of a shared wall to 0. Returns whether there are any.
+/// Makes the faces of each shared wall count no longer.
 pub(super) fn remove(
-    patches: &Patches,
+    (patches, bodies): (&Patches, &Bodies),
     loose: &[LooseEdge],
     repeats: &[Repeat],
-    votes: &mut [f32],
+    counts: &mut [bool],
     threads: Threads,
-) -> bool {
+) {
     let junctions = by_edge(loose).filter(|sides| sides.len() > 2);
-    if !repeats.iter().any(|repeat| repeat.is_reversed) || junctions.clone().next().is_none() {
-        return false;
-    }
-    let roots = threads.tabulate(votes.len(), |face| patches.root(face as u32));
+    let roots = threads.tabulate(counts.len(), |face| patches.root(face as u32));
     let root = |side: &LooseEdge| roots[side.face as usize];
-    let known = describe(&roots, loose, repeats, votes);
+    let known = describe(&roots, loose, repeats, counts);
 
-    // A body is the patches that junctions connect.
-    let bodies = Patches::new(roots.len(), threads);
-    for sides in junctions.clone() {
-        sides.iter().for_each(|side| _ = bodies.join([root(&sides[0]), root(side)], false));
-    }
     let mut fewest_copies = vec![u32::MAX; roots.len()];
     for patch in junctions.clone().flatten().map(root) {
-        let fewest = &mut fewest_copies[bodies.root(patch) as usize];
+        let fewest = &mut fewest_copies[bodies.of_face[patch as usize] as usize];
         *fewest = known[patch as usize].copies.min(*fewest);
     }
-    let may_be_wall = Vec::from_iter((0..).zip(&known).map(|(patch, own)| {
-        !own.has_border && own.copies / 2 >= fewest_copies[bodies.root(patch) as usize]
+    let may_be_wall = Vec::from_iter(known.iter().enumerate().map(|(patch, own)| {
+        !own.has_border && own.copies / 2 >= fewest_copies[bodies.of_face[patch] as usize]
     }));
 
     // Walls that meet each other go or stay together. They go if fewer edges then have an odd number of faces.
@@ -66,26 +61,21 @@ pub(super) fn remove(
         gains[group] += (faces % 2) as i64 - ((faces - walls.len()) % 2) as i64;
         is_two_sided[group] |= walls.iter().any(|&wall| known[wall as usize].has_reversed_copy);
     }
-    let mut has_walls = false;
-    for (vote, &patch) in votes.iter_mut().zip(&roots) {
+    for (counts, &patch) in counts.iter_mut().zip(&roots) {
         let group = groups.root(patch) as usize;
-        if gains[group] > 0 && is_two_sided[group] {
-            *vote = 0.0;
-            has_walls = true;
-        }
+        *counts &= gains[group] <= 0 || !is_two_sided[group];
     }
-    has_walls
 }
 
-fn describe(roots: &[u32], loose: &[LooseEdge], repeats: &[Repeat], votes: &[f32]) -> Vec<Patch> {
+fn describe(roots: &[u32], loose: &[LooseEdge], repeats: &[Repeat], counts: &[bool]) -> Vec<Patch> {
     let unknown = Patch { copies: u32::MAX, has_reversed_copy: false, has_border: false };
     let mut known = vec![unknown; roots.len()];
     let mut copies = vec![1; roots.len()];
     for repeat in repeats {
-        copies[repeat.first as usize] += 1;
+        copies[repeat.first as usize] += copies[repeat.copy as usize];
         known[roots[repeat.first as usize] as usize].has_reversed_copy |= repeat.is_reversed;
     }
-    for (face, &root) in roots.iter().enumerate().filter(|&(face, _)| votes[face] > 0.0) {
+    for (face, &root) in roots.iter().enumerate().filter(|&(face, _)| counts[face]) {
         known[root as usize].copies = known[root as usize].copies.min(copies[face]);
     }
     for sides in by_edge(loose).filter(|sides| sides.len() == 1) {

@@ -12,6 +12,8 @@ use std::hash::RandomState;
 
 /// What [`first_equal`] gives for a vertex that is not finite.
 pub(super) const NOT_FINITE: u32 = u32::MAX;
+/// The sweep measures in steps this much finer than a seam's width.
+const STEPS_PER_WIDTH: u64 = 16;
 /// The sweep compares a vertex with at most this many earlier ones. A seam that it misses gets caps.
 const SWEEP_WINDOW: usize = 32;
 
@@ -57,12 +59,16 @@ fn hash([x, y, z]: [u32; 3], seed: u64) -> u64 {
 }
 
 /// The widest gap that rounding explains in an object: that of six decimals of its size, and of a few
-/// ULP of its coordinates. It stays too thin to see even where the object is far from the origin.
-pub(super) fn hairline_width(positions: &[[f32; 3]]) -> f32 {
+/// ULP of its coordinates, as counted from 0 or from one of `origins`. It stays too thin to see even where the object is far from the origin.
+pub(super) fn hairline_width(positions: &[[f32; 3]], origins: [[f32; 3]; 2]) -> f32 {
     let finite = positions.iter().filter(|position| position.iter().all(|value| value.is_finite()));
     let bounds = Aabb::around(finite.copied());
     let size = (0..3).map(|k| bounds.max[k] - bounds.min[k]).fold(0.0, f32::max).min(f32::MAX);
-    (size * 16.0 * f32::EPSILON + bounds.radius() * 4.0 * f32::EPSILON).min(size / 8192.0)
+    let farthest = |origin: [f32; 3]| {
+        (0..3).map(move |k| (bounds.max[k] - origin[k]).max(origin[k] - bounds.min[k]))
+    };
+    let radius = origins.into_iter().flat_map(farthest).fold(bounds.radius(), f32::max);
+    (size * 16.0 * f32::EPSILON + radius * 4.0 * f32::EPSILON).min(size / 8192.0)
 }
 
 /// Joins the ends of loose edges that are within `width` of each other on every axis, marks them in
@@ -80,10 +86,10 @@ pub(super) fn shut_seams(
     let start = widen(positions[first.ends[0] as usize]);
     let mut is_end = vec![false; positions.len()];
     loose.iter().flat_map(|edge| edge.ends).for_each(|vertex| is_end[vertex as usize] = true);
-    // A key has the distance along the sweep above the vertex. An object is far under 2^30 widths long.
+    // A key has the distance along the sweep above the vertex. An object is far under 2^30 steps long.
     let key = |vertex: usize| {
         let widths = dot(minus(widen(positions[vertex]), start), SWEEP) / f64::from(width);
-        ((widths * 16.0 + f64::from(1 << 30)) as u64) << 32 | vertex as u64
+        ((widths * STEPS_PER_WIDTH as f64 + f64::from(1 << 30)) as u64) << 32 | vertex as u64
     };
     let mut keys = Vec::from_iter((0..positions.len()).filter(|&vertex| is_end[vertex]).map(key));
     threads.sort(&mut keys);
@@ -94,8 +100,9 @@ pub(super) fn shut_seams(
     for key in keys {
         let own = positions[key as u32 as usize];
         let recent = staying.iter().rev().take(SWEEP_WINDOW);
-        let near =
-            recent.take_while(|(other, _)| (key >> 32) - (other >> 32) <= 17).find(|(_, other)| {
+        let near = recent
+            .take_while(|(other, _)| (key >> 32) - (other >> 32) <= STEPS_PER_WIDTH + 1)
+            .find(|(_, other)| {
                 (0..3).fold(true, |near, k| near & ((own[k] - other[k]).abs() <= width))
             });
         match near {

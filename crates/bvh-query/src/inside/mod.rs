@@ -59,9 +59,9 @@ impl CpuTracer<'_> {
     }
 
     /// How many times all the objects wrap around a point: 1 in a solid, 0 outside, 2 where two overlap, and
-    /// a fraction near a hole. It is NaN for a point that is not finite.
+    /// a fraction near a hole. A solid that is inside out gives -1. It is NaN for a point that is not finite.
     ///
-    /// For closed objects it is exact. Far holes are summed by a series, to about 0.01.
+    /// For closed objects it is exact. Far holes are summed by a series, to about 0.02.
     pub fn winding_number(&self, point: impl Into<[f32; 3]>) -> f32 {
         let point = point.into();
         if !Vec3::from(point).is_finite() {
@@ -142,9 +142,9 @@ impl CpuTracer<'_> {
         point: [f32; 3],
         (reach_scale, detail): (f32, Detail),
         winding: &mut Winding,
-    ) -> Option<()> {
-        let placed @ Placed { record, .. } = self.scene.placed(placement)?;
-        let solid = solids.mesh(record.mesh)?;
+    ) {
+        let Some(placed @ Placed { record, .. }) = self.scene.placed(placement) else { return };
+        let Some(solid) = solids.mesh(record.mesh) else { return };
         let local = crate::instance::point_in_mesh(record, point.into());
         let mut attempt = 0;
         let Crossings { probe, found, .. } = loop {
@@ -158,11 +158,13 @@ impl CpuTracer<'_> {
 
         let wants_shares = matches!(detail, Detail::NearObjects | Detail::AllObjects);
         let mut rest = &found[..];
-        while let Some(&(triangle, _)) = rest.first() {
-            let (_, part) = self.scene.part_of(placement, triangle)?;
+        while let Some(&(triangle, _)) = rest.first()
+            && let Some((_, part)) = self.scene.part_of(placement, triangle)
+        {
             let end = part.primitives.range().end;
-            let own =
-                rest.split_off(..rest.partition_point(|&(triangle, _)| (triangle as usize) < end))?;
+            let own;
+            (own, rest) =
+                rest.split_at(rest.partition_point(|&(triangle, _)| (triangle as usize) < end));
             let count: i32 = own.iter().map(|&(_, sign)| sign).sum();
             let instance = record.instance.wrapping_add(part.instance);
             if solid.faces[triangle as usize].has(FaceFlags::CLOSED) {
@@ -192,7 +194,6 @@ impl CpuTracer<'_> {
                 },
             );
         }
-        Some(())
     }
 }
 
