@@ -100,7 +100,7 @@ fn buffers_that_cannot_be_bound_are_refused_with_the_cause() {
         (rays.slice(32..), hits.slice(..), "the ray buffer is sliced at an offset"),
         (rays.slice(..40), hits.slice(..), "not a whole number of 32-byte rays"),
         (rays.slice(..64), rays.slice(256..), "is the ray buffer too"),
-        (rays.slice(..), hits.slice(..399), "has 399 bytes, and 20 rays need 400"),
+        (rays.slice(..), hits.slice(..399), "has 399 bytes, and 20 rays or points need 400"),
     ] {
         let error = tracer.record(&mut encoder, rays, hits, RayQuery::CLOSEST).unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
