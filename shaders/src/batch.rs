@@ -8,7 +8,7 @@
 //! | 0 | a uniform [`Query`] |
 //! | 1 | the [`Ray`](bvh_format::Ray)s, or points of three `f32`, read only |
 //! | 2 | a [`Hit`](bvh_format::Hit) for each ray, whose `t` is NaN if the driver cut the ray short; or with counters, a [`RayCost`] |
-//! | 3 | only with [`GROUPED`]: the order of the rays, read only |
+//! | 3 | with [`GROUPED`], the order of the rays, read only; with [`REFILLED`], [`REFILL_BYTES`] of zeros |
 
 use bvh_format::{Face, PointQuery, RayQuery};
 use bytemuck::{Pod, Zeroable};
@@ -16,6 +16,17 @@ use bytemuck::{Pod, Zeroable};
 /// The entry points that take rays in the order that [`grouping`](crate::grouping) gives them.
 /// Append this to the text of `Shader::batch`.
 pub const GROUPED: &str = wgsl!("passes/batch_grouped");
+
+/// Two entry points that together find closest hits, faster than `bxw_closest_hits` if the rays are many and
+/// scattered. Append this to the text of `Shader::batch` for the `wide` kernel. Dispatch [`SCATTERED`] with
+/// enough workgroups to fill the GPU, and then [`COHERENT`] with an invocation for each ray.
+pub const REFILLED: &str = wgsl!("passes/batch_refilled");
+/// The entry point of [`REFILLED`] that traces scattered rays, and gives each idle lane a new one.
+pub const SCATTERED: &str = "bxw_scattered_hits";
+/// The entry point of [`REFILLED`] that traces the batch if [`SCATTERED`] did not.
+pub const COHERENT: &str = "bxw_coherent_hits";
+/// The size of the buffer that the entry points of [`REFILLED`] share.
+pub const REFILL_BYTES: u64 = 8;
 
 /// An override that is true by default. If no query will cull, false saves a little time.
 pub const MAY_CULL: &str = "bxw_may_cull";

@@ -8,7 +8,7 @@ use glam::{BVec3A, Vec2, Vec3A, Vec3Swizzles};
 /// A box's exit distance grows by this factor, to cover the rounding of the inverse and of the sum.
 pub(crate) const EXIT_SCALE: f32 = 1.0 + two_to(-19);
 /// The greatest scaled distance. Multiplying it by [`EXIT_SCALE`] cannot overflow.
-const MAX_DISTANCE: f32 = 1e37;
+pub(crate) const MAX_DISTANCE: f32 = 1e37;
 
 /// A valid ray. Its direction is scaled by a power of two to a length near 1, and its distances
 /// by the inverse, so that no length overflows a test.

@@ -3,10 +3,13 @@
 
 use crate::scene::{BlobRef, Scene};
 use crate::traversal::Traversal;
-use crate::wide::Bvh8;
-use bvh_format::{Blob, Error, Hit, Ray, RayQuery, Work};
+use crate::wide::{Bvh8, FlatBatch};
+use bvh_format::{Blob, Error, Hit, Ray, RayQuery, Work, parallel};
 use fearless_simd::Level;
 use std::sync::{Arc, LazyLock};
+
+/// The rays that one thread takes at a time.
+const RAYS_PER_JOB: usize = 256;
 
 type Filter<'a> = dyn Fn(&Hit) -> bool + Send + Sync + 'a;
 pub(crate) type Intersector<'a> = dyn Fn(&Ray, u32, u32) -> Option<[f32; 3]> + Send + Sync + 'a;
@@ -168,6 +171,9 @@ impl<'a> CpuTracer<'a> {
     }
 
     /// A hit for each ray, or [`Hit::MISS`]. With the `rayon` feature it runs on all cores.
+    ///
+    /// In a prepared scene without instances, rays that follow each other and run side by side are traced as
+    /// packets, which is two or three times as fast as [`Self::hit`]. A tie may then go to another triangle.
     pub fn trace(&self, rays: &[Ray], query: RayQuery) -> Vec<Hit> {
         let mut hits = Vec::new();
         self.trace_into(rays, query, &mut hits);
@@ -176,7 +182,22 @@ impl<'a> CpuTracer<'a> {
 
     /// As [`Self::trace`], but it replaces what `hits` holds, and so needs no new memory each time.
     pub fn trace_into(&self, rays: &[Ray], query: RayQuery, hits: &mut Vec<Hit>) {
-        answer_each_into(rays, hits, |ray| self.hit(ray, query).unwrap_or(Hit::MISS));
+        let is_large = rays.len() > RAYS_PER_JOB;
+        if is_large {
+            parallel::resize(hits, rays.len(), Hit::MISS)
+        } else {
+            hits.resize(rays.len(), Hit::MISS)
+        }
+        let jobs = rays.chunks(RAYS_PER_JOB).zip(hits.chunks_mut(RAYS_PER_JOB));
+        parallel::map_if_large(is_large, jobs, |(), (rays, hits)| {
+            match FlatBatch::new(self, query) {
+                Some(mut batch) => batch.trace(rays, hits),
+                None => hits
+                    .iter_mut()
+                    .zip(rays)
+                    .for_each(|(hit, ray)| *hit = self.hit(ray, query).unwrap_or(Hit::MISS)),
+            }
+        });
     }
 
     /// The box and triangle tests that each ray takes in the blob's binary BVH, even if the tracer
@@ -195,24 +216,13 @@ pub(crate) fn answer_each<Q: Sync, T: Send>(
     queries: &[Q],
     answer: impl Fn(&Q) -> T + Send + Sync,
 ) -> Vec<T> {
-    let mut answers = Vec::new();
-    answer_each_into(queries, &mut answers, answer);
-    answers
-}
-
-fn answer_each_into<Q: Sync, T: Send>(
-    queries: &[Q],
-    answers: &mut Vec<T>,
-    answer: impl Fn(&Q) -> T + Send + Sync,
-) {
-    answers.clear();
     #[cfg(feature = "rayon")]
     {
         use rayon::prelude::*;
-        answers.par_extend(queries.par_iter().with_min_len(64).with_max_len(1024).map(answer));
+        queries.par_iter().with_min_len(64).with_max_len(1024).map(answer).collect()
     }
     #[cfg(not(feature = "rayon"))]
-    answers.extend(queries.iter().map(answer));
+    queries.iter().map(answer).collect()
 }
 
 impl std::fmt::Debug for CpuTracer<'_> {

@@ -122,7 +122,7 @@ impl<'a> Traversal<'a> {
 
     #[cold]
     #[inline(never)]
-    fn test_triangle_precisely(&mut self, placement: u32, primitive: u32) {
+    pub(crate) fn test_triangle_precisely(&mut self, placement: u32, primitive: u32) {
         let sheared = self.shear(placement, primitive);
         if let Some(intersection) =
             sheared.and_then(|(sheared, _)| sheared.intersect(self.ray.t_min))
@@ -172,7 +172,9 @@ impl<'a> Traversal<'a> {
         let limit = intersection.t + intersection.tie_range.unwrap_or(0.0);
         let compared_t = if self.best.is_some() { limit } else { intersection.t };
         let in_range = self.ray.t_min <= intersection.t && compared_t <= self.ray.t_max;
-        if !in_range || (self.filtered || self.query.cull.is_some()) && self.is_rejected(&candidate)
+        if !in_range
+            || (self.filtered || self.query.cull.is_some())
+                && self.is_rejected(placement, primitive, intersection)
         {
             return;
         }
@@ -182,7 +184,10 @@ impl<'a> Traversal<'a> {
         }
     }
 
-    fn is_rejected(&self, candidate: &Candidate) -> bool {
+    /// It takes the parts of a candidate, which can then stay in registers.
+    #[inline(never)]
+    fn is_rejected(&self, placement: u32, primitive: u32, intersection: Intersection) -> bool {
+        let candidate = &Candidate { placement, primitive, intersection };
         let ResolvedPrimitive { mirrored, opaque, .. } =
             self.tracer.scene.resolve_primitive(candidate.placement, candidate.primitive);
         let faces = candidate.intersection.face.zip(self.query.cull);

@@ -15,7 +15,7 @@ use bvh_format::Face;
 use glam::{Vec2, Vec3A};
 
 /// A hit's `t` is computed again in `f64` if its likely relative error is above this.
-const DEPTH_TOLERANCE: f32 = 256.0 * ROUNDOFF;
+pub(crate) const DEPTH_TOLERANCE: f32 = 256.0 * ROUNDOFF;
 
 /// A transposed triangle: for each of a [`Frame`]'s axes, the three corners' coordinates on it.
 pub(crate) type Columns = [Vec3A; 3];

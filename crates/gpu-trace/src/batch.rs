@@ -3,11 +3,11 @@
 use crate::grouping::Grouping;
 use crate::pipelines::Variant;
 use crate::resources::{
-    check_buffer, group, largest_binding, prefix, require, require_storage, uniform,
+    buffer, check_buffer, group, largest_binding, prefix, require, require_storage, uniform,
 };
-use crate::{Error, Hooks, Tracer};
+use crate::{Error, Hooks, Tracer, refill};
 use boxwood_shaders::Shader;
-use boxwood_shaders::batch::{Query, RayCost};
+use boxwood_shaders::batch::{self, Query, RayCost};
 use bvh_format::{Hit, PointQuery, Ray, RayQuery};
 use bytemuck::Pod;
 use wgpu::BufferSlice;
@@ -108,7 +108,14 @@ impl Tracer {
                 self.check_intersector()?;
                 let RayQuery { any_hit, cull, .. } = query;
                 let grouped = self.options.group_rays;
-                (Variant::Rays { any_hit, cull: cull.is_some(), grouped }, Query::from(query))
+                let cull = cull.is_some();
+                // Counters describe a ray on its own, and any-hit rays are too short to gain.
+                let variant =
+                    match shader == scene.shader && !any_hit && self.refills(&scene, count) {
+                        true => Variant::Refilled { entry: batch::COHERENT, cull },
+                        false => Variant::Rays { any_hit, cull, grouped },
+                    };
+                (variant, Query::from(query))
             }
             BatchQuery::Points(query) if query.signed && !self.options.solids => {
                 return Err(Error::NoSolids);
@@ -131,6 +138,13 @@ impl Tracer {
         let Self { device, pipelines, .. } = self;
         let grouped = matches!(variant, Variant::Rays { grouped: true, .. });
         let pipeline = pipelines.get(device, &scene, shader, variant)?;
+        let scattered = match variant {
+            Variant::Refilled { cull, .. } => {
+                let variant = Variant::Refilled { entry: batch::SCATTERED, cull };
+                Some(pipelines.get(device, &scene, shader, variant)?)
+            }
+            _ => None,
+        };
 
         let lanes = u64::from(shader.lanes());
         let step = self.rays_per_dispatch();
@@ -147,23 +161,33 @@ impl Tracer {
                 let grouping = pipelines.grouping.get_or_init(|| Grouping::new(device));
                 grouping.record(device, encoder, rays.clone(), count)
             });
+            // A new buffer holds zeros.
+            let counter = scattered.as_ref().map(|_| {
+                buffer(device, "boxwood refill", batch::REFILL_BYTES, wgpu::BufferUsages::STORAGE)
+            });
             let buffers = [query_buffer.as_entire_buffer_binding(), rays, hits];
             let buffers = buffers.into_iter().chain(order.iter().map(|all| prefix(all, 4 * count)));
+            let buffers = buffers.chain(counter.iter().map(wgpu::Buffer::as_entire_buffer_binding));
 
             let label = Some("boxwood trace");
             let mut pass = encoder
                 .begin_compute_pass(&wgpu::ComputePassDescriptor { label, timestamp_writes: None });
-            pass.set_pipeline(&pipeline);
             pass.set_bind_group(0, &scene.group, &[]);
             pass.set_bind_group(
                 1,
-                &group(device, pipelines.batch_layout(device, grouped), buffers),
+                &group(device, pipelines.batch_layout(device, variant), buffers),
                 &[],
             );
             if let Some((_, group)) = &pipelines.hooks.bindings {
                 pass.set_bind_group(Hooks::GROUP, group, &[]);
             }
-            pass.dispatch_workgroups(count.div_ceil(lanes) as u32, 1, 1);
+            let workgroups = count.div_ceil(lanes);
+            if let Some(scattered) = &scattered {
+                pass.set_pipeline(scattered);
+                pass.dispatch_workgroups(workgroups.min(refill::WORKGROUPS) as u32, 1, 1);
+            }
+            pass.set_pipeline(&pipeline);
+            pass.dispatch_workgroups(workgroups as u32, 1, 1);
         }
         Ok(())
     }

@@ -41,6 +41,10 @@ impl Hooks {
         Self { bindings: Some((layout.clone(), group.clone())), ..self }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.filter.is_none() && self.intersector.is_none() && self.bindings.is_none()
+    }
+
     pub(crate) fn has_intersector(&self) -> bool {
         self.intersector.is_some()
     }

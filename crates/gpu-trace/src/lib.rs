@@ -9,6 +9,7 @@ mod options;
 mod pipelines;
 mod points;
 mod readback;
+mod refill;
 mod resources;
 mod scene;
 mod tracer;

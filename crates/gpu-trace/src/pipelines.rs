@@ -1,7 +1,7 @@
 //! Compute pipelines, compiled on first use and shared by scenes of one shape.
 
 use crate::grouping::Grouping;
-use crate::resources::{compute_pipeline, group_layout, module};
+use crate::resources::{compute_pipeline, group_layout, is_software, module};
 use crate::scene::Scene;
 use crate::{Error, Hooks};
 use boxwood_shaders::{Shader, batch};
@@ -12,15 +12,37 @@ use wgpu::BufferBindingType::{Storage, Uniform};
 /// Which of a shader's pipelines a batch runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Variant {
-    Rays { any_hit: bool, cull: bool, grouped: bool },
-    Points { signed: bool },
+    Rays {
+        any_hit: bool,
+        cull: bool,
+        grouped: bool,
+    },
+    /// One of the two entry points of [`batch::REFILLED`].
+    Refilled {
+        entry: &'static str,
+        cull: bool,
+    },
+    Points {
+        signed: bool,
+    },
+}
+
+impl Variant {
+    /// Whether its fourth binding is read only, if it has one.
+    fn fourth_binding(self) -> Option<bool> {
+        match self {
+            Self::Rays { grouped: true, .. } => Some(true),
+            Self::Refilled { .. } => Some(false),
+            Self::Rays { .. } | Self::Points { .. } => None,
+        }
+    }
 }
 
 #[derive(Debug)]
 pub(crate) struct Pipelines {
-    /// The layouts of the group that holds the query, the rays and the hits: without their order,
-    /// and with it.
-    batch_layouts: [OnceLock<wgpu::BindGroupLayout>; 2],
+    /// The layouts of the group that holds the query, the rays and the hits: alone, with the
+    /// refill's counter, and with the rays' order.
+    batch_layouts: [OnceLock<wgpu::BindGroupLayout>; 3],
     pub(crate) hooks: Hooks,
     pub(crate) grouping: OnceLock<Grouping>,
     compiled: Mutex<HashMap<(Shader, Variant), wgpu::ComputePipeline>>,
@@ -35,12 +57,17 @@ impl Pipelines {
     pub(crate) fn batch_layout(
         &self,
         device: &wgpu::Device,
-        grouped: bool,
+        variant: Variant,
     ) -> &wgpu::BindGroupLayout {
-        let [read, write] = [true, false].map(|read_only| Storage { read_only });
-        let types = &[Uniform, read, write, read][..3 + usize::from(grouped)];
-        self.batch_layouts[usize::from(grouped)]
-            .get_or_init(|| group_layout(device, wgpu::ShaderStages::COMPUTE, types))
+        let fourth = variant.fourth_binding();
+        self.batch_layouts[fourth.map_or(0, |read_only| 1 + usize::from(read_only))].get_or_init(
+            || {
+                let storage =
+                    [true, false].into_iter().chain(fourth).map(|read_only| Storage { read_only });
+                let types: Vec<_> = [Uniform].into_iter().chain(storage).collect();
+                group_layout(device, wgpu::ShaderStages::COMPUTE, &types)
+            },
+        )
     }
 
     pub(crate) fn module(&self, device: &wgpu::Device, shader: Shader) -> wgpu::ShaderModule {
@@ -58,19 +85,22 @@ impl Pipelines {
         if let Some(pipeline) = compiled.get(&(shader, variant)) {
             return Ok(pipeline.clone());
         }
-        let is_software = device.adapter_info().device_type == wgpu::DeviceType::Cpu;
-        let mut constants = vec![(batch::MAY_BE_CUT_SHORT, is_software.into())];
-        let (module, entry, grouped) = match variant {
+        let mut constants = vec![(batch::MAY_BE_CUT_SHORT, is_software(device).into())];
+        let (module, entry) = match variant {
             Variant::Rays { any_hit, cull, grouped } => {
                 constants.push((batch::MAY_CULL, cull.into()));
-                (self.module(device, shader), batch::entry_point(any_hit, grouped), grouped)
+                (self.module(device, shader), batch::entry_point(any_hit, grouped))
+            }
+            Variant::Refilled { entry, cull } => {
+                constants.push((batch::MAY_CULL, cull.into()));
+                (module(device, &(shader.batch() + batch::REFILLED)), entry)
             }
             Variant::Points { signed } => {
-                (module(device, &shader.point_batch()?), batch::point_entry_point(signed), false)
+                (module(device, &shader.point_batch()?), batch::point_entry_point(signed))
             }
         };
         let own = self.hooks.bindings.as_ref().map(|(layout, _)| layout);
-        let layouts = [Some(&scene.layout), Some(self.batch_layout(device, grouped)), own];
+        let layouts = [Some(&scene.layout), Some(self.batch_layout(device, variant)), own];
         let pipeline = compute_pipeline(device, &layouts, &module, entry, &constants);
         compiled.insert((shader, variant), pipeline.clone());
         Ok(pipeline)

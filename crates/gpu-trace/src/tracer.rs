@@ -21,6 +21,7 @@ pub struct Tracer {
     /// For a dynamic scene, whose buffers may have been replaced since this tracer was cloned: what they are now.
     pub(crate) latest: Option<Arc<Mutex<Scene>>>,
     pub(crate) options: Options,
+    pub(crate) refill_threshold: u64,
 }
 
 impl Tracer {
@@ -55,6 +56,7 @@ impl Tracer {
             scene,
             latest: None,
             options,
+            refill_threshold: crate::refill::default_threshold(device),
         }
     }
 

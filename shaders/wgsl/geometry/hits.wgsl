@@ -58,6 +58,16 @@ fn bxw_report_hit(candidate: BxwCandidate, side: u32, limit: f32) {
     bxw_state.t_max = min(bxw_state.t_max, limit);
 }
 
+const BXW_MISS = BxwHit(BXW_FAR, 0.0, 0.0, BXW_NONE, BXW_NONE);
+
+// The answer for a ray that is finished.
+fn bxw_best_hit() -> BxwHit {
+    if bxw_state.best.item == BXW_NONE {
+        return BXW_MISS;
+    }
+    return bxw_resolve_hit(bxw_state.best).hit;
+}
+
 // Looks up the instance and triangle numbers of a hit.
 fn bxw_resolve_hit(candidate: BxwCandidate) -> BxwResolvedHit {
     let placement = bxw_placement(select(0u, candidate.placement, BXW_INSTANCED));

@@ -50,11 +50,9 @@ fn bxw_trace(ray: BxwRay, flags: u32, mask: u32) -> BxwHit {
 fn bxw_trace_bits(start: vec4u, heading: vec4u, flags: u32, mask: u32) -> BxwHit {
     if bxw_begin_ray(start, heading, flags, mask) {
         bxw_traverse();
-        if bxw_state.best.item != BXW_NONE {
-            return bxw_resolve_hit(bxw_state.best).hit;
-        }
+        return bxw_best_hit();
     }
-    return BxwHit(BXW_FAR, 0.0, 0.0, BXW_NONE, BXW_NONE);
+    return BXW_MISS;
 }
 
 fn bxw_is_hit(hit: BxwHit) -> bool {

@@ -16,7 +16,7 @@ fn bxw_closest_point_bits(sphere: vec4u, mask: u32) -> BxwHit {
             return bxw_resolve_hit(best).hit;
         }
     }
-    return BxwHit(BXW_FAR, 0.0, 0.0, BXW_NONE, BXW_NONE);
+    return BXW_MISS;
 }
 
 fn bxw_is_finite(bits: vec3u) -> bool {

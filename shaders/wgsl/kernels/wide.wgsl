@@ -33,21 +33,16 @@ fn bxw_resolve_uncertain(item: u32) {
 }
 
 fn bxw_traverse() {
-    var cursor = BxwCursor(select(bxw_state.mesh.nodes, bxw_scene.top_nodes, BXW_INSTANCED), 0u, BXW_NONE);
-    bxw_postponed.x = BXW_NONE;
+    var cursor = bxw_start_cursor();
     loop {
         bxw_blocking = BXW_NONE;
-        cursor = bxw_traverse_from(cursor);
+        cursor = bxw_traverse_from(cursor, 0u);
         var item = bxw_blocking;
         if item == BXW_NONE {
-            item = bxw_postponed.x;
-            bxw_postponed.x = BXW_NONE;
-            if item == BXW_NONE || bxw_is_done() {
+            if bxw_postponed.x == BXW_NONE || bxw_is_done() {
                 break;
             }
-            if BXW_INSTANCED {
-                _ = bxw_enter_blas(bxw_postponed.y);
-            }
+            item = bxw_take_postponed();
         }
         bxw_report_triangle(bxw_intersect_uncertain(item), item);
         if bxw_is_done() {
@@ -56,12 +51,29 @@ fn bxw_traverse() {
     }
 }
 
-// Traverses to the end, or to a blocking triangle. One loop serves nodes, placements and leaves, so that
-// lanes at different kinds of step wait for each other as little as they can.
-fn bxw_traverse_from(start: BxwCursor) -> BxwCursor {
+// The cursor for a ray that has just begun.
+fn bxw_start_cursor() -> BxwCursor {
+    bxw_postponed.x = BXW_NONE;
+    return BxwCursor(select(bxw_state.mesh.nodes, bxw_scene.top_nodes, BXW_INSTANCED), 0u, BXW_NONE);
+}
+
+// Returns the postponed triangle, and takes the ray back into its mesh.
+fn bxw_take_postponed() -> u32 {
+    let item = bxw_postponed.x;
+    bxw_postponed.x = BXW_NONE;
+    if BXW_INSTANCED {
+        _ = bxw_enter_blas(bxw_postponed.y);
+    }
+    return item;
+}
+
+// Traverses to the end, or to a blocking triangle, or for this many `rounds` unless that is 0. One loop serves
+// nodes, placements and leaves, so that lanes at different kinds of step wait for each other as little as they can.
+fn bxw_traverse_from(start: BxwCursor, rounds: u32) -> BxwCursor {
     var link = start.link;
     var level = start.level;
     var mesh_level = start.mesh_level;
+    var round = 0u;
     loop {
         bxw_count(0u, 0u, 1u);
         if bxw_link_is(link, 0u) {
@@ -73,6 +85,18 @@ fn bxw_traverse_from(start: BxwCursor) -> BxwCursor {
                 mesh_level = level;
             } else {
                 link = BXW_NO_CHILD;
+            }
+        }
+        // Only scattered rays go in rounds. Few of them are at a leaf at once, so more node steps come first.
+        if rounds != 0u {
+            if BXW_INSTANCED && bxw_link_is(link, 0u) {
+                link = bxw_descend(link, &level);
+            }
+            if link == BXW_NO_CHILD && level != 0u && (!BXW_INSTANCED || level != mesh_level) {
+                link = bxw_pop(&level);
+            }
+            if bxw_link_is(link, 0u) {
+                link = bxw_descend(link, &level);
             }
         }
         if bxw_link_is(link, BXW_LEAF) {
@@ -90,6 +114,10 @@ fn bxw_traverse_from(start: BxwCursor) -> BxwCursor {
                 mesh_level = BXW_NONE;
             }
             link = bxw_pop(&level);
+        }
+        round++;
+        if rounds != 0u && round == rounds {
+            break;
         }
     }
     return BxwCursor(link, level, mesh_level);

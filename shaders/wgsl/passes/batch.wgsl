@@ -28,7 +28,10 @@ fn bxw_any_hits(@builtin(global_invocation_id) id: vec3u) {
 fn bxw_trace_one(invocation: u32, index: u32, any_hit: u32) {
     bxw_set_lane(invocation % BXW_LANES);
     let ray = bxw_rays[index];
-    let cull = select(0u, bxw_query.flags & ~BXW_ANY_HIT, bxw_may_cull);
-    let hit = bxw_trace_bits(ray.start, ray.heading, any_hit | cull, bxw_query.mask);
+    let hit = bxw_trace_bits(ray.start, ray.heading, any_hit | bxw_cull_flags(), bxw_query.mask);
     bxw_store_result(invocation, index, hit, bxw_is_cut_short());
+}
+
+fn bxw_cull_flags() -> u32 {
+    return select(0u, bxw_query.flags & ~BXW_ANY_HIT, bxw_may_cull);
 }

@@ -1,5 +1,6 @@
 //! What the crates promise together. One binary, so that it links once and shares one device.
 
+mod batches;
 mod blobs;
 mod buffers;
 mod building;

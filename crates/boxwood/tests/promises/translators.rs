@@ -35,6 +35,11 @@ fn modules() -> Vec<(String, String)> {
         ));
         all.push((format!("{kernel}, full"), full.batch() + batch::GROUPED + HOOKS));
     }
+    let shape = Packed::new(&blob, Kernel::Wide.layout(), Default::default()).unwrap().shape();
+    all.push((
+        "refilled".into(),
+        Shader::new(Kernel::Wide, shape).unwrap().batch() + batch::REFILLED,
+    ));
     let plain = Packed::with_solids(&blob, Default::default()).unwrap().shape();
     let mut full = plain;
     full.storage = Storage::SixPages;

@@ -3,12 +3,15 @@
 //! A traversal is inlined whole, to get the instruction set that was chosen at run time. On WebAssembly it
 //! is not, since a debug build would then pass the limit of 50,000 locals in a function.
 
+mod batch;
 mod node;
 mod prepare;
 mod proximity;
+mod ray_packet;
 mod rays;
 mod traverse;
 
+pub(crate) use batch::FlatBatch;
 pub(crate) use node::Node;
 pub(crate) use prepare::tlas_nodes;
 

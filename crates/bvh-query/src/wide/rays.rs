@@ -24,22 +24,31 @@ impl Traversal<'_> {
     #[inline(always)]
     fn traverse_wide_blas<S: Simd>(&mut self, simd: S, placement: u32) {
         let Some(blas_ray) = self.enter_blas(placement) else { return };
-        let Some(WideBlas { nodes, packets, root }) =
-            self.tracer.scene.wide_blas(blas_ray.mesh_index)
-        else {
-            return self.traverse_binary_blas(placement);
-        };
-        let frame = blas_ray.frame();
+        match self.tracer.scene.wide_blas(blas_ray.mesh_index) {
+            Some(blas) => self.traverse_wide_tree(simd, &blas, placement, blas_ray.frame()),
+            None => self.traverse_binary_blas(placement),
+        }
+    }
+
+    /// `frame` is the ray in the space of the placement's mesh.
+    #[inline(always)]
+    pub(super) fn traverse_wide_tree<S: Simd>(
+        &mut self,
+        simd: S,
+        blas: &WideBlas<'_>,
+        placement: u32,
+        frame: Frame,
+    ) {
         let slabs = Slabs::new(simd, &frame);
-        let leaves = BlasLeaves { frame, placement, packets };
-        traverse(simd, nodes, root, &mut WideRay { traversal: self, slabs, leaves });
+        let leaves = BlasLeaves { frame, placement, packets: blas.packets };
+        traverse(simd, blas.nodes, blas.root, &mut WideRay { traversal: self, slabs, leaves });
     }
 }
 
 /// A [`Frame`]'s slab test, by axis, with each value in all eight lanes.
-struct Slabs<S: Simd> {
+pub(super) struct Slabs<S: Simd> {
     /// The rows of a [`Node`] that hold the planes facing the ray.
-    near_rows: [usize; 3],
+    pub(super) near_rows: [usize; 3],
     /// The inverse and the shift, for the near planes and then for the far ones.
     entries: [[f32x8<S>; 2]; 3],
     exits: [[f32x8<S>; 2]; 3],
@@ -48,12 +57,30 @@ struct Slabs<S: Simd> {
 impl<S: Simd> Slabs<S> {
     #[inline(always)]
     fn new(simd: S, frame: &Frame) -> Self {
-        let backwards = frame.inverse.is_negative_bitmask() as usize;
+        Self::between(simd, frame, frame)
+    }
+
+    /// Enters boxes as one ray does, and leaves them as another with the same signs.
+    #[inline(always)]
+    pub(super) fn between(simd: S, entering: &Frame, leaving: &Frame) -> Self {
+        let backwards = entering.inverse.is_negative_bitmask() as usize;
         Self {
             near_rows: [backwards & 1, 2 + (backwards >> 1 & 1), 4 + (backwards >> 2 & 1)],
-            entries: splat_axes(simd, frame.inverse, frame.entry_shift),
-            exits: splat_axes(simd, frame.exit_inverse, frame.exit_shift),
+            entries: splat_axes(simd, entering.inverse, entering.entry_shift),
+            exits: splat_axes(simd, leaving.exit_inverse, leaving.exit_shift),
         }
+    }
+
+    /// Where the ray enters each child, and a bit for each that it meets between `t_min` and `limit`.
+    #[inline(always)]
+    pub(super) fn test(&self, simd: S, node: &Node, t_min: f32, limit: f32) -> (f32x8<S>, u32) {
+        let [x, y, z] =
+            [self.on_axis(simd, node, 0), self.on_axis(simd, node, 1), self.on_axis(simd, node, 2)];
+        let entry = x[0].max(y[0]).max(z[0].max(t_min.to_bits() as i32));
+        let exit = x[1].min(y[1]).min(z[1].min(limit.to_bits() as i32));
+        let entry: f32x8<S> = entry.bitcast();
+        let exit: f32x8<S> = exit.bitcast();
+        (entry, entry.simd_le(exit).to_bitmask() as u32)
     }
 
     /// Where the ray meets the near planes and the far ones. The distances' bits are compared as
@@ -94,17 +121,7 @@ trait LeafTest {
 impl<S: Simd, L: LeafTest> WideQuery<S> for WideRay<'_, '_, S, L> {
     #[inline(always)]
     fn test_children(&self, simd: S, node: &Node) -> (f32x8<S>, u32) {
-        let slabs = &self.slabs;
-        let [x, y, z] = [
-            slabs.on_axis(simd, node, 0),
-            slabs.on_axis(simd, node, 1),
-            slabs.on_axis(simd, node, 2),
-        ];
-        let entry = x[0].max(y[0]).max(z[0].max(self.traversal.ray.t_min.to_bits() as i32));
-        let exit = x[1].min(y[1]).min(z[1].min(self.limit().to_bits() as i32));
-        let entry: f32x8<S> = entry.bitcast();
-        let exit: f32x8<S> = exit.bitcast();
-        (entry, entry.simd_le(exit).to_bitmask() as u32)
+        self.slabs.test(simd, node, self.traversal.ray.t_min, self.limit())
     }
 
     #[inline(always)]

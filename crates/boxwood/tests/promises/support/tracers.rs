@@ -76,9 +76,23 @@ pub(crate) fn trace_all(
     let cpu = cpus(CpuTracer::new(blob).unwrap()).map(|(name, cpu)| (name, cpu.trace(rays, query)));
     let gpu = kernels(blob)
         .map(|(kernel, tracer)| (kernel.name(), block_on(tracer.trace(rays, query)).unwrap()));
-    let all: Vec<_> = cpu.chain(gpu).collect();
+    let mut all: Vec<_> = cpu.chain(gpu).collect();
+    if blob.top_level().is_none() {
+        all.push(("packets", trace_as_packets(blob, rays, query)));
+    }
+    // A software adapter takes too long to compile this for every test. `batches.rs` covers it there.
+    if GPU.0.adapter_info().device_type != wgpu::DeviceType::Cpu {
+        let refilled = kernels(blob).next().unwrap().1.with_refill_threshold(0);
+        all.push(("refilled", block_on(refilled.trace(rays, query)).unwrap()));
+    }
     assert!(all.iter().all(|(_, hits)| hits.len() == rays.len()));
     all
+}
+
+/// Makes a packet of each ray, by repeating it.
+fn trace_as_packets(blob: &Blob<'_>, rays: &[Ray], query: RayQuery) -> Vec<Hit> {
+    let tracer = CpuTracer::new(blob).unwrap().prepared();
+    rays.iter().map(|&ray| tracer.trace(&[ray; 16], query)[9]).collect()
 }
 
 /// Asserts on every tracer that each ray's closest `t` is as given, and that any-hit agrees.
