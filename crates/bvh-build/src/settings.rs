@@ -164,7 +164,7 @@ impl From<Quality> for Settings {
             Quality::Fast => Self { method: Method::Morton, ..balanced },
             Quality::Balanced => balanced,
             Quality::Best => {
-                Self { bins: 32, split_budget: 1.0, reinsertion_rounds: 8, ..balanced }
+                Self { bins: 32, split_budget: 1.0, reinsertion_rounds: 4, ..balanced }
             }
         }
     }

@@ -257,12 +257,15 @@ impl Sections<'_> {
     /// Whether a mesh's vertices can be moved and its tree refitted, or else why not.
     pub fn check_refit(&self, mesh: usize) -> Result<(), Error> {
         let record = self.meshes.get(mesh).ok_or(Error::NoRefit("there is no such mesh"))?;
+        let holds_every_triangle = match record.flags & MeshRecord::SPLIT != 0 {
+            true => record.unhittable == 0 || record.flags & MeshRecord::DEFORMABLE != 0,
+            false => record.tree.order.count == record.primitives,
+        };
         let obstacles = [
             (record.flags & MeshRecord::CUSTOM != 0, "it has custom primitives"),
-            (record.flags & MeshRecord::SPLIT != 0, "its triangles were split"),
             (self.is_flattened(mesh), "its object was baked flat"),
             (self.is_merged(mesh), "its object was merged"),
-            (record.tree.order.count != record.primitives, "its collapsed triangles were left out"),
+            (!holds_every_triangle, "its collapsed triangles were left out"),
         ];
         let first = obstacles.into_iter().find(|(holds, _)| *holds);
         first.map_or(Ok(()), |(_, why)| Err(Error::NoRefit(why)))

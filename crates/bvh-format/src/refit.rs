@@ -1,6 +1,7 @@
 //! BVH refit: recomputes the boxes from the leaves up after vertices move, and keeps the topology.
 //!
-//! Every box stays valid: a subtree with no finite triangle shrinks to a point inside its parent.
+//! Every box stays valid: a subtree with no finite triangle shrinks to a point inside its parent. In a tree
+//! with spatial splits, each leaf gets the boxes of its whole triangles.
 
 use crate::simd::{SimdAabb, best_level, sort_by_kind, triangle_bounds};
 use crate::{Aabb, Node, parallel};
@@ -19,7 +20,7 @@ pub struct RefitResult {
     /// The inner nodes' areas, plus each leaf's area times its count. Over the root's area, this is
     /// the SAH cost.
     pub weighted_area: f64,
-    /// The number of triangles that cannot be hit.
+    /// The number of slots whose triangles cannot be hit.
     pub collapsed: u32,
 }
 

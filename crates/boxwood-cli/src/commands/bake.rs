@@ -20,9 +20,9 @@ pub(crate) struct Bake {
     /// The blob to write
     #[arg(short, long, value_name = "OUT.bxw")]
     output: PathBuf,
-    /// Time to build, against time to trace
-    #[arg(long, value_enum, default_value_t = Preset::Balanced)]
-    quality: Preset,
+    /// Time to build, against time to trace [default: best, or balanced with --deformable]
+    #[arg(long, value_enum)]
+    quality: Option<Preset>,
     /// The greatest depth of a tree, up to 64 [default: 30]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=Tree::MAX_DEPTH as i64))]
     max_depth: Option<u32>,
@@ -82,7 +82,8 @@ impl Bake {
     }
 
     fn settings(&self) -> Settings {
-        let mut settings = Settings::from(match self.quality {
+        let default = if self.deformable { Preset::Balanced } else { Preset::Best };
+        let mut settings = Settings::from(match self.quality.unwrap_or(default) {
             Preset::Fast => Quality::Fast,
             Preset::Balanced => Quality::Balanced,
             Preset::Best => Quality::Best,

@@ -122,3 +122,14 @@ fn hidden_objects_keep_their_numbers_and_need_no_top_level() {
     assert_eq!([&report["triangles"], &report["meshes"], &report["nodes"]], [1, 1, 1]);
     assert_eq!((&report["names"][2], &*run.stderr), (&"shown".into(), ""));
 }
+
+#[test]
+fn the_default_quality_is_best_unless_the_mesh_is_to_deform() {
+    let folder = Folder::with_square();
+    let bake = |flags: &str| {
+        folder.run(&format!("bake square.obj -o out.bxw --max-leaf 1 {flags}")).succeeds();
+        folder.read("out.bxw")
+    };
+    assert!(bake("") == bake("--quality best") && bake("") != bake("--quality balanced"));
+    assert!(bake("--deformable") == bake("--deformable --quality balanced"));
+}

@@ -51,7 +51,7 @@ fn verify_finds_a_triangle_outside_its_box() {
 #[test]
 fn leaves_and_sections_are_counted() {
     let folder = Folder::with_square();
-    folder.run("bake square.obj -o apart.bxw --max-leaf 1").succeeds();
+    folder.run("bake square.obj -o apart.bxw --max-leaf 1 --quality balanced").succeeds();
     let report = folder.inspect("apart.bxw");
     assert_eq!(report["leaves_by_depth"], json!([0, 2]));
     assert_eq!(report["leaves_by_size"], json!([0, 2]));

@@ -229,11 +229,27 @@ fn objects_are_moved_added_removed_and_masked_under_their_numbers() {
 }
 
 #[test]
+fn a_split_tree_is_refitted_on_the_gpu() {
+    let rng = &mut Rng::with_seed(9);
+    let (rest, blob) = crate::refit::split_mesh(rng);
+    let mut contents = Contents::new();
+    let id = contents.add_mesh(&blob).unwrap();
+    let mut dynamic = DynamicScene::new(&GPU.0, &GPU.1, contents, 1).unwrap();
+    let object = Object::new(0, scenes::transform(rng));
+    dynamic.objects_mut().place(0, id, object.transform).unwrap();
+    let scene = Scene { meshes: vec![pose(&rest, 40)], objects: vec![object] };
+    let positions = upload(&scene.meshes[0].positions);
+    let vertices = Vertices::packed(&positions, rest.positions.len() as u32);
+    try_update(&mut dynamic, &[Change::Refit(id, vertices)]).unwrap();
+    assert!(assert_traces(&dynamic, &scene.triangles(u32::MAX), &scene.rays(rng, 500)) > 100);
+}
+
+#[test]
 fn each_bad_change_is_refused_with_its_cause() {
     let soup = meshes::soup(&mut Rng::with_seed(6), 10);
     let mut contents = Contents::new();
-    let [split, plain] = [Quality::Best, Quality::Fast]
-        .map(|each| contents.add_mesh(&soup.build_with(each)).unwrap());
+    let [partial, plain] =
+        [&folded(&soup), &soup].map(|mesh| contents.add_mesh(&mesh.build()).unwrap());
     let reserved = contents.reserve(30, 10).unwrap();
     let foreign = contents.clone().copy(plain).unwrap();
     let mut shallow = contents.clone();
@@ -254,7 +270,7 @@ fn each_bad_change_is_refused_with_its_cause() {
     let drawn = buffer(&GPU.0, &[0; 360], Usage::VERTEX);
     let good = Vertices::packed(&positions, 30);
     for (changes, cause) in [
-        (vec![Change::Refit(split, good)], "triangles were split"),
+        (vec![Change::Refit(partial, good)], "triangles were left out"),
         (vec![Change::Refit(foreign, good)], "not one of this scene's"),
         (vec![Change::Refit(plain, good); 2], "changed twice"),
         (

@@ -5,7 +5,7 @@ use crate::support::oracle::{self, assert_agree};
 use crate::support::scenes::{self, Scene};
 use crate::support::tracers::{cpus, trace_all};
 use boxwood::build::{Error, Merge};
-use boxwood::format::Error as Format;
+use boxwood::format::{Error as Format, is_hittable};
 use boxwood::{Aabb, Blob, CpuTracer, Quality, Ray, RayQuery, Refitter, Settings, Transform};
 use fastrand::Rng;
 use glam::{Vec3, Vec3Swizzles};
@@ -83,6 +83,39 @@ fn a_hundred_frames_agree_with_brute_force_though_built_collapsed() {
     }
 }
 
+/// Long triangles that share their vertices, and a tree in which many are in several leaves.
+pub(crate) fn split_mesh(rng: &mut Rng) -> (Mesh, Blob<'static>) {
+    let mut mesh = meshes::ball(rng, 14, 0.1);
+    let count = mesh.positions.len() as u32;
+    mesh.triangles.extend((0..60).map(|k| [k, count / 2 + k, count - 1 - k]));
+    mesh.triangles.retain(|own| is_hittable(own.map(|vertex| mesh.positions[vertex as usize])));
+    let blob = mesh.build_with(Quality::Best).into_owned();
+    assert!(blob.sections().order.len() > mesh.triangles.len() + 100);
+    (mesh, blob)
+}
+
+#[test]
+fn a_split_tree_is_refitted_with_whole_triangles() {
+    let rng = &mut Rng::with_seed(8);
+    let (rest, blob) = split_mesh(rng);
+    let mut refitter = Refitter::new(blob).unwrap();
+    for mesh in [pose(&rest, 30), folded(&rest), pose(&rest, 71)] {
+        refitter.refit(0, &mesh.positions).unwrap();
+        let bytes = refitter.blob().unwrap().to_compact_bytes();
+        let blob = Blob::open(&bytes).unwrap();
+        let fresh = mesh.build();
+        blob.verify().unwrap();
+        assert_eq!(
+            (blob.bounds(), blob.unhittable_count()),
+            (fresh.bounds(), fresh.unhittable_count())
+        );
+        assert!(
+            assert_agree("split", &blob, &oracle::triangles(&mesh), &mesh.rays(rng, 500)) > 100
+        );
+        refitter = Refitter::new(blob.into_owned()).unwrap();
+    }
+}
+
 #[test]
 fn drift_is_one_until_the_shape_changes_and_grows_with_disorder() {
     let rng = &mut Rng::with_seed(2);
@@ -156,7 +189,7 @@ fn a_tree_that_cannot_be_refitted_says_why_and_stays_whole() {
     let scene = Scene::random(rng, 5);
     let merged = scene.build(Quality::Balanced, Merge::All);
     for (blob, cause) in [
-        (soup.build_with(Quality::Best), "split"),
+        (dirty.build_with(Quality::Best), "left out"),
         (dirty.build(), "left out"),
         (merged.clone(), "merged"),
     ] {

@@ -13,15 +13,18 @@ use super::clip;
 use super::fragment::{Fragment, SubtreeBuffer};
 use super::partition;
 use super::prim_ref::{CHUNK, Extents, PrimRef, measure};
+use super::small_subtree::MAX_SMALL;
 use super::spatial_bins::{self, SpatialSplit};
-use super::top_down::{MAX_SERIAL_SUBTREE, TopDownBuilder};
+use super::top_down::{MAX_SERIAL_SUBTREE, Scratch, TopDownBuilder};
 use crate::{Error, Geometry, parallel};
 use bvh_format::Aabb;
 use bvh_format::simd::SimdAabb;
 use fearless_simd::Simd;
 
 /// No spatial split is tried if the children overlap by less than this share of the root's area.
-const MIN_OVERLAP: f64 = 1e-6;
+const MIN_OVERLAP: f64 = 1e-5;
+/// Nor in a node of up to [`MAX_SMALL`] references whose box has less than this share.
+const MIN_AREA_OF_FEW: f64 = 1e-4;
 
 /// A node that is yet to be built.
 struct Task {
@@ -59,14 +62,14 @@ impl<'a, S: Simd> SbvhBuilder<'a, S> {
     fn build_parallel(self, task: Task, work: usize) -> Result<Fragment, Error> {
         let count = task.references.len();
         let bounds = task.extents.bounds.aabb();
-        let mut bins = Box::new(Bins::EMPTY);
+        let mut scratch = Box::new(Scratch::EMPTY);
         if count <= MAX_SERIAL_SUBTREE {
             let mut subtree = SubtreeBuffer::with_capacity(count);
-            self.build_serial(task, &mut bins, &mut subtree);
+            self.build_serial(task, &mut scratch, &mut subtree);
             return self.top_down.progress.advance(work).map(|()| subtree.finish());
         }
         self.top_down.progress.advance(0)?;
-        let Ok([left, right]) = self.split_node(task, &mut bins) else {
+        let Ok([left, right]) = self.split_node(task, &mut scratch.bins) else {
             unreachable!("no leaf is as large as a subtree")
         };
         let left_work = (work as u64 * left.references.len() as u64
@@ -81,13 +84,27 @@ impl<'a, S: Simd> SbvhBuilder<'a, S> {
 
     /// Appends the subtree for `task` on this thread, and returns the unused budget. Only the
     /// leaves' boxes have their margins.
-    fn build_serial(self, task: Task, bins: &mut Bins, subtree: &mut SubtreeBuffer) -> usize {
+    fn build_serial(
+        self,
+        mut task: Task,
+        scratch: &mut Scratch,
+        subtree: &mut SubtreeBuffer,
+    ) -> usize {
         let bounds = task.extents.bounds.aabb();
-        match self.split_node(task, bins) {
+        let min_area =
+            if task.references.len() <= MAX_SMALL { MIN_AREA_OF_FEW } else { MIN_OVERLAP };
+        // Where no spatial split can follow, the top-down builder is much quicker.
+        if task.budget == 0 || bounds.area() <= min_area * self.root_area {
+            for reference in &mut task.references {
+                *reference = SimdAabb::new(self.with_margin(reference))
+                    .with_primitive(reference.primitive());
+            }
+            self.top_down.append(&mut task.references, task.depth, scratch, subtree);
+            return task.budget;
+        }
+        match self.split_node(task, &mut scratch.bins) {
             Err(Task { references, budget, .. }) => {
-                let boxes = references
-                    .iter()
-                    .map(|reference| clip::with_margin(reference.aabb(), &self.corners(reference)));
+                let boxes = references.iter().map(|reference| self.with_margin(reference));
                 subtree.push_leaf(
                     boxes.fold(Aabb::EMPTY, |all, one| all.union(&one)),
                     references.iter().map(PrimRef::primitive),
@@ -96,11 +113,16 @@ impl<'a, S: Simd> SbvhBuilder<'a, S> {
             }
             Ok([left, mut right]) => {
                 let parent = subtree.push_inner(bounds);
-                right.budget += self.build_serial(left, bins, subtree);
+                right.budget += self.build_serial(left, scratch, subtree);
                 subtree.start_right_child(parent);
-                self.build_serial(right, bins, subtree)
+                self.build_serial(right, scratch, subtree)
             }
         }
+    }
+
+    #[inline(always)]
+    fn with_margin(&self, reference: &PrimRef) -> Aabb {
+        clip::with_margin(reference.aabb(), &self.corners(reference))
     }
 
     #[inline(always)]
@@ -142,17 +164,19 @@ impl<'a, S: Simd> SbvhBuilder<'a, S> {
         }
         let spatial_split =
             spatial_split.filter(|split| !settings.prefers_leaf(count, Some(split.cost)));
-        let sides = match spatial_split.and_then(|split| self.apply_spatial_split(&task, &split)) {
-            Some(sides) => sides,
-            None if settings.prefers_leaf(count, object_split.map(|split| split.cost)) => {
-                return Err(task);
-            }
-            None => apply_object_split(simd, &mut task, &grid, object_split),
-        };
+        let (sides, [left_extents, right_extents]) =
+            match spatial_split.and_then(|split| self.apply_spatial_split(&task, &split)) {
+                Some(sides) => {
+                    let extents = [measure(simd, &sides[0]), measure(simd, &sides[1])];
+                    (sides, extents)
+                }
+                None if settings.prefers_leaf(count, object_split.map(|split| split.cost)) => {
+                    return Err(task);
+                }
+                None => apply_object_split(simd, &mut task, &grid, object_split),
+            };
         let budget = task.budget - (sides[0].len() + sides[1].len() - count);
         let [left, right] = sides;
-        let left_extents = measure(simd, &left);
-        let right_extents = measure(simd, &right);
         // Spatial splits gain most where many references fill a large box, so such a child gets
         // more of the budget.
         let weight = |references: &[PrimRef], extents: &Extents| {
@@ -241,17 +265,19 @@ impl<'a, S: Simd> SbvhBuilder<'a, S> {
 }
 
 /// Partitions the references without cutting any: at `object_split`, or else at the median.
+/// Returns each side, and its extents.
 #[inline(always)]
 fn apply_object_split<S: Simd>(
     simd: S,
     task: &mut Task,
     grid: &BinGrid,
     object_split: Option<ObjectSplit>,
-) -> [Vec<PrimRef>; 2] {
+) -> ([Vec<PrimRef>; 2], [Extents; 2]) {
     let mut references = std::mem::take(&mut task.references);
-    let (middle, _) = partition::apply(simd, &mut references, &task.extents, grid, object_split);
+    let (middle, extents) =
+        partition::apply(simd, &mut references, &task.extents, grid, object_split);
     let right = references.split_off(middle);
-    [references, right]
+    ([references, right], extents)
 }
 
 /// The surface area of the intersection of two boxes.

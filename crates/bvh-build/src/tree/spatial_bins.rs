@@ -11,6 +11,10 @@ use crate::{Geometry, parallel};
 use bvh_format::simd::SimdAabb;
 use fearless_simd::{Simd, f32x4, i32x4, prelude::*};
 
+/// An axis is tried only if the node's side is over this share of its longest. A short side rarely has
+/// the best plane, and costs the most, since its narrow bins cut the most triangles.
+const MIN_SIDE: f32 = 0.6;
+
 /// A plane that cuts triangles, and an estimate of the child on each side.
 #[derive(Clone, Copy)]
 pub(super) struct SpatialSplit {
@@ -33,11 +37,11 @@ pub(super) fn best_split<S: Simd>(
     references: &[PrimRef],
 ) -> Option<SpatialSplit> {
     let count = references.len();
-    if count < 64 {
+    if count < 256 {
         return SpatialBins::<4>::fill(simd, geometry, bounds, references)
             .best_split(simd, bounds, count);
     }
-    if count < 1024 {
+    if count < 4096 {
         return SpatialBins::<8>::fill(simd, geometry, bounds, references)
             .best_split(simd, bounds, count);
     }
@@ -70,7 +74,8 @@ impl<const N: usize> SpatialBins<N> {
             Self { bounds: [[SimdAabb::EMPTY; N]; 3], entries: [[0; N]; 3], exits: [[0; N]; 3] };
         let node_min = bounds.aabb().min;
         let bin_widths = bounds.extent().map(|extent| extent / N as f32);
-        let [x, y, z] = bin_widths.map(|width| if width > 1e-30 { 1.0 / width } else { 0.0 });
+        let shortest = (bin_widths.into_iter().fold(0.0, f32::max) * MIN_SIDE).max(1e-30);
+        let [x, y, z] = bin_widths.map(|width| if width > shortest { 1.0 / width } else { 0.0 });
         let scale = f32x4::load_array(simd, [x, y, z, 0.0]);
         let negated_node_min = bounds.load(simd).split().0;
         for reference in references {

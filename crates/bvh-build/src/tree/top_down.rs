@@ -7,7 +7,7 @@
 use super::binned_sah::{BinGrid, Bins, ObjectSplit};
 use super::fragment::{Fragment, SubtreeBuffer};
 use super::partition;
-use super::prim_ref::{CHUNK, Extents, PARALLEL_THRESHOLD, PrimRef};
+use super::prim_ref::{CHUNK, Extents, PARALLEL_THRESHOLD, PrimRef, measure};
 use super::small_subtree::{MAX_SMALL, SmallSubtreeBuilder};
 use crate::progress::Progress;
 use crate::{Axes, Error, Method, Settings, parallel};
@@ -24,13 +24,13 @@ struct Task<'a> {
 }
 
 /// Memory that one thread reuses from node to node.
-struct Scratch {
-    bins: Bins,
+pub(super) struct Scratch {
+    pub(super) bins: Bins,
     small: SmallSubtreeBuilder,
 }
 
 impl Scratch {
-    const EMPTY: Self = Self { bins: Bins::EMPTY, small: SmallSubtreeBuilder::EMPTY };
+    pub(super) const EMPTY: Self = Self { bins: Bins::EMPTY, small: SmallSubtreeBuilder::EMPTY };
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +47,21 @@ impl<S: Simd> TopDownBuilder<'_, S> {
         extents: Extents,
     ) -> Result<Fragment, Error> {
         self.build_parallel(Task { references, extents, depth: 0 })
+    }
+
+    /// Appends the subtree of `references`, whose root is at `depth`, on this thread.
+    pub(super) fn append(
+        self,
+        references: &mut [PrimRef],
+        depth: u32,
+        scratch: &mut Scratch,
+        subtree: &mut SubtreeBuffer,
+    ) {
+        let extents = self.simd.vectorize(
+            #[inline(always)]
+            || measure(self.simd, references),
+        );
+        self.build_serial(Task { references, extents, depth }, scratch, subtree);
     }
 
     /// Builds the subtree for `task`, with the children of each large node on separate threads.

@@ -4,7 +4,7 @@ use super::unique_stamp;
 use crate::records::{
     InstanceRecord, MeshRecord, PartRecord, PlacementRecord, Sections, Span, TreeRecord,
 };
-use crate::{Blob, Error, MeshView, Transform, parallel, refit};
+use crate::{Blob, Error, MeshView, Transform, is_hittable, parallel, refit};
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -164,6 +164,12 @@ impl Mesh {
         let record = &mut sections.meshes.to_mut()[0];
         record.flags |= MeshRecord::DEFORMABLE;
         record.unhittable = fitted.collapsed;
+        // A split tree counts a triangle once for each leaf that it is in.
+        if fitted.collapsed > 0 && record.flags & MeshRecord::SPLIT != 0 {
+            let corners =
+                sections.triangles.iter().map(|own| own.map(|vertex| stored[vertex as usize]));
+            record.unhittable = corners.filter(|&corners| !is_hittable(corners)).count() as u32;
+        }
         self.pose = unique_stamp();
         Ok(Some(cost / tables.baked_cost).filter(|drift| drift.is_finite()).unwrap_or(1.0))
     }

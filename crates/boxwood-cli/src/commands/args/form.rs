@@ -9,7 +9,7 @@ use std::io::Write;
 
 #[derive(clap::Args)]
 pub(crate) struct FormArgs {
-    /// Write a compact blob: a thirteenth of the size, with nothing lost, and unpacked when it is opened
+    /// Write a compact blob: about a tenth of the size, with nothing lost, and unpacked when it is opened
     #[arg(long)]
     compact: bool,
 }
