@@ -1,7 +1,8 @@
 //! A stable least-significant-digit (LSD) radix sort, for keys in which most bits never vary.
 //!
 //! The bits that do vary are packed together and share one word with the key's index. That
-//! halves both the number of passes and the bytes that each one moves.
+//! halves both the number of passes and the bytes that each one moves. Keys that would not fit the
+//! cache are first split by their highest bits, and each part is then sorted on its own.
 
 use crate::pass::make_room;
 use alloc::vec::Vec;
@@ -10,6 +11,12 @@ use alloc::vec::Vec;
 const MIN_RADIX_KEYS: usize = 96;
 /// The widest digit. Its histogram, and a cache line for each bucket, stay in the L2 cache.
 const MAX_DIGIT_BITS: u32 = 12;
+/// More keys than this are split before they are sorted, since their words would not stay in the L2 cache.
+const MAX_CACHED_KEYS: usize = 200_000;
+/// The bits that such a split takes. With few buckets, the processor can prefetch for each.
+const SPLIT_BITS: u32 = 5;
+/// The digits that one reading of the words counts.
+const HISTOGRAMS: usize = 4;
 
 type Histogram = [u32; 1 << MAX_DIGIT_BITS];
 
@@ -24,7 +31,7 @@ impl Sorter {
     /// Makes sure that sorting this many keys will not allocate.
     pub(crate) fn reserve(&mut self, keys: usize) {
         self.words.iter_mut().for_each(|words| make_room(words, keys));
-        self.counts.resize(2, [0; _]);
+        self.counts.resize(HISTOGRAMS, [0; _]);
     }
 
     /// Fills `order` with the indices of `keys`, by rising key and then index.
@@ -40,14 +47,20 @@ impl Sorter {
         let packer = BitPacker::new(varying);
         // Low bits that do not fit beside the index are dropped. A comparison sort then breaks the ties.
         let dropped = packer.bits.saturating_sub(64 - index_bits);
-        let words = &mut self.words[0];
+        let [words, spare] = &mut self.words;
         words.clear();
         words.extend(
             keys.iter()
                 .zip(0..)
                 .map(|(&key, index)| packer.apply(key) >> dropped << index_bits | index),
         );
-        self.sort_by_digits(index_bits, packer.bits - dropped, order);
+        spare.resize(spare.len().max(words.len()), 0);
+        WordSorter { counts: &mut self.counts, index_bits }.sort(
+            words,
+            spare,
+            packer.bits - dropped,
+            order,
+        );
 
         if dropped > 0 {
             let kept = |index: &u32| packer.apply(keys[*index as usize]) >> dropped;
@@ -56,42 +69,105 @@ impl Sorter {
                 .for_each(|ties| comparison_sort(keys, ties));
         }
     }
+}
 
-    /// Sorts the words by the `key_bits` above their indices, lowest digit first.
-    fn sort_by_digits(&mut self, index_bits: u32, key_bits: u32, order: &mut [u32]) {
-        let passes = key_bits.div_ceil((index_bits - 1).min(MAX_DIGIT_BITS));
-        let width = key_bits.div_ceil(passes);
-        let digit = |word: u64, shift: u32| {
-            (word >> shift) as usize & ((1 << width) - 1) & ((1 << MAX_DIGIT_BITS) - 1)
-        };
-        let [mut from, mut to] = self.words.each_mut();
-        // Each pass scatters by `offsets`, and meanwhile counts the next digit into `counts`.
-        let [offsets, counts] = &mut self.counts[..] else { return };
-        let mut offsets = offsets;
-        let mut counts = counts;
-        to.resize(from.len(), 0);
+/// Sorts words that hold a packed key above an index.
+struct WordSorter<'a> {
+    counts: &'a mut [Histogram],
+    index_bits: u32,
+}
 
-        offsets[..1 << width].fill(0);
-        in_batches(from, |word| offsets[digit(word, index_bits)] += 1, |_, ()| ());
-        let last = index_bits + (passes - 1) * width;
-        for shift in (index_bits..last).step_by(width as usize) {
-            exclusive_prefix_sum(&mut offsets[..1 << width]);
-            counts[..1 << width].fill(0);
-            let target = &mut to[..];
-            let place = |word| {
-                counts[digit(word, shift + width)] += 1;
-                post_increment(&mut offsets[digit(word, shift)])
-            };
-            in_batches(from, place, |word, place| target[place] = word);
-            core::mem::swap(&mut from, &mut to);
-            core::mem::swap(&mut offsets, &mut counts);
+impl WordSorter<'_> {
+    /// Writes the indices of `words` to `order`, by the lowest `key_bits` of their keys. The higher bits must all be equal.
+    fn sort(&mut self, words: &mut [u64], spare: &mut [u64], key_bits: u32, order: &mut [u32]) {
+        let spare = &mut spare[..words.len()];
+        if words.len() < MIN_RADIX_KEYS {
+            words.sort_unstable();
+            let indices = words.iter().map(|word| (word & self.index_mask()) as u32);
+            order.iter_mut().zip(indices).for_each(|(place, index)| *place = index);
+        } else if words.len() > MAX_CACHED_KEYS && key_bits > MAX_DIGIT_BITS {
+            self.split_and_sort(words, spare, key_bits - SPLIT_BITS, order);
+        } else {
+            self.sort_by_digits(words, spare, key_bits, order);
         }
-        exclusive_prefix_sum(&mut offsets[..1 << width]);
-        let place = |word| post_increment(&mut offsets[digit(word, last)]);
-        in_batches(from, place, |word, place| {
-            order[place] = (word & ((1 << index_bits) - 1)) as u32
-        });
     }
+
+    /// Splits the words by the [`SPLIT_BITS`] above `low_bits`, and sorts each part.
+    fn split_and_sort(
+        &mut self,
+        words: &mut [u64],
+        spare: &mut [u64],
+        low_bits: u32,
+        order: &mut [u32],
+    ) {
+        let shift = self.index_bits + low_bits;
+        let mut offsets = [0; 1 << SPLIT_BITS];
+        words.iter().for_each(|&word| offsets[digit(word, shift, SPLIT_BITS)] += 1);
+        exclusive_prefix_sum(&mut offsets);
+        let place = |word| post_increment(&mut offsets[digit(word, shift, SPLIT_BITS)]);
+        in_batches(words, place, |word, place| spare[place] = word);
+        let mut start = 0;
+        for end in offsets.map(|end| end as usize) {
+            self.sort(&mut spare[start..end], words, low_bits, &mut order[start..end]);
+            start = end;
+        }
+    }
+
+    /// One pass for each digit, the lowest first.
+    fn sort_by_digits<'w>(
+        &mut self,
+        mut from: &'w mut [u64],
+        mut to: &'w mut [u64],
+        key_bits: u32,
+        order: &mut [u32],
+    ) {
+        let passes = key_bits.div_ceil((bit_length(from.len() as u64 - 1) - 1).min(MAX_DIGIT_BITS));
+        let width = key_bits.div_ceil(passes);
+        let index_mask = self.index_mask();
+        for pass in 0..passes {
+            let shift = self.index_bits + pass * width;
+            let histogram = pass as usize % HISTOGRAMS;
+            match passes - pass {
+                _ if histogram != 0 => {}
+                1 => self.count::<1>(from, shift, width),
+                2 => self.count::<2>(from, shift, width),
+                3 => self.count::<3>(from, shift, width),
+                _ => self.count::<HISTOGRAMS>(from, shift, width),
+            }
+            let offsets = &mut self.counts[histogram];
+            exclusive_prefix_sum(&mut offsets[..1 << width]);
+            let place = |word| post_increment(&mut offsets[digit(word, shift, width)]);
+            if pass + 1 < passes {
+                in_batches(from, place, |word, place| to[place] = word);
+                core::mem::swap(&mut from, &mut to);
+            } else {
+                in_batches(from, place, |word, place| order[place] = (word & index_mask) as u32);
+            }
+        }
+    }
+
+    /// Fills a histogram for each of the `N` digits from `shift` up.
+    fn count<const N: usize>(&mut self, words: &[u64], shift: u32, width: u32) {
+        let histograms = &mut self.counts[..N];
+        histograms.iter_mut().for_each(|counts| counts[..1 << width].fill(0));
+        for word in words {
+            let mut rest = word >> shift;
+            for counts in &mut *histograms {
+                counts[digit(rest, 0, width)] += 1;
+                rest >>= width;
+            }
+        }
+    }
+
+    fn index_mask(&self) -> u64 {
+        (1 << self.index_bits) - 1
+    }
+}
+
+/// The second mask spares a histogram its bounds check.
+#[inline(always)]
+fn digit(word: u64, shift: u32, width: u32) -> usize {
+    (word >> shift) as usize & ((1 << width) - 1) & ((1 << MAX_DIGIT_BITS) - 1)
 }
 
 /// Finds the destinations of four words before it stores any, so that no load waits behind a store
@@ -175,7 +251,8 @@ mod tests {
             let mask = (0..round % 6).fold(u64::MAX, |mask, _| mask & rng.u64(..)) >> rng.u32(..64)
                 << rng.u32(..8);
             let fixed = rng.u64(..);
-            let length = rng.usize(..1 << (round % 14));
+            let is_split = round % 41 == 0;
+            let length = rng.usize(..1 << (round % 14)) + usize::from(is_split) * MAX_CACHED_KEYS;
             // Few distinct high halves, so that the low ones must settle ties.
             let highs: Vec<u64> = (0..1 << rng.u8(..12)).map(|_| rng.u64(..) << 20).collect();
             let key = |_| fixed ^ mask & (highs[rng.usize(..highs.len())] | rng.u64(..1 << 20));
