@@ -41,10 +41,7 @@ impl Gpu {
         let experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
         let (device, queue) = block_on(adapter.request_device(&wgpu::DeviceDescriptor {
             required_features: adapter.features()
-                & (TIMESTAMPS
-                    | driver::FEATURES
-                    | Features::INDIRECT_FIRST_INSTANCE
-                    | Features::SUBGROUP),
+                & (TIMESTAMPS | driver::FEATURES | Features::INDIRECT_FIRST_INSTANCE),
             required_limits: adapter.limits(),
             experimental_features,
             ..Default::default()

@@ -19,7 +19,13 @@ fn a_quick_run_has_every_row() {
     // Embree is optional, unless this variable says where it is.
     let embree = std::env::var_os("EMBREE_LIBRARY").map(|_| {
         [
-            ("cpu", "straw", "primary bounce shadow", "embree embree-robust", "M/s"),
+            (
+                "cpu",
+                "straw",
+                "primary bounce shadow",
+                "embree embree-robust embree-high embree-packets",
+                "M/s",
+            ),
             ("build", "straw", "fast balanced best", "embree embree-binary", "ms"),
             ("distance-cpu", "straw", "near far", "embree", "M/s"),
             ("build", "straw", "ready", "embree", "ms"),
@@ -35,7 +41,7 @@ fn a_quick_run_has_every_row() {
             "boxwood boxwood-grouped",
             "Mrays/s",
         ),
-        ("cpu", "straw", "primary bounce shadow", "boxwood obvhs parry", "M/s"),
+        ("cpu", "straw", "primary bounce shadow", "boxwood boxwood-single obvhs parry", "M/s"),
         ("cpu", "straw", "closest-point sphere-cast capsule-cast", "boxwood parry", "M/s"),
         ("distance", "straw", "near far near-signed far-signed", "boxwood", "M/s"),
         ("distance-cpu", "straw", "near far", "boxwood parry", "M/s"),
@@ -55,7 +61,13 @@ fn a_quick_run_has_every_row() {
         ("dynamic", "straw", "refit build cpu-refit stream cpu-move", "boxwood", "ms"),
         ("dynamic-cpu-trace", "straw", "primary bounce shadow", "boxwood baked", "Mrays/s"),
         ("import", "straw", "ply obj", "boxwood", "ms"),
-        ("draw", "2000", "scratch changed drift", "boxwood std voracious radsort", "us"),
+        (
+            "draw",
+            "2000",
+            "scratch changed drift scratch-frame changed-frame drift-frame",
+            "boxwood std voracious radsort",
+            "us",
+        ),
         ("draw", "scree", "encode", "boxwood unsorted", "us"),
     ];
     for (suite, scene, workloads, contenders, unit) in

@@ -2,6 +2,7 @@
 
 use super::Shape;
 use boxwood::{Aabb, Blob, Quality, Ray};
+use fearless_simd::{Level, dispatch};
 use obvhs::BvhBuildParams;
 use obvhs::bvh2::Bvh2;
 use obvhs::cwbvh::CwBvh;
@@ -54,7 +55,7 @@ enum Tree {
 }
 
 impl Tracer {
-    /// The compressed BVH8 (CWBVH) and the binary BVH, each from the medium and the slow preset.
+    /// The compressed BVH8 (CWBVH) and the binary BVH, each from the medium, the slow and the slowest preset.
     pub fn candidates(triangles: &[Triangle]) -> Vec<Self> {
         let new = |tree: Tree| {
             let order = match &tree {
@@ -78,15 +79,26 @@ impl Tracer {
                 ))),
             ]
         };
-        [BvhBuildParams::medium_build(), BvhBuildParams::slow_build()]
-            .into_iter()
-            .flat_map(both)
-            .collect()
+        [
+            BvhBuildParams::medium_build(),
+            BvhBuildParams::slow_build(),
+            BvhBuildParams::very_slow_build(),
+        ]
+        .into_iter()
+        .flat_map(both)
+        .collect()
     }
 
-    /// The distance to the closest hit, or for `any_hit` some finite number; infinity on a miss.
-    #[inline]
-    pub fn distance(&self, ray: &Ray, any_hit: bool) -> f32 {
+    /// For each ray, the distance to the closest hit, or for `any_hit` some finite number; infinity on a miss.
+    /// obvhs is inlined here, and so compiled for the best instruction set that the machine has.
+    pub fn distances(&self, rays: &[Ray], any_hit: bool, distances: &mut [f32]) {
+        dispatch!(Level::new(), _ => for (distance, ray) in distances.iter_mut().zip(rays) {
+            *distance = self.distance(ray, any_hit);
+        });
+    }
+
+    #[inline(always)]
+    fn distance(&self, ray: &Ray, any_hit: bool) -> f32 {
         let ray =
             obvhs::ray::Ray::new(ray.origin.into(), ray.direction.into(), ray.t_min, ray.t_max);
         let test = |ray: &obvhs::ray::Ray, slot: usize| self.triangles[slot].intersect(ray);

@@ -27,10 +27,17 @@ impl Parry {
         Self(self.0.scaled(Vector::splat(factor)))
     }
 
-    /// The distance to the closest hit, or infinity. parry has no faster way for any hit.
-    pub fn distance(&self, ray: &Ray) -> f32 {
+    /// The distance to the closest hit, or for `any_hit` some finite number; infinity on a miss.
+    pub fn distance(&self, ray: &Ray, any_hit: bool) -> f32 {
         let own = parry3d::query::Ray::new(ray.origin.into(), ray.direction.into());
-        self.0.cast_local_ray(&own, ray.t_max.min(f32::MAX), false).unwrap_or(f32::INFINITY)
+        let t_max = ray.t_max.min(f32::MAX);
+        let hit = if any_hit {
+            let mut leaves = self.0.bvh().leaves(|node| node.cast_ray(&own, t_max) < f32::MAX);
+            leaves.find_map(|leaf| self.0.triangle(leaf).cast_local_ray(&own, t_max, false))
+        } else {
+            self.0.cast_local_ray(&own, t_max, false)
+        };
+        hit.unwrap_or(f32::INFINITY)
     }
 
     /// The share of `motion` that is free, or infinity if the shape meets nothing.

@@ -2,7 +2,7 @@
 
 use super::Run;
 use crate::generated::in_cube;
-use crate::peers::embree::{self, Embree};
+use crate::peers::embree::{self, Embree, Packets};
 use crate::peers::obvhs;
 use crate::peers::parry::Parry;
 use crate::rays::{self, Workload};
@@ -13,9 +13,13 @@ use anyhow::{Context, Result, ensure};
 use boxwood::cpu::Capsule;
 use boxwood::{Blob, CpuTracer, Quality, Ray};
 use glam::Vec3;
+use std::sync::{Mutex, PoisonError};
 
 /// A name, and a function from a query to a distance.
 pub(super) type Contender<'a, Q> = (&'static str, Box<dyn Fn(&Q) -> f32 + 'a>);
+
+/// A function that finds a distance for each of a run of queries.
+type Batch<'a, Q> = Box<dyn Fn(&[Q], &mut [f32]) + 'a>;
 
 /// Contenders take turns on runs of this many queries, so that a drifting clock favours none.
 const QUERIES_PER_TURN: usize = 1 << 17;
@@ -43,13 +47,13 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
             batch(run, scene, &CpuTracer::new(&blobs[0])?.prepared(), &workloads, &mut batches)?;
         }
     }
-    let base = if embree.is_some() { "embree-robust" } else { "obvhs" };
+    let base = if embree.is_some() { "embree" } else { "obvhs" };
     table.print(&format!("x {base}, or parry"), |name| {
         (name, if name == "closest-point" || name.ends_with("-cast") { "parry" } else { base })
     });
     println!("\nover primary and bounce rays");
-    for name in ["boxwood", "boxwood-balanced"] {
-        for base in ["embree", "embree-robust", "obvhs"] {
+    for name in ["boxwood", "boxwood-single"] {
+        for base in ["embree", "embree-robust", "embree-packets", "obvhs"] {
             println!("{name:<20}{} x {base}", figure(table.ratio_over_rays(name, base)));
         }
     }
@@ -76,31 +80,53 @@ fn one_thread(
     ];
     let mesh = embree::Mesh::new(balanced);
     let mut embrees = Vec::new();
-    for (name, robust) in [("embree", false), ("embree-robust", true)] {
-        let built = embree.map(|embree| embree.scene(&mesh, Quality::Balanced, robust));
+    for (name, quality, robust) in [
+        ("embree", Quality::Balanced, false),
+        ("embree-robust", Quality::Balanced, true),
+        ("embree-high", Quality::Best, false),
+    ] {
+        let built = embree.map(|embree| embree.scene(&mesh, quality, robust));
         embrees.extend(built.transpose()?.map(|built| (name, built)));
     }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    let hits = Mutex::new(Vec::new());
     let parry = Parry::new(balanced)?;
     let diagonal = rays::diagonal(balanced)?;
     let candidates = obvhs::Tracer::candidates(&obvhs::triangles(balanced));
 
     for Workload { name, rays, query } in workloads.iter().filter(|each| run.wants(each.name)) {
-        let mut all: Vec<Contender<'_, Ray>> = Vec::new();
         let any_hit = query.any_hit;
+        let mut all: Vec<(_, Batch<'_, Ray>)> = Vec::new();
         for (name, tracer) in &ours {
             all.push((
-                name,
-                Box::new(|ray| tracer.hit(ray, *query).map_or(f32::INFINITY, |hit| hit.t)),
+                *name,
+                Box::new(|rays, distances| {
+                    let hits = &mut *hits.lock().unwrap_or_else(PoisonError::into_inner);
+                    pool.install(|| tracer.trace_into(rays, *query, hits));
+                    distances.iter_mut().zip(hits).for_each(|(distance, hit)| *distance = hit.t);
+                }),
             ));
         }
+        let alone = |ray: &Ray| ours[0].1.hit(ray, *query).map_or(f32::INFINITY, |hit| hit.t);
+        all.push(("boxwood-single", one_by_one(alone)));
         for (name, built) in &embrees {
-            all.push((name, Box::new(move |ray| built.distance(ray, any_hit))));
+            all.push((name, one_by_one(move |ray| built.distance(ray, any_hit))));
         }
-        let fastest = fastest_obvhs(&candidates, rays, any_hit)?;
-        all.push(("obvhs", Box::new(move |ray| fastest.distance(ray, any_hit))));
-        all.push(("parry", Box::new(|ray| parry.distance(ray))));
+        if let Some((_, high)) = embrees.last() {
+            let packets = Packets::all().into_iter().map(|how| -> Batch<'_, Ray> {
+                Box::new(move |rays, distances| {
+                    high.packet_distances(how, rays, any_hit, distances)
+                })
+            });
+            all.push(("embree-packets", fastest(packets.collect(), rays)?));
+        }
+        let trees = candidates.iter().map(|tree| -> Batch<'_, Ray> {
+            Box::new(move |rays, distances| tree.distances(rays, any_hit, distances))
+        });
+        all.push(("obvhs", fastest(trees.collect(), rays)?));
+        all.push(("parry", one_by_one(|ray| parry.distance(ray, any_hit))));
         let tolerance = if any_hit { f32::MAX } else { 1e-4 * diagonal };
-        measure(&all, rays, tolerance, |contender, rate| {
+        measure_batches(&all, rays, tolerance, |contender, rate| {
             table.add(&scene.name, name, contender, rate)
         })?;
     }
@@ -181,23 +207,40 @@ fn casts(
     Ok(())
 }
 
-/// The one of obvhs's trees that is fastest on a sample of these rays.
-fn fastest_obvhs<'a>(
-    all: &'a [obvhs::Tracer],
-    rays: &[Ray],
-    any_hit: bool,
-) -> Result<&'a obvhs::Tracer> {
-    let sample = || rays.chunks(256).step_by(64).flatten();
+/// The one of a peer's ways that is fastest on a sample of these rays.
+fn fastest<'a>(all: Vec<Batch<'a, Ray>>, rays: &[Ray]) -> Result<Batch<'a, Ray>> {
+    let sample = Vec::from_iter(rays.chunks(256).step_by(64).flatten().copied());
+    let mut distances = vec![0.0; sample.len()];
     let times = interleaved(all.len(), 3, |index| {
-        seconds(|| Ok(sample().map(|ray| all[index].distance(ray, any_hit)).fold(0.0, f32::min)))
+        seconds(|| {
+            all[index](&sample, &mut distances);
+            Ok(())
+        })
     })?;
-    let fastest = all.iter().zip(times).min_by(|a, b| a.1.total_cmp(&b.1));
-    Ok(fastest.context("obvhs has no tree")?.0)
+    let fastest = all.into_iter().zip(times).min_by(|a, b| a.1.total_cmp(&b.1));
+    Ok(fastest.context("the peer has no way to trace")?.0)
+}
+
+fn one_by_one<'a, Q>(answer: impl Fn(&Q) -> f32 + 'a) -> Batch<'a, Q> {
+    Box::new(move |queries, answers| {
+        answers.iter_mut().zip(queries).for_each(|(to, query)| *to = answer(query))
+    })
 }
 
 /// Checks each contender's answers against the first's, and reports millions of queries a second.
 pub(super) fn measure<Q>(
     contenders: &[Contender<'_, Q>],
+    queries: &[Q],
+    tolerance: f32,
+    report: impl FnMut(&'static str, f64),
+) -> Result<()> {
+    let batches =
+        Vec::from_iter(contenders.iter().map(|(name, answer)| (*name, one_by_one(answer))));
+    measure_batches(&batches, queries, tolerance, report)
+}
+
+fn measure_batches<Q>(
+    contenders: &[(&'static str, Batch<'_, Q>)],
     queries: &[Q],
     tolerance: f32,
     mut report: impl FnMut(&'static str, f64),
@@ -206,10 +249,7 @@ pub(super) fn measure<Q>(
     for (turn, queries) in queries.chunks(QUERIES_PER_TURN).enumerate() {
         for ((_, answer), (time, answers)) in contenders.iter().zip(&mut results) {
             *time += seconds(|| {
-                answers[turn * QUERIES_PER_TURN..]
-                    .iter_mut()
-                    .zip(queries)
-                    .for_each(|(to, query)| *to = answer(query));
+                answer(queries, &mut answers[turn * QUERIES_PER_TURN..]);
                 Ok(())
             })?;
         }

@@ -1,6 +1,7 @@
 //! Sorting draws, on one thread.
 //!
-//! Only the sort is timed: not making keys, nor telling a retained list what changed. voracious and
+//! Each workload is timed as the sort alone, and again as `-frame` with the calls that fill or change
+//! the list; for the peers, with making the keys. voracious and
 //! radsort allocate as they sort, since they cannot be lent memory. We keep ours between frames.
 
 use super::Run;
@@ -20,16 +21,28 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
         for workload in ["scratch", "changed", "drift"] {
             let mut frames = Frames::new(count)?;
             let rounds = run.rounds((2_000_000 / count as usize).clamp(11, 501));
-            let medians = interleaved(CONTENDERS.len(), rounds, |contender| match contender {
-                0 => frames.advance(workload),
-                _ => frames.peer(CONTENDERS[contender]),
-            })?;
-            for (contender, median) in CONTENDERS.iter().zip(medians) {
-                table.add(&count.to_string(), workload, contender, median * 1e6);
+            for (suffix, with_calls) in [("", false), ("-frame", true)] {
+                let medians = interleaved(CONTENDERS.len(), rounds, |contender| {
+                    let [calls, sort] = match contender {
+                        0 => frames.advance(workload)?,
+                        _ => frames.peer(CONTENDERS[contender])?,
+                    };
+                    Ok(if with_calls { calls + sort } else { sort })
+                })?;
+                for (contender, median) in CONTENDERS.iter().zip(medians) {
+                    table.add(
+                        &count.to_string(),
+                        &format!("{workload}{suffix}"),
+                        contender,
+                        median * 1e6,
+                    );
+                }
             }
         }
     }
-    table.print("x std from scratch", |_| ("scratch", "std"));
+    table.print("x std from scratch", |workload| {
+        (if workload.ends_with("-frame") { "scratch-frame" } else { "scratch" }, "std")
+    });
     report.add(table);
     Ok(())
 }
@@ -71,7 +84,8 @@ struct Frames {
     retained: (RetainedList, View, Vec<Handle>),
     /// Our last result, which each peer must match.
     sorted_keys: Vec<u64>,
-    pairs: Vec<Pair>,
+    /// Each pass's keys, as the peers sort them.
+    pairs: [Vec<Pair>; 2],
 }
 
 impl Frames {
@@ -84,35 +98,40 @@ impl Frames {
             draws.iter().map(|draw| retained.insert(view, *draw)).collect::<Result<_, _>>()?;
         let list = DrawList::new(LAYOUTS);
         let retained = (retained, view, handles);
-        Ok(Self { rng, draws, list, retained, sorted_keys: Vec::new(), pairs: Vec::new() })
+        Ok(Self { rng, draws, list, retained, sorted_keys: Vec::new(), pairs: Default::default() })
     }
 
-    /// Makes the next frame, and times our sort of it.
-    fn advance(&mut self, workload: &str) -> Result<f64> {
+    /// Makes the next frame, and times our calls that describe it, and our sort.
+    fn advance(&mut self, workload: &str) -> Result<[f64; 2]> {
         let Self { rng, draws, list, retained: (retained, view, handles), .. } = self;
         let count = draws.len() as u32;
-        match workload {
+        let calls = match workload {
             "scratch" => {
-                list.clear();
-                for draw in draws {
-                    *draw = realistic(rng, draw.object, count);
-                    list.push(*draw)?;
-                }
+                draws.iter_mut().for_each(|draw| *draw = realistic(rng, draw.object, count));
+                seconds(|| {
+                    list.clear();
+                    Ok(draws.iter().try_for_each(|draw| list.push(*draw).map(drop))?)
+                })?
             }
             "changed" => {
-                for _ in 0..count / 100 {
-                    let object = rng.u32(..count);
-                    draws[object as usize] = realistic(rng, object, count);
-                    retained.set(handles[object as usize], *view, draws[object as usize])?;
-                }
+                let objects = Vec::from_iter((0..count / 100).map(|_| rng.usize(..count as usize)));
+                objects.iter().for_each(|&at| draws[at] = realistic(rng, at as u32, count));
+                seconds(|| {
+                    Ok(objects
+                        .iter()
+                        .try_for_each(|&at| retained.set(handles[at], *view, draws[at]))?)
+                })?
             }
             _ => {
-                for (draw, handle) in draws.iter_mut().zip(&*handles) {
-                    draw.depth *= 0.99 + 0.02 * rng.f32();
-                    retained.set_depth(*handle, *view, draw.depth)?;
-                }
+                draws.iter_mut().for_each(|draw| draw.depth *= 0.99 + 0.02 * rng.f32());
+                let mut all = draws.iter().zip(&*handles);
+                seconds(|| {
+                    Ok(all.try_for_each(|(draw, handle)| {
+                        retained.set_depth(*handle, *view, draw.depth)
+                    })?)
+                })?
             }
-        }
+        };
         let mut sorted: Option<Sorted<'_>> = None;
         let time = seconds(|| {
             Ok(sorted.insert(if workload == "scratch" {
@@ -123,22 +142,20 @@ impl Frames {
         })?;
         self.sorted_keys.clear();
         self.sorted_keys.extend(sorted.iter().flat_map(Sorted::iter).flat_map(key));
-        Ok(time)
+        Ok([calls, time])
     }
 
-    /// Times a peer on the same keys. Like Boxwood, the peer sorts each pass separately.
-    fn peer(&mut self, name: &str) -> Result<f64> {
-        // Count before filling `pairs`, or counting would push the peer's input out of the cache.
-        let opaque = self.draws.iter().filter(|draw| draw.pass == 0).count();
-        self.pairs.clear();
-        for pass in 0..2 {
-            let draws = self.draws.iter().filter(|draw| draw.pass == pass);
-            self.pairs.extend(
-                draws.flat_map(|draw| key(draw).map(|key| Pair { key, index: draw.object })),
-            );
-        }
+    /// Times making the same keys for a peer, and its sort. Like Boxwood, the peer sorts each pass separately.
+    fn peer(&mut self, name: &str) -> Result<[f64; 2]> {
+        let calls = seconds(|| {
+            self.pairs.iter_mut().for_each(Vec::clear);
+            for draw in &self.draws {
+                self.pairs[draw.pass as usize].push(Pair { key: key(draw)?, index: draw.object });
+            }
+            Ok(())
+        })?;
         let time = seconds(|| {
-            for pairs in <[_; 2]>::from(self.pairs.split_at_mut(opaque)) {
+            for pairs in &mut self.pairs {
                 match name {
                     "std" => pairs.sort_unstable_by_key(Pair::key),
                     "voracious" => pairs.voracious_sort(),
@@ -148,10 +165,10 @@ impl Frames {
             Ok(())
         })?;
         ensure!(
-            self.pairs.iter().map(Pair::key).eq(self.sorted_keys.iter().copied()),
+            self.pairs.iter().flatten().map(Pair::key).eq(self.sorted_keys.iter().copied()),
             "{name} disagrees with boxwood"
         );
-        Ok(time)
+        Ok([calls, time])
     }
 }
 

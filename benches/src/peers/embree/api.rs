@@ -34,6 +34,14 @@ pub(super) struct RayHit {
     pub(super) rest: [u32; 18],
 }
 
+/// `RTCIntersectArguments` or `RTCOccludedArguments`, with no context and no callbacks.
+#[repr(C)]
+pub(super) struct RayArguments {
+    pub(super) flags: u32,
+    pub(super) features: u32,
+    pub(super) rest: [usize; 4],
+}
+
 /// `RTCPointQuery`.
 #[repr(C, align(16))]
 pub(super) struct PointQuery {
@@ -112,6 +120,10 @@ api! {
     release_geometry = rtcReleaseGeometry(Handle);
     intersect = rtcIntersect1(Handle, &mut RayHit, Handle);
     occluded = rtcOccluded1(Handle, &mut RayHit, Handle);
+    intersect_8 = rtcIntersect8(*const i32, Handle, *mut f32, &RayArguments);
+    occluded_8 = rtcOccluded8(*const i32, Handle, *mut f32, &RayArguments);
+    intersect_16 = rtcIntersect16(*const i32, Handle, *mut f32, &RayArguments);
+    occluded_16 = rtcOccluded16(*const i32, Handle, *mut f32, &RayArguments);
     point_query = rtcPointQuery(Handle, *mut PointQuery, *mut PointContext, unsafe extern "C" fn(&PointArguments) -> bool, Handle) -> bool;
     new_bvh = rtcNewBVH(Handle) -> Handle;
     build_bvh = rtcBuildBVH(&BuildArguments) -> Handle;

@@ -5,9 +5,11 @@
 mod api;
 mod binary;
 mod instances;
+mod packets;
 mod points;
 
 pub use instances::Instances;
+pub use packets::Packets;
 
 use crate::memory;
 use anyhow::{Result, anyhow, ensure};
