@@ -65,6 +65,30 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
+/// Our contenders on the CPU, with their names.
+pub(super) fn prepared<'a>(
+    best: &'a Blob<'_>,
+    balanced: &'a Blob<'_>,
+) -> Result<[(&'static str, CpuTracer<'a>); 2]> {
+    Ok([
+        ("boxwood", CpuTracer::new(best)?.prepared()),
+        ("boxwood-balanced", CpuTracer::new(balanced)?.prepared()),
+    ])
+}
+
+/// A scene for each name, quality and robust flag, or none if Embree is missing.
+pub(super) fn embree_scenes<'a>(
+    embree: Option<&'a Embree>,
+    mesh: &'a embree::Mesh<'_>,
+    kinds: &[(&'static str, Quality, bool)],
+) -> Result<Vec<(&'static str, embree::Scene<'a>)>> {
+    let Some(embree) = embree else { return Ok(Vec::new()) };
+    kinds
+        .iter()
+        .map(|&(name, quality, robust)| Ok((name, embree.scene(mesh, quality, robust)?)))
+        .collect()
+}
+
 fn one_thread(
     run: &Run,
     scene: &Scene,
@@ -73,21 +97,18 @@ fn one_thread(
     embree: Option<&Embree>,
     table: &mut Table,
 ) -> Result<()> {
-    let ours = [
-        ("boxwood", CpuTracer::new(best)?.prepared()),
-        ("boxwood-balanced", CpuTracer::new(balanced)?.prepared()),
-        ("boxwood-unprepared", CpuTracer::new(best)?),
-    ];
+    let [on_best, on_balanced] = prepared(best, balanced)?;
+    let ours = [on_best, on_balanced, ("boxwood-unprepared", CpuTracer::new(best)?)];
     let mesh = embree::Mesh::new(balanced);
-    let mut embrees = Vec::new();
-    for (name, quality, robust) in [
-        ("embree", Quality::Balanced, false),
-        ("embree-robust", Quality::Balanced, true),
-        ("embree-high", Quality::Best, false),
-    ] {
-        let built = embree.map(|embree| embree.scene(&mesh, quality, robust));
-        embrees.extend(built.transpose()?.map(|built| (name, built)));
-    }
+    let embrees = embree_scenes(
+        embree,
+        &mesh,
+        &[
+            ("embree", Quality::Balanced, false),
+            ("embree-robust", Quality::Balanced, true),
+            ("embree-high", Quality::Best, false),
+        ],
+    )?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     let hits = Mutex::new(Vec::new());
     let parry = Parry::new(balanced)?;
@@ -162,10 +183,7 @@ fn casts(
     bounce: &[Ray],
     table: &mut Table,
 ) -> Result<()> {
-    let ours = [
-        ("boxwood", CpuTracer::new(best)?.prepared()),
-        ("boxwood-balanced", CpuTracer::new(balanced)?.prepared()),
-    ];
+    let ours = prepared(best, balanced)?;
     let diagonal = rays::diagonal(balanced)?;
     // parry's tolerances are absolute, so it gets the scene in units that make the shapes a person's size.
     let scale = 100.0 / diagonal;

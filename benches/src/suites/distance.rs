@@ -1,7 +1,7 @@
 //! Closest points and signed distances a second, on the GPU and on one thread of the CPU.
 
 use super::Run;
-use super::cpu::{Contender, measure};
+use super::cpu::{Contender, embree_scenes, measure, prepared};
 use crate::gpu::Gpu;
 use crate::peers::embree::{self, Embree};
 use crate::peers::parry::Parry;
@@ -122,17 +122,11 @@ fn time_cpu(
     workloads: &[Workload],
     table: &mut Table,
 ) -> Result<()> {
-    let ours = [
-        ("boxwood", CpuTracer::new(best)?.prepared()),
-        ("boxwood-balanced", CpuTracer::new(balanced)?.prepared()),
-    ];
+    let ours = prepared(best, balanced)?;
     let parry = Parry::new(balanced)?;
     let mesh = embree::Mesh::new(balanced);
-    let mut embrees = Vec::new();
-    for (name, quality) in [("embree", Quality::Balanced), ("embree-high", Quality::Best)] {
-        let built = embree.map(|embree| embree.scene(&mesh, quality, false));
-        embrees.extend(built.transpose()?.map(|built| (name, built)));
-    }
+    let kinds = [("embree", Quality::Balanced, false), ("embree-high", Quality::Best, false)];
+    let embrees = embree_scenes(embree, &mesh, &kinds)?;
     for &Workload { name, ref points, query } in workloads {
         let mut all: Vec<Contender<'_, [f32; 3]>> = Vec::new();
         for (name, tracer) in &ours {

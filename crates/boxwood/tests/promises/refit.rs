@@ -48,6 +48,17 @@ pub(crate) fn folded(rest: &Mesh) -> Mesh {
     Mesh { positions: rest.positions.clone(), triangles: rest.triangles.clone() }.moved(fold)
 }
 
+/// Asserts that a refitted blob is valid, records what a new build of `mesh` would, and agrees with brute force.
+fn assert_fits(blob: &Blob<'_>, mesh: &Mesh, rays: &[Ray]) {
+    let fresh = mesh.build();
+    blob.verify().unwrap();
+    assert_eq!(
+        (blob.bounds(), blob.unhittable_count()),
+        (fresh.bounds(), fresh.unhittable_count())
+    );
+    assert!(assert_agree("refitted", blob, &oracle::triangles(mesh), rays) > 100);
+}
+
 #[test]
 fn a_hundred_frames_agree_with_brute_force_though_built_collapsed() {
     let rng = &mut Rng::with_seed(1);
@@ -64,20 +75,7 @@ fn a_hundred_frames_agree_with_brute_force_though_built_collapsed() {
             if frame % 50 == 0 {
                 let bytes = refitter.blob().unwrap().to_bytes();
                 let blob = Blob::open(&bytes).unwrap();
-                let fresh = mesh.build();
-                blob.verify().unwrap();
-                assert_eq!(
-                    (blob.bounds(), blob.unhittable_count()),
-                    (fresh.bounds(), fresh.unhittable_count())
-                );
-                assert!(
-                    assert_agree(
-                        "refitted",
-                        &blob,
-                        &oracle::triangles(&mesh),
-                        &mesh.rays(rng, 300)
-                    ) > 100
-                );
+                assert_fits(&blob, &mesh, &mesh.rays(rng, 300));
             }
         }
     }
@@ -103,15 +101,7 @@ fn a_split_tree_is_refitted_with_whole_triangles() {
         refitter.refit(0, &mesh.positions).unwrap();
         let bytes = refitter.blob().unwrap().to_compact_bytes();
         let blob = Blob::open(&bytes).unwrap();
-        let fresh = mesh.build();
-        blob.verify().unwrap();
-        assert_eq!(
-            (blob.bounds(), blob.unhittable_count()),
-            (fresh.bounds(), fresh.unhittable_count())
-        );
-        assert!(
-            assert_agree("split", &blob, &oracle::triangles(&mesh), &mesh.rays(rng, 500)) > 100
-        );
+        assert_fits(&blob, &mesh, &mesh.rays(rng, 500));
         refitter = Refitter::new(blob.into_owned()).unwrap();
     }
 }
