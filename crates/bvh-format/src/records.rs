@@ -258,7 +258,7 @@ impl Sections<'_> {
     pub fn check_refit(&self, mesh: usize) -> Result<(), Error> {
         let record = self.meshes.get(mesh).ok_or(Error::NoRefit("there is no such mesh"))?;
         let holds_every_triangle = match record.flags & MeshRecord::SPLIT != 0 {
-            true => record.unhittable == 0 || record.flags & MeshRecord::DEFORMABLE != 0,
+            true => record.unhittable == 0,
             false => record.tree.order.count == record.primitives,
         };
         let obstacles = [

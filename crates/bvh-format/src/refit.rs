@@ -1,7 +1,6 @@
 //! BVH refit: recomputes the boxes from the leaves up after vertices move, and keeps the topology.
 //!
-//! Every box stays valid: a subtree with no finite triangle shrinks to a point inside its parent. In a tree
-//! with spatial splits, each leaf gets the boxes of its whole triangles.
+//! Every box stays valid: a subtree with no finite triangle shrinks to a point inside its parent.
 
 use crate::simd::{SimdAabb, best_level, sort_by_kind, triangle_bounds};
 use crate::{Aabb, Node, parallel};

@@ -240,8 +240,28 @@ fn a_split_tree_is_refitted_on_the_gpu() {
     let scene = Scene { meshes: vec![pose(&rest, 40)], objects: vec![object] };
     let positions = upload(&scene.meshes[0].positions);
     let vertices = Vertices::packed(&positions, rest.positions.len() as u32);
+    let generation = dynamic.generation();
     try_update(&mut dynamic, &[Change::Refit(id, vertices)]).unwrap();
+    assert_eq!(dynamic.generation(), generation);
     assert!(assert_traces(&dynamic, &scene.triangles(u32::MAX), &scene.rays(rng, 500)) > 100);
+}
+
+#[test]
+fn a_split_tree_refitted_on_the_gpu_costs_about_as_much_as_a_balanced_one() {
+    let rng = &mut Rng::with_seed(10);
+    let (rest, split) = crate::refit::split_mesh(rng);
+    let positions = upload(&rest.positions);
+    let rays = rest.rays(rng, 500);
+    let [split, balanced] = [&split, &rest.build_with(Quality::Balanced)].map(|blob| {
+        let mut contents = Contents::new();
+        let id = contents.add_scene(blob, 0).unwrap()[0];
+        let mut dynamic = DynamicScene::new(&GPU.0, &GPU.1, contents, 1).unwrap();
+        let vertices = Vertices::packed(&positions, rest.positions.len() as u32);
+        try_update(&mut dynamic, &[Change::Refit(id, vertices)]).unwrap();
+        let work = block_on(dynamic.tracer().work(&rays, RayQuery::CLOSEST)).unwrap();
+        work.iter().map(|work| work.triangles).sum::<u32>()
+    });
+    assert!(2 * split < 3 * balanced, "{split} against {balanced}");
 }
 
 #[test]

@@ -93,10 +93,14 @@ pub(crate) fn split_mesh(rng: &mut Rng) -> (Mesh, Blob<'static>) {
 }
 
 #[test]
-fn a_split_tree_is_refitted_with_whole_triangles() {
+fn a_refit_leaves_each_triangle_of_a_split_tree_in_one_leaf() {
     let rng = &mut Rng::with_seed(8);
     let (rest, blob) = split_mesh(rng);
     let mut refitter = Refitter::new(blob).unwrap();
+    assert!((refitter.refit(0, &rest.positions).unwrap() - 1.0).abs() < 1e-6);
+    let unmoved = refitter.blob().unwrap();
+    assert_eq!(unmoved.sections().order.len(), rest.triangles.len());
+    assert!(unmoved.sah_cost() < 1.5 * rest.build_with(Quality::Balanced).sah_cost());
     for mesh in [pose(&rest, 30), folded(&rest), pose(&rest, 71)] {
         refitter.refit(0, &mesh.positions).unwrap();
         let bytes = refitter.blob().unwrap().to_compact_bytes();

@@ -1,10 +1,11 @@
 //! [`Mesh`]: one BLAS of a scene that changes, with its triangles.
 
 use super::unique_stamp;
+use super::unsplit::UnsplitTree;
 use crate::records::{
     InstanceRecord, MeshRecord, PartRecord, PlacementRecord, Sections, Span, TreeRecord,
 };
-use crate::{Blob, Error, MeshView, Transform, is_hittable, parallel, refit};
+use crate::{Blob, Error, MeshView, Transform, parallel, refit};
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -138,9 +139,11 @@ impl Mesh {
     /// Moves the vertices, which [`Self::check_refit`] has accepted, and returns the drift.
     pub(super) fn refit(&mut self, positions: &[[f32; 3]]) -> Result<f64, Error> {
         if let Some(view) = self.view().filter(|_| self.refit.is_none()) {
-            let triangles_by_slot = refit::triangles_by_slot(view.tree().order(), view.triangles());
-            let tables = RefitTables { triangles_by_slot, baked_cost: view.tree().sah_cost() };
-            self.source = Source::Baked(Arc::new(alone(view)?), 0);
+            let blob = alone(view)?;
+            let Sections { order, triangles, .. } = blob.sections();
+            let triangles_by_slot = refit::triangles_by_slot(order, triangles);
+            let tables = RefitTables { triangles_by_slot, baked_cost: blob.sah_cost() };
+            self.source = Source::Baked(Arc::new(blob), 0);
             self.refit = Some(Arc::new(tables));
         }
         let (Source::Baked(blob, _), Some(tables)) = (&mut self.source, &self.refit) else {
@@ -164,30 +167,38 @@ impl Mesh {
         let record = &mut sections.meshes.to_mut()[0];
         record.flags |= MeshRecord::DEFORMABLE;
         record.unhittable = fitted.collapsed;
-        // A split tree counts a triangle once for each leaf that it is in.
-        if fitted.collapsed > 0 && record.flags & MeshRecord::SPLIT != 0 {
-            let corners =
-                sections.triangles.iter().map(|own| own.map(|vertex| stored[vertex as usize]));
-            record.unhittable = corners.filter(|&corners| !is_hittable(corners)).count() as u32;
-        }
         self.pose = unique_stamp();
         Ok(Some(cost / tables.baked_cost).filter(|drift| drift.is_finite()).unwrap_or(1.0))
     }
 }
 
-/// A blob of a copy of one mesh, which has one part.
+/// A blob of a copy of one mesh, which has one part. Its tree has no spatial splits.
 fn alone(mesh: MeshView<'_>) -> Result<Blob<'static>, Error> {
-    let record = *mesh.record();
+    let mut record = *mesh.record();
+    let (nodes, order) = if mesh.is_split() {
+        let UnsplitTree { mut nodes, order, depth, max_leaf } = UnsplitTree::new(mesh);
+        refit::refit(
+            &mut nodes,
+            &refit::triangles_by_slot(&order, mesh.triangles()),
+            mesh.positions(),
+        );
+        record.flags &= !MeshRecord::SPLIT;
+        record.tree = TreeRecord { depth, max_leaf, ..record.tree };
+        (nodes, order)
+    } else {
+        (mesh.tree().nodes().to_vec(), mesh.tree().order().to_vec())
+    };
+    let all = |count: usize| Span { first: 0, count: count as u32 };
+    let tree = TreeRecord { nodes: all(nodes.len()), order: all(order.len()), ..record.tree };
     let from_zero = |span: Span| Span { first: 0, ..span };
     let after = |span: Span| Span { first: span.count, count: 0 };
-    let TreeRecord { nodes, order, .. } = record.tree;
     let mut sections = Sections {
-        nodes: mesh.tree().nodes().to_vec().into(),
-        order: mesh.tree().order().to_vec().into(),
+        nodes: nodes.into(),
+        order: order.into(),
         positions: mesh.positions().to_vec().into(),
         triangles: mesh.triangles().to_vec().into(),
         meshes: vec![MeshRecord {
-            tree: TreeRecord { nodes: from_zero(nodes), order: from_zero(order), ..record.tree },
+            tree,
             parts: from_zero(record.parts),
             triangles: from_zero(record.triangles),
             positions: from_zero(record.positions),
@@ -201,6 +212,6 @@ fn alone(mesh: MeshView<'_>) -> Result<Blob<'static>, Error> {
         ..Sections::default()
     };
     sections.scene.top =
-        TreeRecord { nodes: after(nodes), order: after(order), ..Default::default() };
+        TreeRecord { nodes: after(tree.nodes), order: after(tree.order), ..Default::default() };
     Blob::new(sections)
 }

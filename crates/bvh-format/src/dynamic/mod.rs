@@ -21,6 +21,7 @@ mod follow;
 mod mesh;
 mod objects;
 mod slab;
+pub mod unsplit;
 
 pub use assets::MeshId;
 pub use error::Error;

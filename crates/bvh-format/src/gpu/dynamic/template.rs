@@ -5,7 +5,8 @@ use super::super::contract::wide::{LEAF, NO_CHILD, ROTATION_BITS, TrianglePair, 
 use super::super::destination::Cursor;
 use super::super::layouts::wide::{Wide, WideArrays};
 use super::super::layouts::wide_leaves::{self, LeafFormat};
-use crate::MeshView;
+use crate::dynamic::unsplit;
+use crate::{Aabb, MeshView};
 use alloc::vec;
 use alloc::vec::Vec;
 use bytemuck::{Pod, cast_slice_mut, zeroed_vec};
@@ -45,7 +46,38 @@ impl MeshTemplate {
         let triangles = mesh.triangles();
         let corners = moving.iter().map(|&entry| wide_leaves::vertices(triangles, entry)).collect();
         let (nodes, levels) = breadth_first(&nodes);
-        Self { nodes, levels, entries, pairs, corners, items }
+        let mut template = Self { nodes, levels, entries, pairs, corners, items };
+        if mesh.is_split() && !template.corners.is_empty() {
+            template.drop_repeats_on_refit(mesh);
+        }
+        template
+    }
+
+    /// Gives each triangle a bad vertex in every pair but its [home](unsplit), so that a refit collapses
+    /// it there. The tree keeps its shape, and so the scene keeps its buffers and its shader.
+    fn drop_repeats_on_refit(&mut self, mesh: MeshView<'_>) {
+        const BAD_VERTEX: u32 = u32::MAX;
+        let children = self.nodes.iter().flat_map(|node| (0..4).map(move |slot| (node, slot)));
+        let leaves =
+            children.filter(|(node, slot)| (LEAF..NO_CHILD).contains(&node.children[*slot]));
+        let references = leaves.flat_map(|(node, slot)| {
+            let [min, max] = [0, 1].map(|side| node.planes.map(|axis| axis[side][slot]));
+            let item = node.children[slot] - LEAF;
+            let [first, _, second, _] = self.entries[item as usize / 2];
+            // A lone triangle fills both halves of its entry. Of equal places, the first is the home.
+            [(first, Aabb { min, max }, item), (second, Aabb { min, max }, item + 1)]
+        });
+        let homes = unsplit::homes(mesh, references);
+        let pairs = self.entries.iter().zip(&mut self.corners).zip((0..).step_by(2));
+        for ((&[first, _, second, _], corners), item) in pairs {
+            match (homes[first as usize] == item, homes[second as usize] == item + 1) {
+                (true, true) => {}
+                (true, false) => corners[3] = BAD_VERTEX,
+                (false, true) => corners[1] = BAD_VERTEX,
+                (false, false) => corners[0] = BAD_VERTEX,
+            }
+        }
+        self.items.as_flattened_mut()[..homes.len()].copy_from_slice(&homes);
     }
 
     /// Moves every index to the mesh's place in the scene. `part_shift` is added to each triangle's part.
