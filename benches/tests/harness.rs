@@ -42,7 +42,7 @@ fn a_quick_run_has_every_row() {
             "Mrays/s",
         ),
         ("cpu", "straw", "primary bounce shadow", "boxwood boxwood-single obvhs parry", "M/s"),
-        ("cpu", "straw", "closest-point sphere-cast capsule-cast", "boxwood parry", "M/s"),
+        ("cpu", "straw", "sphere-cast capsule-cast", "boxwood parry", "M/s"),
         ("distance", "straw", "near far near-signed far-signed", "boxwood", "M/s"),
         ("distance-cpu", "straw", "near far", "boxwood parry", "M/s"),
         ("inside", "closed", "ray inside inside-finer inside-x10", "boxwood", "ns"),

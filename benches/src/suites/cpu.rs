@@ -1,4 +1,4 @@
-//! Rays, closest points and shape casts a second on the CPU.
+//! Rays and shape casts a second on the CPU.
 
 use super::Run;
 use crate::generated::in_cube;
@@ -23,9 +23,7 @@ type Batch<'a, Q> = Box<dyn Fn(&[Q], &mut [f32]) + 'a>;
 
 /// Contenders take turns on runs of this many queries, so that a drifting clock favours none.
 const QUERIES_PER_TURN: usize = 1 << 17;
-/// One closest-point query is made for every this many bounce rays.
-const RAYS_PER_POINT: usize = 16;
-/// And one cast, which costs more, for every this many.
+/// One cast is made for every this many bounce rays.
 const RAYS_PER_CAST: usize = 128;
 
 pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
@@ -35,7 +33,7 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     for scene in &run.scenes {
         let blobs = [scene.flattened(Quality::Best)?, scene.flattened(Quality::Balanced)?];
         let workloads = rays::workloads(&blobs[1], scene.camera, run.image_size())?;
-        if ["primary", "bounce", "shadow", "closest-point"].iter().any(|name| run.wants(name)) {
+        if ["primary", "bounce", "shadow"].iter().any(|name| run.wants(name)) {
             let measured = one_thread(run, scene, &blobs, &workloads, embree.as_ref(), &mut table);
             measured.with_context(|| scene.name.clone())?;
         }
@@ -49,7 +47,7 @@ pub(super) fn run(run: &Run, report: &mut Report) -> Result<()> {
     }
     let base = if embree.is_some() { "embree" } else { "obvhs" };
     table.print(&format!("x {base}, or parry"), |name| {
-        (name, if name == "closest-point" || name.ends_with("-cast") { "parry" } else { base })
+        (name, if name.ends_with("-cast") { "parry" } else { base })
     });
     println!("\nover primary and bounce rays");
     for name in ["boxwood", "boxwood-single"] {
@@ -150,26 +148,6 @@ fn one_thread(
         measure_batches(&all, rays, tolerance, |contender, rate| {
             table.add(&scene.name, name, contender, rate)
         })?;
-    }
-    if run.wants("closest-point") {
-        let mut all: Vec<Contender<'_, [f32; 3]>> = Vec::new();
-        let mut rng = fastrand::Rng::with_seed(3);
-        for (name, tracer) in &ours {
-            all.push((
-                name,
-                Box::new(|&at| {
-                    tracer.closest_point(at).map_or(f32::INFINITY, |near| near.distance)
-                }),
-            ));
-        }
-        all.push(("parry", Box::new(|&point| parry.closest(point))));
-        let point_along = |ray: &Ray| {
-            ray.at(0.1 * diagonal * rng.f32().powi(2) / Vec3::from(ray.direction).length())
-        };
-        let points: Vec<_> =
-            workloads[1].rays.iter().step_by(RAYS_PER_POINT).map(point_along).collect();
-        let add = |contender, rate| table.add(&scene.name, "closest-point", contender, rate);
-        measure(&all, &points, 1e-4 * diagonal, add)?;
     }
     Ok(())
 }

@@ -2,14 +2,12 @@
 
 use super::ray_packet::{RayPacket, WIDTH};
 use super::{EMPTY, WideBlas};
-use crate::ray::Frame;
 use crate::tracer::CpuTracer;
 use crate::traversal::Traversal;
 use crate::triangle::Intersection;
 use bvh_format::records::Span;
 use bvh_format::{Hit, Ray, RayQuery};
 use fearless_simd::{dispatch, prelude::*};
-use glam::Vec3A;
 
 /// After a packet that did not pay, this many go one ray at a time.
 const PACKETS_TO_SKIP: u32 = 7;
@@ -49,9 +47,9 @@ impl<'a> FlatBatch<'a> {
                 alone = undecided;
                 to_skip = if has_paid { 0 } else { PACKETS_TO_SKIP };
             }
-            dispatch!(self.tracer.level, simd => for lane in super::lanes(alone) {
-                hits[lane] = self.trace_ray(simd, &rays[lane]);
-            });
+            for lane in super::lanes(alone) {
+                hits[lane] = self.tracer.hit(&rays[lane], self.query).unwrap_or(Hit::MISS);
+            }
         }
     }
 
@@ -75,21 +73,6 @@ impl<'a> FlatBatch<'a> {
             );
         }
         Some((found.undecided, found.has_paid))
-    }
-
-    #[inline(always)]
-    fn trace_ray<S: Simd>(&mut self, simd: S, ray: &Ray) -> Hit {
-        let Some(mut traversal) = Traversal::new(self.tracer, ray, self.query) else {
-            return Hit::MISS;
-        };
-        let frame = Frame::new(&traversal.ray, Vec3A::ZERO);
-        traversal.traverse_wide_tree(simd, &self.blas, self.placement, frame);
-        let Some(best) = &traversal.best else { return Hit::MISS };
-        self.resolve(
-            best.primitive,
-            best.intersection.t * traversal.ray.t_scale + 0.0,
-            best.intersection.uv,
-        )
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 //! `triangle.rs`. A triangle that is not rejected goes through the whole watertight test on its own.
 
 use super::traverse::{WideQuery, traverse};
-use super::{EMPTY, Node, Packet, WideBlas, lanes};
+use super::{EMPTY, Node, Packet, lanes};
 use crate::ray::{EXIT_SCALE, Frame};
 use crate::traversal::Traversal;
 use fearless_simd::{dispatch, f32x4, f32x8, i32x8, prelude::*, u32x4};
@@ -24,21 +24,10 @@ impl Traversal<'_> {
     #[inline(always)]
     fn traverse_wide_blas<S: Simd>(&mut self, simd: S, placement: u32) {
         let Some(blas_ray) = self.enter_blas(placement) else { return };
-        match self.tracer.scene.wide_blas(blas_ray.mesh_index) {
-            Some(blas) => self.traverse_wide_tree(simd, &blas, placement, blas_ray.frame()),
-            None => self.traverse_binary_blas(placement),
-        }
-    }
-
-    /// `frame` is the ray in the space of the placement's mesh.
-    #[inline(always)]
-    pub(super) fn traverse_wide_tree<S: Simd>(
-        &mut self,
-        simd: S,
-        blas: &WideBlas<'_>,
-        placement: u32,
-        frame: Frame,
-    ) {
+        let Some(blas) = self.tracer.scene.wide_blas(blas_ray.mesh_index) else {
+            return self.traverse_binary_blas(placement);
+        };
+        let frame = blas_ray.frame();
         let slabs = Slabs::new(simd, &frame);
         let leaves = BlasLeaves { frame, placement, packets: blas.packets };
         traverse(simd, blas.nodes, blas.root, &mut WideRay { traversal: self, slabs, leaves });
