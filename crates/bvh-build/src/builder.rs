@@ -2,11 +2,14 @@
 
 use crate::progress::Callback;
 use crate::scene::{self, Object};
-use crate::{Error, Geometry, Quality, Settings};
+use crate::{Error, Geometry, Quality, Settings, parallel};
 use bvh_format::Blob;
 use bvh_format::dynamic::Contents;
 use std::borrow::Borrow;
 use std::ops::ControlFlow;
+
+/// A build of more primitives than this moves to the thread pool as a whole.
+const MAX_ON_CALLING_THREAD: usize = 4096;
 
 /// Builds blobs: validated scenes with their BVHs. With the `rayon` feature it runs on the current
 /// thread pool.
@@ -37,7 +40,9 @@ impl<'p> Builder<'p> {
     /// Builds one mesh, as instance 0. The blob borrows whatever `geometry` does.
     pub fn build<'a>(&self, geometry: Geometry<'a>) -> Result<Blob<'a>, Error> {
         self.settings.check()?;
-        scene::build_one(geometry, &self.settings, self.on_progress.as_deref())
+        parallel::in_pool(geometry.len() > MAX_ON_CALLING_THREAD, || {
+            scene::build_one(geometry, &self.settings, self.on_progress.as_deref())
+        })
     }
 
     /// Builds a scene of placed meshes: their BLASes, and a TLAS if one is needed. An object's
@@ -48,7 +53,10 @@ impl<'p> Builder<'p> {
         objects: &[Object],
     ) -> Result<Blob<'static>, Error> {
         self.settings.check()?;
-        scene::build(meshes, objects, &self.settings, self.on_progress.as_deref())
+        let primitives: usize = meshes.iter().map(Geometry::len).sum();
+        parallel::in_pool(primitives > MAX_ON_CALLING_THREAD, || {
+            scene::build(meshes, objects, &self.settings, self.on_progress.as_deref())
+        })
     }
 
     /// Makes a scene of finished blobs, copying their BLASes and building only a TLAS.

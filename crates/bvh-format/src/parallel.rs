@@ -16,6 +16,16 @@ pub fn join<A: Send, B: Send>(
     (a(), b())
 }
 
+/// Runs `work` on a thread of the current pool if it is `large`. Loops that start there do not each have
+/// to wake the pool, and then be woken by it.
+pub fn in_pool<R: Send>(large: bool, work: impl FnOnce() -> R + Send) -> R {
+    match large {
+        #[cfg(feature = "rayon")]
+        true => rayon::scope(|_| work()),
+        _ => work(),
+    }
+}
+
 /// Runs `work` on each job, and keeps the results in order.
 pub fn map<T: Send, R: Send>(
     jobs: impl IntoIterator<Item = T>,
