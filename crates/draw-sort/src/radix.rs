@@ -170,15 +170,19 @@ fn digit(word: u64, shift: u32, width: u32) -> usize {
     (word >> shift) as usize & ((1 << width) - 1) & ((1 << MAX_DIGIT_BITS) - 1)
 }
 
-/// Finds the destinations of four words before it stores any, so that no load waits behind a store
+/// Finds the destinations of eight words before it stores any, so that no load waits behind a store
 /// whose address is not yet known.
 #[inline(always)]
-fn in_batches<T>(words: &[u64], mut place: impl FnMut(u64) -> T, mut store: impl FnMut(u64, T)) {
-    let (batches, rest) = words.as_chunks();
-    for &[a, b, c, d] in batches {
-        for (word, place) in [(a, place(a)), (b, place(b)), (c, place(c)), (d, place(d))] {
-            store(word, place);
-        }
+fn in_batches(
+    words: &[u64],
+    mut place: impl FnMut(u64) -> usize,
+    mut store: impl FnMut(u64, usize),
+) {
+    let (batches, rest) = words.as_chunks::<8>();
+    for batch in batches {
+        let mut places = [0; 8];
+        places.iter_mut().zip(batch).for_each(|(own, &word)| *own = place(word));
+        batch.iter().zip(places).for_each(|(&word, place)| store(word, place));
     }
     rest.iter().for_each(|&word| store(word, place(word)));
 }
