@@ -75,7 +75,9 @@ pub(super) fn build<S: Simd>(
                 || morton_keys(simd, chunk.iter().zip(first..), extents),
             ))
         });
-    let jobs = parallel::map(bucket_ranges(&chunks), |buckets| {
+    // A small mesh gets smaller jobs, so that there are still enough for every core.
+    let keys_per_job = (references.len() / 128).clamp(CHUNK / 8, CHUNK);
+    let jobs = parallel::map(bucket_ranges(&chunks, keys_per_job), |buckets| {
         progress.advance(0)?;
         let mut keys =
             Vec::from_iter(chunks.iter().map(|chunk| chunk.in_buckets(&buckets))).concat();
@@ -173,13 +175,13 @@ impl BucketedKeys {
 
 /// Halves the range of buckets until each part has few enough keys for one job. Each part shares a
 /// prefix of the key, and so is a subtree of the LBVH.
-fn bucket_ranges(chunks: &[BucketedKeys]) -> Vec<std::ops::Range<usize>> {
+fn bucket_ranges(chunks: &[BucketedKeys], keys_per_job: usize) -> Vec<std::ops::Range<usize>> {
     let mut jobs = Vec::new();
     let mut pending = Vec::from_iter(Some(0..1 << BUCKET_BITS));
     while let Some(buckets) = pending.pop() {
         match chunks.iter().map(|chunk| chunk.in_buckets(&buckets).len()).sum() {
             0 => {}
-            count if count <= CHUNK || buckets.len() == 1 => jobs.push(buckets),
+            count if count <= keys_per_job || buckets.len() == 1 => jobs.push(buckets),
             _ => pending.extend([
                 buckets.start.midpoint(buckets.end)..buckets.end,
                 buckets.start..buckets.start.midpoint(buckets.end),
