@@ -104,13 +104,36 @@ impl Tracer {
         let test = |ray: &obvhs::ray::Ray, slot: usize| self.triangles[slot].intersect(ray);
         let mut hit = RayHit::none();
         let is_hit = match (&self.tree, any_hit) {
-            (Tree::Wide(tree), false) => tree.ray_traverse(ray, &mut hit, test),
+            (Tree::Wide(tree), _) => traverse_wide(tree, ray, any_hit, &mut hit, test),
             (Tree::Binary(tree), false) => tree.ray_traverse(ray, &mut hit, test),
-            (Tree::Wide(tree), true) => !tree.ray_traverse_miss(ray, test),
             (Tree::Binary(tree), true) => !tree.ray_traverse_miss(ray, test),
         };
         if is_hit { hit.t.min(f32::MAX) } else { f32::INFINITY }
     }
+}
+
+/// The CWBVH's own methods are not inlined, so this goes through its macro for custom traversals.
+#[inline(always)]
+fn traverse_wide(
+    tree: &obvhs::cwbvh::CwBvh,
+    mut ray: obvhs::ray::Ray,
+    any_hit: bool,
+    hit: &mut RayHit,
+    test: impl Fn(&obvhs::ray::Ray, usize) -> f32,
+) -> bool {
+    let mut is_hit = false;
+    let mut walk = tree.new_traversal(ray.direction);
+    let mut node;
+    obvhs::traverse!(tree, node, walk, node.intersect_ray(&ray, walk.oct_inv4), {
+        let t = test(&ray, walk.primitive_id as usize);
+        if t < ray.tmax {
+            (hit.t, ray.tmax, is_hit) = (t, t, true);
+            if any_hit {
+                return true;
+            }
+        }
+    });
+    is_hit
 }
 
 impl std::fmt::Debug for Tracer {
