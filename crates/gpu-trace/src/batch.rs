@@ -112,7 +112,7 @@ impl Tracer {
                 // Counters describe a ray on its own, and any-hit rays are too short to gain.
                 let variant =
                     match shader == scene.shader && !any_hit && self.refills(&scene, count) {
-                        true => Variant::Refilled { entry: batch::COHERENT, cull },
+                        true => Variant::Coherent { cull },
                         false => Variant::Rays { any_hit, cull, grouped },
                     };
                 (variant, Query::from(query))
@@ -139,8 +139,8 @@ impl Tracer {
         let grouped = matches!(variant, Variant::Rays { grouped: true, .. });
         let pipeline = pipelines.get(device, &scene, shader, variant)?;
         let scattered = match variant {
-            Variant::Refilled { cull, .. } => {
-                let variant = Variant::Refilled { entry: batch::SCATTERED, cull };
+            Variant::Coherent { cull } => {
+                let variant = Variant::Scattered { cull };
                 Some(pipelines.get(device, &scene, shader, variant)?)
             }
             _ => None,

@@ -17,25 +17,16 @@ pub(crate) enum Variant {
         cull: bool,
         grouped: bool,
     },
-    /// One of the two entry points of [`batch::REFILLED`].
-    Refilled {
-        entry: &'static str,
+    /// The first and the second dispatch of [`batch::REFILLED`].
+    Scattered {
+        cull: bool,
+    },
+    Coherent {
         cull: bool,
     },
     Points {
         signed: bool,
     },
-}
-
-impl Variant {
-    /// Whether its fourth binding is read only, if it has one.
-    fn fourth_binding(self) -> Option<bool> {
-        match self {
-            Self::Rays { grouped: true, .. } => Some(true),
-            Self::Refilled { .. } => Some(false),
-            Self::Rays { .. } | Self::Points { .. } => None,
-        }
-    }
 }
 
 #[derive(Debug)]
@@ -59,15 +50,19 @@ impl Pipelines {
         device: &wgpu::Device,
         variant: Variant,
     ) -> &wgpu::BindGroupLayout {
-        let fourth = variant.fourth_binding();
-        self.batch_layouts[fourth.map_or(0, |read_only| 1 + usize::from(read_only))].get_or_init(
-            || {
-                let storage =
-                    [true, false].into_iter().chain(fourth).map(|read_only| Storage { read_only });
-                let types: Vec<_> = [Uniform].into_iter().chain(storage).collect();
-                group_layout(device, wgpu::ShaderStages::COMPUTE, &types)
-            },
-        )
+        let (index, fourth) = match variant {
+            Variant::Scattered { .. } | Variant::Coherent { .. } => {
+                (1, Some(Storage { read_only: false }))
+            }
+            Variant::Rays { grouped: true, .. } => (2, Some(Storage { read_only: true })),
+            Variant::Rays { .. } | Variant::Points { .. } => (0, None),
+        };
+        self.batch_layouts[index].get_or_init(|| {
+            let storage =
+                [true, false].map(|read_only| Storage { read_only }).into_iter().chain(fourth);
+            let types: Vec<_> = [Uniform].into_iter().chain(storage).collect();
+            group_layout(device, wgpu::ShaderStages::COMPUTE, &types)
+        })
     }
 
     pub(crate) fn module(&self, device: &wgpu::Device, shader: Shader) -> wgpu::ShaderModule {
@@ -91,7 +86,9 @@ impl Pipelines {
                 constants.push((batch::MAY_CULL, cull.into()));
                 (self.module(device, shader), batch::entry_point(any_hit, grouped))
             }
-            Variant::Refilled { entry, cull } => {
+            Variant::Scattered { cull } | Variant::Coherent { cull } => {
+                let is_first = variant == Variant::Scattered { cull };
+                let entry = if is_first { batch::SCATTERED } else { batch::COHERENT };
                 constants.push((batch::MAY_CULL, cull.into()));
                 (module(device, &(shader.batch() + batch::REFILLED)), entry)
             }

@@ -25,7 +25,8 @@ var<workgroup> bxw_unlike_pairs: atomic<u32>;
 fn bxw_scattered_hits(@builtin(local_invocation_index) lane: u32) {
     if bxw_is_scattered(lane) {
         bxw_trace_until_none_are_left();
-        if bxw_is_cut_short() {
+        // An ordinary batch passes lavapipe's limit here, so this does not rely on the driver being recognised.
+        if !bxw_loops_still_run() {
             atomicStore(&bxw_refill.is_cut_short, 1u);
         }
     }
@@ -43,7 +44,7 @@ fn bxw_coherent_hits(@builtin(global_invocation_id) id: vec3u) {
 @group(BXW_GROUP + 1u) @binding(3) var<storage, read_write> bxw_refilled: vec2u;
 
 fn bxw_was_refilled() -> bool {
-    return bxw_refilled.x != 0u && !(bxw_may_be_cut_short && bxw_refilled.y != 0u);
+    return bxw_refilled.x != 0u && bxw_refilled.y == 0u;
 }
 
 // Whether most neighbours in a sample of the batch point different ways. The answer affects only speed.

@@ -60,6 +60,26 @@ fn coherent_rays_in_a_batch_hit_what_each_hits_alone() {
 }
 
 #[test]
+fn a_packet_names_the_object_and_the_point_that_each_ray_does_alone() {
+    let rng = &mut Rng::with_seed(2);
+    let scene = Scene::random(rng, 40);
+    let triangles = scene.triangles(u32::MAX);
+    let corners = Vec::from_iter(triangles.iter().map(|own| own.corners[0].as_vec3()));
+    let rays = beams(rng, &corners, 2.0);
+    let blob = scene.build(Quality::Best, Merge::All);
+    let tracer = CpuTracer::new(&blob).unwrap().prepared();
+    let mut same = 0;
+    for (ray, hit) in rays.iter().zip(tracer.trace(&rays, RayQuery::CLOSEST)) {
+        let Some(alone) = tracer.closest_hit(ray) else { continue };
+        // A tie may go to another triangle, but only at the same point.
+        let [at, expected] = [hit, alone].map(|hit| Vec3::from(blob.position(&hit).unwrap()));
+        assert!(at.distance(expected) < 1e-3, "{ray:?} gave {hit:?}, not {alone:?}");
+        same += usize::from(hit == alone);
+    }
+    assert!(same > 2000, "{same}");
+}
+
+#[test]
 fn refilling_lanes_changes_no_hit() {
     let rng = &mut Rng::with_seed(1);
     let scene = Scene::random(rng, 12);

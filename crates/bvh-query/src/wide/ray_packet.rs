@@ -17,6 +17,8 @@ use glam::Vec3A;
 pub(super) const WIDTH: usize = 16;
 /// Rays are a packet only if their directions differ by less than this share of their longest component.
 const MAX_SPREAD: f32 = 0.25;
+/// With fewer rays than this in the average box, they are quicker alone.
+const MIN_RAYS_PER_BOX: u32 = 3;
 /// The `t_max` of a ray that needs no more tests.
 const FINISHED: f32 = -1.0;
 
@@ -181,9 +183,6 @@ fn extremes<S: Simd>([x, y, z]: &[Floats<S>; 3], backwards: glam::BVec3A) -> [Ve
     let max = Vec3A::new(x.reduce_max(), y.reduce_max(), z.reduce_max());
     [Vec3A::select(backwards, min, max), Vec3A::select(backwards, max, min)]
 }
-
-/// With fewer rays than this in the average box, they are quicker alone.
-const MIN_RAYS_PER_BOX: u32 = 3;
 
 struct PacketWalk<'a, S: Simd, F> {
     rays: &'a RayPacket<S>,
