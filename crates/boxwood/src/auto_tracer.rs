@@ -1,7 +1,7 @@
 //! A tracer that takes the GPU if there is one, and otherwise the CPU.
 
 use crate::format::Work;
-use crate::{Blob, CpuTracer, Error, Hit, PointQuery, Ray, RayQuery, recenter};
+use crate::{Blob, CpuTracer, Error, Hit, PointQuery, Ray, RayQuery, WorldRay, recenter};
 use std::sync::Arc;
 #[cfg(feature = "gpu")]
 use {
@@ -12,53 +12,6 @@ use {
 
 /// The most rays or points that are rounded to `f32` at once, which bounds the memory for that.
 const BATCH: usize = 1 << 20;
-
-/// A [`Ray`] in the world's own coordinates, as `f64`.
-///
-/// Its origin keeps its precision however far the scene is from the world's. Its direction and
-/// range are rounded to `f32`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct WorldRay {
-    /// Where `t` is 0.
-    pub origin: [f64; 3],
-    /// The least `t` that counts.
-    pub t_min: f64,
-    /// The step for each unit of `t`. It may have any length.
-    pub direction: [f64; 3],
-    /// The greatest `t` that counts. It may be infinite.
-    pub t_max: f64,
-}
-
-impl WorldRay {
-    /// A ray from `origin` without end.
-    pub fn new(origin: impl Into<[f64; 3]>, direction: impl Into<[f64; 3]>) -> Self {
-        Self {
-            origin: origin.into(),
-            t_min: 0.0,
-            direction: direction.into(),
-            t_max: f64::INFINITY,
-        }
-    }
-
-    /// The part of this ray's line from `t_min` to `t_max`, both included.
-    #[must_use]
-    pub fn within(self, t_min: f64, t_max: f64) -> Self {
-        Self { t_min, t_max, ..self }
-    }
-
-    /// This ray in a blob's own coordinates.
-    pub fn to_local(&self, blob: &Blob<'_>) -> Ray {
-        blob.world_ray(self.origin, self.direction).within(self.t_min as f32, self.t_max as f32)
-    }
-}
-
-impl From<Ray> for WorldRay {
-    /// Takes the ray's coordinates as the world's.
-    fn from(Ray { origin, t_min, direction, t_max }: Ray) -> Self {
-        Self::new(origin.map(f64::from), direction.map(f64::from))
-            .within(t_min.into(), t_max.into())
-    }
-}
 
 /// Where an [`AutoTracer`] runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -82,6 +35,9 @@ pub struct TraceOptions {
     /// The kernel and the ray sorting, if that is a GPU.
     #[cfg(feature = "gpu")]
     pub gpu: crate::gpu::Options,
+    /// A device that is open already, to use in place of a new one.
+    #[cfg(feature = "gpu")]
+    pub device: Option<Gpu>,
 }
 
 impl From<Processor> for TraceOptions {
@@ -90,13 +46,15 @@ impl From<Processor> for TraceOptions {
             processor,
             #[cfg(feature = "gpu")]
             gpu: Default::default(),
+            #[cfg(feature = "gpu")]
+            device: None,
         }
     }
 }
 
 /// Answers batches of rays or points on the GPU if there is one, and otherwise on the CPU. Its calls block.
 ///
-/// It opens a device of its own. To share yours, use `Tracer`.
+/// It opens a device of its own, unless its options have one. To record into your own encoders, use `Tracer`.
 #[derive(Debug)]
 pub struct AutoTracer<'a> {
     blob: Arc<Blob<'a>>,
@@ -231,9 +189,10 @@ impl<'a> AutoTracer<'a> {
 impl<'a> Backend<'a> {
     #[cfg(feature = "gpu")]
     fn gpu(cpu: &CpuTracer<'a>, options: &TraceOptions) -> Result<Self, Error> {
-        let gpu = match options.processor {
-            Processor::Gpu => Gpu::open_best()?,
-            _ => Gpu::open_hardware()?,
+        let gpu = match (&options.device, options.processor) {
+            (Some(gpu), _) => gpu.clone(),
+            (None, Processor::Gpu) => Gpu::open_best()?,
+            (None, _) => Gpu::open_hardware()?,
         };
         let upload =
             || Tracer::with_options(&gpu.device, &gpu.queue, cpu.blob(), options.gpu.clone());
@@ -257,7 +216,7 @@ impl<'a> Backend<'a> {
 #[cfg(feature = "gpu")]
 impl OnGpu<'_> {
     fn distances(&self, points: &[[f32; 3]], query: PointQuery) -> Result<Vec<Hit>, Error> {
-        let Self { gpu, options: TraceOptions { processor, gpu: first }, cpu, .. } = self;
+        let Self { gpu, options: TraceOptions { processor, gpu: first, .. }, cpu, .. } = self;
         if first.kernel == Kernel::Wide && (first.solids || !query.signed) {
             return gpu.run(|| block_on(self.tracer.distances(points, query)));
         }

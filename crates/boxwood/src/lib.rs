@@ -11,9 +11,12 @@ mod error;
 mod load;
 #[cfg(all(feature = "build", feature = "import"))]
 mod warnings;
+#[cfg(all(feature = "build", feature = "cpu"))]
+mod world;
+mod world_ray;
 
 #[cfg(all(feature = "build", feature = "cpu", not(target_family = "wasm")))]
-pub use auto_tracer::{AutoTracer, Processor, TraceOptions, WorldRay};
+pub use auto_tracer::{AutoTracer, Processor, TraceOptions};
 #[cfg(all(feature = "build", feature = "import"))]
 pub use bake::{bake, bake_with};
 #[cfg(all(feature = "gpu", not(target_family = "wasm")))]
@@ -24,6 +27,9 @@ pub use load::{Loaded, load, load_with};
 pub use load::{is_blob_file, load_blob};
 #[cfg(all(feature = "build", feature = "import"))]
 pub use warnings::{Warning, bake_warnings};
+#[cfg(all(feature = "build", feature = "cpu"))]
+pub use world::World;
+pub use world_ray::WorldRay;
 
 pub use boxwood_shaders as shaders;
 #[cfg(feature = "build")]

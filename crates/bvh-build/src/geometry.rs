@@ -22,6 +22,12 @@ impl<'a> Geometry<'a> {
         Self::checked(positions.into(), Sealed::triangles(indices)?)
     }
 
+    /// As [`Self::indexed`], for `f64` vertices. It rounds them, and keeps them [as they were](Self::with_precise_positions) too.
+    pub fn precise(positions: &'a [[f64; 3]], indices: &'a [impl Index]) -> Result<Self, Error> {
+        let rounded = positions.iter().map(|position| position.map(|value| value as f32)).collect();
+        Ok(Self::checked(rounded, Sealed::triangles(indices)?)?.with_precise_positions(positions))
+    }
+
     /// Triangles over a vertex buffer, in which three `f32` start every `stride` bytes.
     pub fn strided(
         vertices: &[u8],

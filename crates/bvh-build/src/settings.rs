@@ -71,7 +71,7 @@ pub struct Settings {
     /// The greatest depth of any one tree, up to 64. The root has depth 0.
     pub max_depth: u32,
     /// The extra triangle references that spatial splits may add, as a share of the triangles, from
-    /// 0 to 4. Above 0, [`Method::Sah`] builds an SBVH, which cannot be refitted.
+    /// 0 to 4. Above 0, [`Method::Sah`] builds an SBVH. A refit undoes its splits.
     pub split_budget: f32,
     /// The rounds of reinsertion, up to 64. Each moves subtrees to where their SAH cost is lower.
     pub reinsertion_rounds: u32,

@@ -46,7 +46,7 @@ pub enum Error {
     BufferSizes,
     #[error("the scene needs {0} bytes of memory, and the system has refused them")]
     OutOfMemory(u64),
-    #[error("the tree cannot be refitted, since {0}; only triangles baked as deformable can")]
+    #[error("the tree cannot be refitted, since {0}; bake it as deformable")]
     NoRefit(&'static str),
     #[error("the mesh has {expected} vertices, and was given {actual}")]
     VertexCount { expected: u64, actual: u64 },

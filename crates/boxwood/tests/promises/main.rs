@@ -38,3 +38,4 @@ mod support;
 mod translators;
 mod tuning;
 mod watertight;
+mod world;

@@ -12,6 +12,7 @@
 //! | `bounds` | finds the scene's tight bounding box |
 //! | `assets` | makes a blob of a `Contents`, or of finished blobs, with only a new TLAS |
 //! | `refitter` | keeps a blob up to date with a `Contents` |
+//! | `rebuild` | the edits of a `Contents` that may need a new BLAS |
 //! | `pivot`, `recenter` | keep the precision of geometry that is far from the origin |
 
 mod assembler;
@@ -21,6 +22,7 @@ mod flatten;
 mod merge;
 mod object;
 mod pivot;
+mod rebuild;
 mod recenter;
 mod refitter;
 mod tlas;
@@ -28,7 +30,7 @@ mod tlas;
 pub(crate) use assets::{assemble, snapshot};
 pub(crate) use merge::restore;
 pub use object::Object;
-pub use recenter::recenter;
+pub use recenter::{origin_for, recenter};
 pub use refitter::Refitter;
 
 use crate::progress::{Callback, Progress};

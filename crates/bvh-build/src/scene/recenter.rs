@@ -6,7 +6,7 @@ use crate::Error;
 use crate::progress::Progress;
 use bvh_format::Affine;
 use bvh_format::records::Sections;
-use bvh_format::{Blob, Transform, is_hittable};
+use bvh_format::{Aabb, Blob, Transform, is_hittable};
 
 /// Moves the origin of a blob that lies far from it to a point near the blob's middle, so that rays
 /// from [`Blob::world_ray`] keep their precision. Any other blob, and one without geometry, comes
@@ -51,6 +51,11 @@ pub fn recenter(blob: Blob<'_>) -> Result<Blob<'_>, Error> {
     let origin = &mut assembler.sections.origin;
     *origin = [0, 1, 2].map(|k| origin[k] + shift[k]);
     assembler.finish(&settings, &Progress::new(None, 0))
+}
+
+/// For a box that is far from the origin, a round point near its middle, which would be a better origin.
+pub fn origin_for(bounds: &Aabb) -> Option<[f32; 3]> {
+    pivot::of_box(bounds)
 }
 
 /// Subtracts `pivot` from a stored mesh's vertices and boxes, given the triangles that its tree leaves out.

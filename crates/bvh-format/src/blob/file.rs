@@ -63,7 +63,7 @@ impl<'a> Blob<'a> {
         container::write(&all_sections(&self.sections), 0)
     }
 
-    /// The bytes of a compact `.bxw` file, which is about a thirteenth of the size. Nothing is lost:
+    /// The bytes of a compact `.bxw` file, which is about a tenth of the size. Nothing is lost:
     /// it opens as a blob with the same [`Self::to_bytes`]. It is smallest with the geometry, from which
     /// the boxes are predicted.
     pub fn to_compact_bytes(&self) -> Vec<u8> {

@@ -159,9 +159,18 @@ impl Contents {
     /// Moves the vertices of an asset that has one mesh, on all cores. They are in the mesh's own
     /// coordinates, and every object that places the asset follows.
     ///
-    /// Returns the drift: the BLAS's SAH cost now, over its cost as baked. Rays slow about in step
-    /// with the drift, so bake again when it passes 1.5 or so.
+    /// Returns the drift: the BLAS's SAH cost now, over its cost as baked, with any spatial splits undone.
+    /// Rays slow about in step with the drift, so bake again when it passes 1.5 or so.
     pub fn refit(&mut self, mesh: MeshId, positions: &[[f32; 3]]) -> Result<f64, Error> {
+        self.refit_precise(mesh, positions)
+    }
+
+    /// As [`Self::refit`], for vertices that may be `f64`. A far mesh then keeps its detail.
+    pub fn refit_precise<T: Copy + Into<f64> + Sync>(
+        &mut self,
+        mesh: MeshId,
+        positions: &[[T; 3]],
+    ) -> Result<f64, Error> {
         self.meshes[self.slot_of(mesh)?].check_refit(positions.len())?;
         let slot = self.unshare(mesh)?;
         let drift = self.meshes[slot].refit(positions)?;

@@ -137,7 +137,10 @@ impl Mesh {
     }
 
     /// Moves the vertices, which [`Self::check_refit`] has accepted, and returns the drift.
-    pub(super) fn refit(&mut self, positions: &[[f32; 3]]) -> Result<f64, Error> {
+    pub(super) fn refit<T: Copy + Into<f64> + Sync>(
+        &mut self,
+        positions: &[[T; 3]],
+    ) -> Result<f64, Error> {
         if let Some(view) = self.view().filter(|_| self.refit.is_none()) {
             let blob = alone(view)?;
             let Sections { order, triangles, .. } = blob.sections();
@@ -150,16 +153,13 @@ impl Mesh {
             return Ok(1.0);
         };
         let sections = Arc::make_mut(blob).sections_mut();
-        let pivot = sections.pivot(0);
+        let pivot = sections.pivot(0).map(f64::from);
         // Copying first also brings the positions into the cache.
         let stored = sections.positions.to_mut();
         parallel::map(stored.chunks_mut(1 << 15).zip(positions.chunks(1 << 15)), |(to, from)| {
-            if pivot == [0.0; 3] {
-                return to.copy_from_slice(from);
+            for (to, from) in to.iter_mut().zip(from) {
+                *to = [0, 1, 2].map(|k| (from[k].into() - pivot[k]) as f32);
             }
-            to.iter_mut()
-                .zip(from)
-                .for_each(|(to, from)| *to = [0, 1, 2].map(|k| from[k] - pivot[k]));
         });
         let nodes = sections.nodes.to_mut();
         let fitted = refit::refit(nodes, &tables.triangles_by_slot, stored);

@@ -81,6 +81,20 @@ impl Contents {
         self.origin.unwrap_or_default()
     }
 
+    /// A point of the world, counted from [`Self::origin`].
+    #[inline]
+    pub fn to_local(&self, point: [f64; 3]) -> [f32; 3] {
+        let origin = self.origin();
+        core::array::from_fn(|k| (point[k] - origin[k]) as f32)
+    }
+
+    /// The point of the world that is at `point` from [`Self::origin`].
+    #[inline]
+    pub fn to_world(&self, point: [f32; 3]) -> [f64; 3] {
+        let origin = self.origin();
+        core::array::from_fn(|k| origin[k] + f64::from(point[k]))
+    }
+
     /// Moves the origin, say to keep it near the player. Objects stay where they are in the world,
     /// so their transforms change.
     pub fn set_origin(&mut self, origin: [f64; 3]) -> Result<(), Error> {
