@@ -3,6 +3,8 @@
 use super::Shape;
 use boxwood::{Aabb, Blob, Quality, Ray};
 use fearless_simd::{Level, dispatch};
+// For `obvhs::traverse!`.
+use glam::UVec2;
 use obvhs::BvhBuildParams;
 use obvhs::bvh2::Bvh2;
 use obvhs::cwbvh::CwBvh;
