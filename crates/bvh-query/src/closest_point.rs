@@ -46,17 +46,19 @@ impl CpuTracer<'_> {
 
     /// The distance to the closest triangle, negative [inside](Self::is_inside) a solid. There is none for a point that is not finite.
     pub fn signed_distance(&self, point: impl Into<[f32; 3]>) -> Option<f32> {
-        let hit = self.answer(point.into(), PointQuery::SIGNED);
+        let hit = self.distance(point, PointQuery::SIGNED);
         hit.is_hit().then_some(hit.t)
     }
 
     /// For each point, a hit on its closest triangle whose `t` is the distance, as [`PointQuery`]
     /// describes. With the `rayon` feature it runs on all cores.
     pub fn distances(&self, points: &[[f32; 3]], query: PointQuery) -> Vec<Hit> {
-        answer_each(points, |&point| self.answer(point, query))
+        answer_each(points, |&point| self.distance(point, query))
     }
 
-    fn answer(&self, point: [f32; 3], query: PointQuery) -> Hit {
+    /// As [`Self::distances`], for one point.
+    pub fn distance(&self, point: impl Into<[f32; 3]>, query: PointQuery) -> Hit {
+        let point = point.into();
         let mask = query.mask & self.mask;
         let hit = self.nearest(point, query.radius, mask).map_or(Hit::MISS, Hit::from);
         let is_inside = query.signed && hit.t > 0.0 && self.is_inside_for(point, mask);

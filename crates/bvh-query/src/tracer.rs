@@ -165,8 +165,22 @@ impl<'a> CpuTracer<'a> {
 
     /// The hit that `query` asks for. It allocates nothing.
     pub fn hit(&self, ray: &Ray, query: RayQuery) -> Option<Hit> {
+        self.hit_in_batch(ray, query, &mut None)
+    }
+
+    /// Shadow rays that follow each other are often blocked by the same triangles. So `occluder` keeps the leaf
+    /// that stopped one any-hit ray, and the next tests that first (the shadow cache of Haines and Greenberg, 1986).
+    #[inline(never)]
+    pub(crate) fn hit_in_batch(
+        &self,
+        ray: &Ray,
+        query: RayQuery,
+        occluder: &mut Option<[u32; 2]>,
+    ) -> Option<Hit> {
         let mut traversal = Traversal::new(self, ray, query)?;
+        traversal.last_leaf = *occluder;
         traversal.run();
+        *occluder = traversal.last_leaf.filter(|_| traversal.is_done());
         traversal.best.as_ref().map(|candidate| traversal.resolve_hit(candidate))
     }
 
@@ -192,10 +206,12 @@ impl<'a> CpuTracer<'a> {
         parallel::map_if_large(is_large, jobs, |(), (rays, hits)| {
             match FlatBatch::new(self, query) {
                 Some(mut batch) => batch.trace(rays, hits),
-                None => hits
-                    .iter_mut()
-                    .zip(rays)
-                    .for_each(|(hit, ray)| *hit = self.hit(ray, query).unwrap_or(Hit::MISS)),
+                None => {
+                    let occluder = &mut None;
+                    for (hit, ray) in hits.iter_mut().zip(rays) {
+                        *hit = self.hit_in_batch(ray, query, occluder).unwrap_or(Hit::MISS);
+                    }
+                }
             }
         });
     }

@@ -52,6 +52,8 @@ pub(crate) struct Traversal<'a> {
     pub(crate) all: Option<Vec<Candidate>>,
     /// Whether hits go through the caller's filter.
     pub(crate) filtered: bool,
+    /// A placement and a leaf of its BVH8. Traversal tests that leaf first, and leaves here the last that it tested.
+    pub(crate) last_leaf: Option<[u32; 2]>,
     /// The tests so far. Only the binary BVH's traversal counts them.
     pub(crate) work: Work,
 }
@@ -64,7 +66,7 @@ impl<'a> Traversal<'a> {
         let query = query.with_mask(query.mask & tracer.mask);
         let filtered = tracer.filter.is_some();
         let work = Work::default();
-        Some(Self { tracer, query, ray, best: None, all: None, filtered, work })
+        Some(Self { tracer, query, ray, best: None, all: None, filtered, last_leaf: None, work })
     }
 
     /// Traverses the BVH8 if the tracer is prepared, and the blob's binary BVH otherwise.

@@ -35,6 +35,7 @@ impl<'a> FlatBatch<'a> {
         // A packet asks nothing about its hits.
         let allows_packets = self.tracer.filter.is_none() && self.query.cull.is_none();
         let mut to_skip = 0;
+        let occluder = &mut None;
         for (rays, hits) in rays.chunks(WIDTH).zip(hits.chunks_mut(WIDTH)) {
             let mut alone = (1 << rays.len()) - 1;
             if to_skip > 0 {
@@ -48,7 +49,10 @@ impl<'a> FlatBatch<'a> {
                 to_skip = if has_paid { 0 } else { PACKETS_TO_SKIP };
             }
             for lane in super::lanes(alone) {
-                hits[lane] = self.tracer.hit(&rays[lane], self.query).unwrap_or(Hit::MISS);
+                hits[lane] = self
+                    .tracer
+                    .hit_in_batch(&rays[lane], self.query, occluder)
+                    .unwrap_or(Hit::MISS);
             }
         }
     }

@@ -15,8 +15,6 @@ use fearless_simd::{f32x8, f32x16, prelude::*, u32x16};
 use glam::Vec3A;
 
 pub(super) const WIDTH: usize = 16;
-/// Rays are a packet only if their directions differ by less than this share of their longest component.
-const MAX_SPREAD: f32 = 0.25;
 /// With fewer rays than this in the average box, they are quicker alone.
 const MIN_RAYS_PER_BOX: u32 = 3;
 /// The `t_max` of a ray that needs no more tests.
@@ -49,7 +47,7 @@ pub(super) struct RayPacket<S: Simd> {
 }
 
 impl<S: Simd> RayPacket<S> {
-    /// `None` unless the rays are all valid, and run much the same way.
+    /// `None` unless the rays are all valid, with the same signs and the same dominant axis.
     #[inline(always)]
     pub(super) fn new(simd: S, rays: &[Ray; WIDTH]) -> Option<Self> {
         let signs = |ray: &Ray| Vec3A::from(ray.direction).cmplt(Vec3A::ZERO).bitmask();
@@ -77,11 +75,7 @@ impl<S: Simd> RayPacket<S> {
         for (axis, own) in direction.into_iter().enumerate() {
             let has_sign =
                 if backwards >> axis & 1 == 1 { own.simd_lt(0.0) } else { own.simd_ge(0.0) };
-            let slope = own / longest;
-            is_alike = is_alike
-                & has_sign
-                & own.abs().simd_le(longest)
-                & (slope - slope[0]).abs().simd_lt(MAX_SPREAD);
+            is_alike = is_alike & has_sign & own.abs().simd_le(longest);
         }
         let t_min = (t_min.max(0.0) / t_scale).min(MAX_DISTANCE).abs();
         let t_max = (t_max.min(f32::MAX) / t_scale).min(MAX_DISTANCE).abs();

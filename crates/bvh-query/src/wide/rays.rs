@@ -2,7 +2,7 @@
 //! `triangle.rs`. A triangle that is not rejected goes through the whole watertight test on its own.
 
 use super::traverse::{WideQuery, traverse};
-use super::{EMPTY, Node, Packet, lanes};
+use super::{EMPTY, LEAF, Node, Packet, lanes};
 use crate::ray::{EXIT_SCALE, Frame};
 use crate::traversal::Traversal;
 use fearless_simd::{dispatch, f32x4, f32x8, i32x8, prelude::*, u32x4};
@@ -30,7 +30,12 @@ impl Traversal<'_> {
         let frame = blas_ray.frame();
         let slabs = Slabs::new(simd, &frame);
         let leaves = BlasLeaves { frame, placement, packets: blas.packets };
-        traverse(simd, blas.nodes, blas.root, &mut WideRay { traversal: self, slabs, leaves });
+        let first = self.last_leaf.filter(|&[own, _]| own == placement);
+        let mut link = first.map_or(blas.root, |[_, leaf]| leaf | LEAF);
+        let ray = &mut WideRay { traversal: self, slabs, leaves };
+        while !traverse(simd, blas.nodes, link, ray) && link != blas.root {
+            link = blas.root;
+        }
     }
 }
 
@@ -126,7 +131,7 @@ impl<S: Simd, L: LeafTest> WideQuery<S> for WideRay<'_, '_, S, L> {
     #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn test_leaf(&mut self, simd: S, index: u32) -> bool {
         // Only a ray with no finite distances can reach an unused child.
-        if index != EMPTY & !super::LEAF {
+        if index != EMPTY & !LEAF {
             self.leaves.test_leaf(simd, self.traversal, index);
         }
         self.traversal.is_done()
@@ -151,6 +156,7 @@ struct BlasLeaves<'a> {
 impl LeafTest for BlasLeaves<'_> {
     #[inline(always)]
     fn test_leaf<S: Simd>(&self, simd: S, traversal: &mut Traversal<'_>, index: u32) {
+        traversal.last_leaf = Some([self.placement, index]);
         let packet = &self.packets[index as usize];
         let [x, y, z] = self.frame.axes;
         let columns = [&packet.corners[x], &packet.corners[y], &packet.corners[z]];
