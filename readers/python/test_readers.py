@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 
 import boxwood_blob
-import sunlight
 
 READERS = Path(__file__).parent.parent
 SET = READERS / "conformance"
@@ -38,8 +37,8 @@ def check(tmp_path_factory):
 
 
 def in_the_manual(language):
-    root = READERS.parent
-    text = "".join(page.read_text() for page in [root / "README.md", *root.glob("docs/*.md")])
+    pages = (READERS.parent / f"docs/{name}.md" for name in ["program", "readers"])
+    text = "".join(page.read_text() for page in pages)
     blocks = re.findall(f"```{language}\n(.*?)```", text, re.S)
     assert blocks
     return blocks
@@ -164,19 +163,6 @@ def test_errors_cross_processes_and_arrays_cannot_be_changed():
     assert (error.code, str(error)) == ("checksum", "it is damaged")
     blob = boxwood_blob.Blob(bytearray((SET / "valid/1-flat.bxw").read_bytes()))
     assert blob.is_flat and blob.names == [] and not blob.nodes.flags.writeable
-
-
-def test_open_level_ground_has_sun_all_day():
-    assert np.all(sunlight.sunlight_hours(SET / "valid/1-flat.bxw", 45) == 12)
-
-
-def test_a_wall_across_the_equator_halves_the_day_beside_it(tmp_path):
-    floor = "v -99 0 -99\nv -99 0 99\nv 99 0 99\nv 99 0 -99\nf 1 2 3 4\n"
-    wall = "v 0 0 -99\nv 0 0 99\nv 0 99 99\nv 0 99 -99\nf 5 6 7 8\n"
-    (tmp_path / "yard.obj").write_text(floor + wall)
-    run("boxwood", "bake", tmp_path / "yard.obj", "-o", tmp_path / "yard.bxw")
-    hours = sunlight.sunlight_hours(tmp_path / "yard.bxw", 0)
-    assert hours[20, [0, 31, 32, 63]] == pytest.approx([9, 6, 6, 9], abs=0.2)
 
 
 def test_a_far_blob_has_its_pivots_and_residuals():

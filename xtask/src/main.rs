@@ -1,5 +1,6 @@
 //! The workspace's own commands. Each one only starts other programs.
 
+mod bindings;
 mod examples;
 mod fuzz;
 mod lint;
@@ -9,6 +10,7 @@ mod package;
 mod process;
 mod readers;
 mod test;
+mod tools;
 
 use process::{Result, release, root, run};
 use std::process::ExitCode;
@@ -22,6 +24,7 @@ Usage: cargo xtask COMMAND
   test [ARGS]    Run the tests, after installing a software GPU driver if there is no GPU
   lint           Run rustfmt, clippy and rustdoc
   package        Package every crate, and try each library as a new project's only dependency
+  bindings       Lint and test the C library and the Python package, in new projects
   fuzz TARGET    Fuzz one of fuzz/targets for ten minutes, with nightly Rust and cargo-fuzz
   web            Serve the page that traces a blob in a browser, on loopback
 
@@ -47,6 +50,7 @@ fn main() -> ExitCode {
         }
         Some("fuzz") if !arguments.is_empty() => fuzz::target(&arguments[0], &arguments[1..]),
         Some("package") if arguments.is_empty() => package::all(),
+        Some("bindings") if arguments.is_empty() => bindings::all(),
         Some("web") if arguments.is_empty() => readers::web(),
         Some("help" | "--help" | "-h") => {
             println!("{USAGE}");

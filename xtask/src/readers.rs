@@ -1,8 +1,12 @@
 //! The readers in C, JavaScript and Python: their tests, their linters, and the page.
 
 use crate::process::{Result, path_with, release, root, run};
+use crate::tools;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+pub(crate) const CPPCHECK: &str =
+    "--std=c99 --enable=warning,portability --error-exitcode=1 --quiet";
 
 /// `program` is the folder of a `boxwood` that the tests can run.
 pub(crate) fn test(program: &Path, data: Option<(&str, PathBuf)>) -> Result {
@@ -13,13 +17,11 @@ pub(crate) fn test(program: &Path, data: Option<(&str, PathBuf)>) -> Result {
 }
 
 pub(crate) fn lint() -> Result {
-    for words in ["ruff check", "ruff format --check", "mypy --strict boxwood_blob.py sunlight.py"]
-    {
+    for words in ["ruff check", "ruff format --check", "mypy --strict boxwood_blob.py"] {
         run(&mut python(words)?)?;
     }
     run(&mut npm("run lint")?)?;
-    let checks = "--std=c99 --enable=warning,portability --error-exitcode=1 --quiet -I . check.c";
-    run(within("c", "cppcheck", checks).arg("../../fuzz/src/c_reader.c"))
+    run(within("c", "cppcheck", CPPCHECK).args(["-I.", "check.c", "../../fuzz/src/c_reader.c"]))
 }
 
 /// Serves the page on loopback, with the demo's blob.
@@ -38,19 +40,9 @@ fn within(reader: &str, program: impl AsRef<Path>, words: &str) -> Command {
     command
 }
 
-/// A module's command line, in an environment of its own that has the development tools.
+/// A Python module's command line.
 fn python(words: &str) -> Result<Command> {
-    let environment = root().join("target/python");
-    let python = environment.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
-    if !python.exists() {
-        run(within("python", "python3", "-m venv").arg(environment))?;
-    }
-    run(&mut within(
-        "python",
-        &python,
-        "-m pip install -q --disable-pip-version-check -r requirements-dev.txt",
-    ))?;
-    Ok(within("python", python, &format!("-m {words}")))
+    Ok(within("python", tools::python()?, &format!("-m {words}")))
 }
 
 fn npm(words: &str) -> Result<Command> {

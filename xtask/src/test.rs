@@ -1,13 +1,10 @@
 //! `cargo xtask test`.
 
 use crate::process::{Result, cargo, fail, run};
-use crate::{examples, mesa, opengl, readers};
+use crate::{examples, mesa, opengl, readers, tools};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
-
-/// Names the folder of real scenes, mesh files and hard cases.
-const DATA: &str = "BOXWOOD_DATA";
 
 /// Not OpenGL: wgpu has one lock on its context, and panics when a thread has waited too long for
 /// it. So `opengl.rs` gives each test a process of its own.
@@ -25,12 +22,7 @@ pub(crate) fn all(arguments: &[OsString], with_others: bool) -> Result {
         }
     }
     let mut test = cargo("test --workspace --all-features --no-fail-fast --");
-    // Each test starts in its own crate's folder.
-    let data = std::env::var_os(DATA).map(|folder| {
-        std::fs::canonicalize(&folder)
-            .or_else(|cause| fail(&format!("{DATA} names {}: {cause}", folder.display())))
-    });
-    let data = data.transpose()?.map(|folder| (DATA, folder));
+    let data = tools::data()?;
     test.envs(data.clone()).args(data.as_ref().map(|_| "--include-ignored"));
     if !with_others {
         test.args(["--skip", "fast_math::"]);
