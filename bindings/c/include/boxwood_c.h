@@ -131,7 +131,7 @@ typedef struct boxwood_ray {
   double origin[3];
   // It may have any length.
   float direction[3];
-  // The least `t` that counts.
+  // The least `t` that counts. Below 0 it is 0.
   float t_min;
   // The greatest `t` that counts. It may be INFINITY.
   float t_max;
@@ -232,8 +232,13 @@ extern "C" {
 // Why the last call that failed on this thread did so, as UTF-8. The text lasts until the next such failure.
 const char *boxwood_last_error(void);
 
-// Builds a scene on all cores. An object's index is the `instance` that its hits name. If `objects` is NULL,
-// each mesh is an object, unmoved. `quality` is BOXWOOD_BALANCED, BOXWOOD_FAST or BOXWOOD_BEST.
+// Builds a scene of one mesh, which is object 0, on all cores. `quality` is BOXWOOD_BALANCED, BOXWOOD_FAST or
+// BOXWOOD_BEST. A triangle with a corner that is not finite is never hit.
+enum boxwood_status boxwood_build_mesh(const struct boxwood_mesh *mesh,
+                                       uint32_t quality,
+                                       struct boxwood_scene **scene);
+
+// As boxwood_build_mesh, for objects that place meshes. An object's index is the `instance` that its hits name.
 enum boxwood_status boxwood_build(const struct boxwood_mesh *meshes,
                                   size_t mesh_count,
                                   const struct boxwood_object *objects,
@@ -261,6 +266,11 @@ const char *boxwood_name(const struct boxwood_scene *scene, uint32_t instance);
 
 // Describes a scene. After an edit, this takes a pass over it.
 enum boxwood_status boxwood_describe(const struct boxwood_scene *scene, struct boxwood_info *info);
+
+// Writes an object's 16 doubles, as boxwood_set_transform takes them.
+enum boxwood_status boxwood_get_transform(const struct boxwood_scene *scene,
+                                          uint32_t instance,
+                                          double *transform);
 
 // Places an object, with a matrix as in boxwood_object. If a bake merged it with others, the first such call
 // builds a tree for each of them.

@@ -1,7 +1,7 @@
 //! The WGSL and the buffers of the `wide` kernel, for any WebGPU.
 
 use crate::scene::boxwood_scene;
-use crate::status::{boxwood_status, c_string, guard, output, required};
+use crate::status::{bad_argument, boxwood_status, c_string, guard, output, required};
 use boxwood::format::gpu::{Layout, Limits, Packer};
 use boxwood::shaders::{Kernel, Shader};
 use std::ffi::{CString, c_char, c_void};
@@ -61,6 +61,9 @@ pub unsafe extern "C" fn boxwood_gpu_pack(
         let blob = boxwood::recenter(required("scene", scene)?.world.blob()?)?;
         let options = options.copied().unwrap_or_default();
         let mut limits = Limits::default();
+        if options.storage_buffers == 1 {
+            return Err(bad_argument("a scene needs at least 2 storage buffers"));
+        }
         if options.storage_buffers != 0 {
             limits.storage_buffers = options.storage_buffers;
         }

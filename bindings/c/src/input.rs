@@ -89,7 +89,8 @@ impl boxwood_triangles {
             return match vertex_count.is_multiple_of(3) && (count == 0 || count == whole) {
                 true => Ok((0..whole as u32).map(|at| [0, 1, 2].map(|k| 3 * at + k)).collect()),
                 false => Err(bad_argument(format!(
-                    "with no indices, {vertex_count} vertices are not three for each triangle"
+                    "with no indices, {vertex_count} vertices are not three for each of {} triangles",
+                    if count == 0 { whole + 1 } else { count }
                 ))),
             };
         }

@@ -4,7 +4,7 @@ use crate::scene::boxwood_scene;
 use crate::status::{Result, bad_argument, boxwood_status, guard, input, output, required};
 use boxwood::cpu::Capsule;
 use boxwood::format::parallel;
-use boxwood::{Face, Hit, PointQuery, Ray, RayQuery};
+use boxwood::{Face, Hit, PointQuery, Ray, RayQuery, WorldRay};
 use std::mem::MaybeUninit;
 
 /// The mask that sees every object.
@@ -30,7 +30,7 @@ pub struct boxwood_ray {
     pub origin: [f64; 3],
     /// It may have any length.
     pub direction: [f32; 3],
-    /// The least `t` that counts.
+    /// The least `t` that counts. Below 0 it is 0.
     pub t_min: f32,
     /// The greatest `t` that counts. It may be INFINITY.
     pub t_max: f32,
@@ -152,19 +152,36 @@ pub unsafe extern "C" fn boxwood_trace(
         let world = &required("scene", scene)?.world;
         let tracer = world.tracer()?;
         let query = ray_query(flags, mask)?;
-        let local = |&boxwood_ray { origin, t_min, direction, t_max }: &boxwood_ray| {
-            Ray::new(world.contents().to_local(origin), direction).within(t_min, t_max)
+        let origin = world.origin();
+        let sphere = world.sphere();
+        let local = |ray: &boxwood_ray| {
+            let given = WorldRay::new(ray.origin, ray.direction.map(f64::from));
+            let (near, step) = given.within(ray.t_min.into(), ray.t_max.into()).near(&sphere);
+            (near.relative_to(origin), step)
         };
+        let finish =
+            |hit: Hit, step: f64| Hit { t: (f64::from(hit.t) + step) as f32, ..hit }.into();
         // A lone ray allocates nothing.
         if let [ray] = rays {
-            hits[0].write(tracer.hit(&local(ray), query).unwrap_or(Hit::MISS).into());
+            let (ray, step) = local(ray);
+            hits[0].write(finish(tracer.hit(&ray, query).unwrap_or(Hit::MISS), step));
             return Ok(());
         }
         in_chunks(rays, hits, |(own, found): &mut (Vec<Ray>, Vec<Hit>), rays, hits| {
+            let mut is_any_far = false;
             own.clear();
-            own.extend(rays.iter().map(local));
+            own.extend(rays.iter().map(|ray| {
+                is_any_far |= sphere.is_far_from(ray.origin);
+                let start = [0, 1, 2].map(|k| (ray.origin[k] - origin[k]) as f32);
+                Ray::new(start, ray.direction).within(ray.t_min, ray.t_max)
+            }));
+            if is_any_far {
+                own.iter_mut().zip(rays).for_each(|(own, ray)| *own = local(ray).0);
+            }
             tracer.trace_into(own, query, found);
-            hits.iter_mut().zip(found).for_each(|(to, hit)| _ = to.write((*hit).into()));
+            for ((to, &mut hit), ray) in hits.iter_mut().zip(found).zip(rays) {
+                to.write(if is_any_far { finish(hit, local(ray).1) } else { hit.into() });
+            }
         });
         Ok(())
     })

@@ -1,12 +1,12 @@
 //! Makes, edits and saves a scene.
 
 use crate::input::{boxwood_mesh, boxwood_object, boxwood_vertices, columns};
-use crate::status::boxwood_status::{BOXWOOD_BAD_BLOB, BOXWOOD_IO_ERROR};
+use crate::status::boxwood_status::BOXWOOD_BAD_BLOB;
 use crate::status::{
     Failure, Result, bad_argument, boxwood_status, c_string, guard, input, output, required,
 };
 use boxwood::build::{Merge, Object};
-use boxwood::{Blob, Builder, Geometry, Quality, Settings, Transform, World};
+use boxwood::{Blob, Builder, Geometry, Quality, Settings, World};
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char, c_void};
 
@@ -50,8 +50,20 @@ unsafe fn utf8_path<'a>(path: *const c_char) -> Result<&'a str> {
     unsafe { CStr::from_ptr(path) }.to_str().map_err(|_| bad_argument("`path` is not UTF-8"))
 }
 
-/// Builds a scene on all cores. An object's index is the `instance` that its hits name. If `objects` is NULL,
-/// each mesh is an object, unmoved. `quality` is BOXWOOD_BALANCED, BOXWOOD_FAST or BOXWOOD_BEST.
+/// Builds a scene of one mesh, which is object 0, on all cores. `quality` is BOXWOOD_BALANCED, BOXWOOD_FAST or
+/// BOXWOOD_BEST. A triangle with a corner that is not finite is never hit.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn boxwood_build_mesh(
+    mesh: *const boxwood_mesh,
+    quality: u32,
+    scene: *mut *mut boxwood_scene,
+) -> boxwood_status {
+    let object = boxwood_object { mesh: 0, transform: std::ptr::null() };
+    // SAFETY: the header's rules for pointers.
+    unsafe { boxwood_build(mesh, 1, &object, 1, quality, scene) }
+}
+
+/// As boxwood_build_mesh, for objects that place meshes. An object's index is the `instance` that its hits name.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn boxwood_build(
     meshes: *const boxwood_mesh,
@@ -78,15 +90,10 @@ pub unsafe extern "C" fn boxwood_build(
             let meshes = arrays
                 .iter()
                 .map(|(vertices, triangles)| Ok(Geometry::precise(vertices, triangles)?));
-            let placed: Result<Vec<_>> = match objects.is_null() && object_count == 0 {
-                true => {
-                    (0..mesh_count).map(|mesh| Ok(Object::new(mesh, Transform::IDENTITY))).collect()
-                }
-                false => input("objects", objects, object_count)?
-                    .iter()
-                    .map(|object| Ok(Object::precise(object.mesh, columns(object.transform)?)))
-                    .collect(),
-            };
+            let placed: Result<Vec<_>> = input("objects", objects, object_count)?
+                .iter()
+                .map(|object| Ok(Object::precise(object.mesh, columns(object.transform)?)))
+                .collect();
             Ok(Builder::new(settings)
                 .build_scene(&meshes.collect::<Result<Vec<_>>>()?, &placed?)?)
         })
@@ -127,9 +134,7 @@ pub unsafe extern "C" fn boxwood_save(
     guard(|| {
         // SAFETY: the header's rules for pointers.
         let path = unsafe { utf8_path(path)? };
-        let blob = required("scene", scene)?.world.blob()?;
-        let saved = if compact { blob.save_compact(path) } else { blob.save(path) };
-        saved.map_err(|cause| Failure(BOXWOOD_IO_ERROR, format!("{path}: {cause}")))
+        Ok(required("scene", scene)?.world.save(path, compact)?)
     })
 }
 
@@ -178,6 +183,23 @@ pub unsafe extern "C" fn boxwood_describe(
             object_count: blob.instances().len() as u64,
             triangle_count: blob.triangle_count(),
         });
+        Ok(())
+    })
+}
+
+/// Writes an object's 16 doubles, as boxwood_set_transform takes them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn boxwood_get_transform(
+    scene: Option<&boxwood_scene>,
+    instance: u32,
+    transform: *mut f64,
+) -> boxwood_status {
+    guard(|| {
+        let columns = required("scene", scene)?.world.transform(instance)?.0;
+        // SAFETY: the header's rules for pointers.
+        for (at, to) in unsafe { output("transform", transform, 16)? }.iter_mut().enumerate() {
+            to.write(columns[at / 4].get(at % 4).copied().unwrap_or(f64::from(at == 15)));
+        }
         Ok(())
     })
 }

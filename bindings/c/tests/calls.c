@@ -88,6 +88,11 @@ static void queries(boxwood_scene *scene) {
     CHECK(drop(scene, BOXWOOD_CULL_FRONT, BOXWOOD_ALL).t == 10);
     CHECK(isfinite(drop(scene, BOXWOOD_ANY_HIT, BOXWOOD_ALL).t) && isinf(drop(scene, 0, 0).t));
 
+    boxwood_ray from_afar[2] = {down_at(0.5), {{EAST + 0.5 + 3e8, NORTH, 1 + 4e8}, {-3, 0, -4}, 0, INFINITY}};
+    boxwood_hit landed[2];
+    OK(boxwood_trace(scene, from_afar, 2, 0, BOXWOOD_ALL, landed));
+    CHECK(landed[0].t == 8 && landed[1].t == 1e8f && landed[1].instance == 0);
+
     boxwood_hit hit = drop(scene, 0, BOXWOOD_ALL);
     boxwood_surface surface;
     OK(boxwood_hit_surface(scene, &hit, &surface));
@@ -117,6 +122,9 @@ static void edits(boxwood_scene *scene) {
     CHECK(drop(scene, 0, 2).t == 13 && drop(scene, 0, 2).instance == 1);
     double raised[16] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, EAST, NORTH, 4, 1};
     OK(boxwood_set_transform(scene, 1, raised));
+    double read[16];
+    OK(boxwood_get_transform(scene, 1, read));
+    for (int i = 0; i < 16; i++) NEAR(read[i], raised[i]);
     vertex corners[8];
     boxwood_mesh larger = cube(corners, 2);
     OK(boxwood_refit(scene, 1, &larger.vertices));
@@ -158,13 +166,13 @@ static void bad_meshes(void) {
     vertex corners[8];
     boxwood_mesh mesh = cube(corners, 1);
     boxwood_scene *scene;
-    FAILS(boxwood_build(&mesh, 1, NULL, 0, 9, &scene), BOXWOOD_BAD_ARGUMENT, "quality");
+    FAILS(boxwood_build_mesh(&mesh, 9, &scene), BOXWOOD_BAD_ARGUMENT, "quality");
     FAILS(boxwood_build(&mesh, 1, &(boxwood_object){3, NULL}, 1, 0, &scene), BOXWOOD_BAD_ARGUMENT, "mesh 3");
-    FAILS(boxwood_build(&mesh, 1, NULL, 0, 0, NULL), BOXWOOD_BAD_ARGUMENT, "NULL");
+    FAILS(boxwood_build_mesh(&mesh, 0, NULL), BOXWOOD_BAD_ARGUMENT, "NULL");
     mesh.vertices.count = 7;
-    FAILS(boxwood_build(&mesh, 1, NULL, 0, 0, &scene), BOXWOOD_BAD_ARGUMENT, "vertex 7");
+    FAILS(boxwood_build_mesh(&mesh, 0, &scene), BOXWOOD_BAD_ARGUMENT, "vertex 7");
     mesh.vertices.stride = 8;
-    FAILS(boxwood_build(&mesh, 1, NULL, 0, 0, &scene), BOXWOOD_BAD_ARGUMENT, "stride");
+    FAILS(boxwood_build_mesh(&mesh, 0, &scene), BOXWOOD_BAD_ARGUMENT, "stride");
     FAILS(boxwood_trace(NULL, NULL, 0, 0, 0, NULL), BOXWOOD_BAD_ARGUMENT, "scene");
     boxwood_free(NULL);
     boxwood_gpu_free(NULL);

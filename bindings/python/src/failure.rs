@@ -22,7 +22,7 @@ impl Failure {
     }
 
     /// The subclass of `OSError` that suits `cause`, such as `FileNotFoundError`.
-    pub(crate) fn file(path: &Path, cause: &io::Error) -> Self {
+    fn file(path: &Path, cause: &io::Error) -> Self {
         match cause.raw_os_error().filter(|_| cfg!(unix)) {
             Some(code) => {
                 let text = cause.to_string().replace(&format!(" (os error {code})"), "");

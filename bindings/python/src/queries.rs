@@ -8,11 +8,14 @@ use crate::scene::{Scene, State};
 use crate::surfaces::{NOWHERE, Surfaces};
 use crate::threads::{CHUNK, Threads, run};
 use boxwood::cpu::Capsule;
-use boxwood::{AutoTracer, CpuTracer, Face, Hit, PointQuery, Ray, RayQuery};
+use boxwood::{
+    AutoTracer, CpuTracer, Face, Hit, PointQuery, Ray, RayQuery, Sphere, World, WorldRay,
+};
 use bytemuck::{Pod, Zeroable};
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 use rayon::prelude::*;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
@@ -20,13 +23,33 @@ use std::sync::{Mutex, PoisonError};
 /// The queries that go to the GPU at a time.
 const GPU_CHUNK: usize = 1 << 20;
 
+/// Where a tracer's coordinates count from, and where the scene is.
+struct Frame {
+    origin: [f64; 3],
+    scene: Sphere,
+}
+
+impl Frame {
+    fn new(world: &World, origin: [f64; 3]) -> Self {
+        Self { origin, scene: world.sphere() }
+    }
+
+    fn local(&self, point: [f64; 3]) -> [f32; 3] {
+        [0, 1, 2].map(|k| (point[k] - self.origin[k]) as f32)
+    }
+}
+
+fn add_steps(hits: &mut [Hit], steps: &[f64]) {
+    hits.iter_mut().zip(steps).for_each(|(hit, step)| hit.t = (f64::from(hit.t) + step) as f32);
+}
+
 /// Arrays of queries that the CPU or the GPU can answer, each with a [`Hit`].
 trait Batch: Sync {
     type Query: Pod + Send + Sync;
 
     fn kind(&self) -> Kind;
-    /// Converts the queries from number `first` on, to count from `origin`.
-    fn read(&self, first: usize, origin: [f64; 3], queries: &mut [Self::Query]);
+    /// Converts the queries from number `first` on. Returns what to add to each one's `t`, or nothing if that is all 0.
+    fn read(&self, first: usize, frame: &Frame, queries: &mut [Self::Query]) -> Vec<f64>;
     /// Answers up to [`CHUNK`] queries, on the calling thread.
     fn on_cpu(&self, tracer: &CpuTracer<'_>, queries: &[Self::Query], hits: &mut Vec<Hit>);
     fn on_gpu(&self, tracer: &AutoTracer<'_>, queries: &[Self::Query]) -> Result<Vec<Hit>>;
@@ -51,6 +74,21 @@ impl Rays {
         query.cull = self.culls_front.map(|front| if front { Face::Front } else { Face::Back });
         query.with_mask(self.mask)
     }
+
+    #[cold]
+    fn read_from_afar(&self, first: usize, frame: &Frame, rays: &mut [Ray]) -> Vec<f64> {
+        let given = &mut vec![WorldRay::new([0.0; 3], [0.0; 3]); rays.len()];
+        self.origins.read(first, given, |ray, row| ray.origin = row);
+        self.directions.read(first, given, |ray, row| ray.direction = row);
+        self.t_min.read(first, given, |ray, [t]| ray.t_min = t);
+        self.t_max.read(first, given, |ray, [t]| ray.t_max = t);
+        let steps = rays.iter_mut().zip(given).map(|(ray, given)| {
+            let (near, step) = given.near(&frame.scene);
+            *ray = near.relative_to(frame.origin);
+            step
+        });
+        steps.collect()
+    }
 }
 
 impl Batch for Rays {
@@ -60,11 +98,19 @@ impl Batch for Rays {
         Kind::Ray
     }
 
-    fn read(&self, first: usize, origin: [f64; 3], rays: &mut [Ray]) {
-        self.origins.read(first, rays, |ray, row| ray.origin = relative(row, origin));
+    fn read(&self, first: usize, frame: &Frame, rays: &mut [Ray]) -> Vec<f64> {
+        let is_any_far = Cell::new(false);
+        self.origins.read(first, rays, |ray, row| {
+            ray.origin = frame.local(row);
+            is_any_far.set(is_any_far.get() | frame.scene.is_far_from(row));
+        });
+        if is_any_far.get() {
+            return self.read_from_afar(first, frame, rays);
+        }
         self.directions.read(first, rays, |ray, row| ray.direction = row.map(|value| value as f32));
         self.t_min.read(first, rays, |ray, [t]| ray.t_min = t as f32);
         self.t_max.read(first, rays, |ray, [t]| ray.t_max = t as f32);
+        Vec::new()
     }
 
     fn on_cpu(&self, tracer: &CpuTracer<'_>, rays: &[Ray], hits: &mut Vec<Hit>) {
@@ -100,9 +146,10 @@ impl Batch for Points {
         if self.signed { Kind::Sign } else { Kind::Distance }
     }
 
-    fn read(&self, first: usize, origin: [f64; 3], points: &mut [[f32; 4]]) {
-        self.points.read(first, points, |to, row| to[..3].copy_from_slice(&relative(row, origin)));
+    fn read(&self, first: usize, frame: &Frame, points: &mut [[f32; 4]]) -> Vec<f64> {
+        self.points.read(first, points, |to, row| to[..3].copy_from_slice(&frame.local(row)));
         self.radii.read(first, points, |to, [radius]| to[3] = radius as f32);
+        Vec::new()
     }
 
     fn on_cpu(&self, tracer: &CpuTracer<'_>, points: &[[f32; 4]], hits: &mut Vec<Hit>) {
@@ -127,10 +174,6 @@ impl Batch for Points {
     }
 }
 
-fn relative(point: [f64; 3], origin: [f64; 3]) -> [f32; 3] {
-    [0, 1, 2].map(|k| (point[k] - origin[k]) as f32)
-}
-
 /// Fills `out` with what `keep` makes of each query's hit, on the GPU or on every core.
 fn answer<B: Batch, T: Pod + Send>(
     threads: &Threads,
@@ -143,24 +186,27 @@ fn answer<B: Batch, T: Pod + Send>(
         out.iter_mut().zip(hits).for_each(|(to, hit)| *to = keep(hit))
     };
     let was_answered = offload.attempt(threads, world, (batch.kind(), out.len()), |tracer| {
+        let frame = &Frame::new(world, tracer.blob().origin());
         let mut queries = bytemuck::zeroed_vec(out.len().min(GPU_CHUNK));
         let chunks = out.chunks_mut(GPU_CHUNK).zip((0..).step_by(GPU_CHUNK));
         for (out, start) in chunks.take_while(|_| !threads.is_interrupted()) {
             let queries = &mut queries[..out.len()];
-            threads.fill(queries, |(), first, chunk| {
-                batch.read(start + first, tracer.blob().origin(), chunk)
-            });
-            let hits = batch.on_gpu(tracer, queries)?;
+            let read = |(index, chunk)| batch.read(start + index * CHUNK, frame, chunk);
+            let steps: Vec<_> = queries.par_chunks_mut(CHUNK).enumerate().map(read).collect();
+            let mut hits = batch.on_gpu(tracer, queries)?;
+            hits.chunks_mut(CHUNK).zip(steps).for_each(|(hits, steps)| add_steps(hits, &steps));
             threads.fill(out, |(), first, chunk| store(chunk, &hits[first..]));
         }
         Ok(())
     })?;
     if !was_answered {
         let tracer = world.tracer()?;
+        let frame = &Frame::new(world, world.origin());
         threads.fill(out, |(queries, hits): &mut (Vec<_>, Vec<_>), first, chunk| {
             queries.resize(chunk.len(), Zeroable::zeroed());
-            batch.read(first, world.origin(), queries);
+            let steps = batch.read(first, frame, queries);
             batch.on_cpu(&tracer, queries, hits);
+            add_steps(hits, &steps);
             store(chunk, hits);
         });
     }
@@ -250,13 +296,18 @@ pub(crate) fn cast_all<'py>(
     let (chunks, surfaces) = query(py, scene, counts, |threads, state, counts| {
         state.offload.pass();
         let tracer = state.world.tracer()?;
+        let frame = &Frame::new(&state.world, state.world.origin());
         let chunks = Mutex::new(BTreeMap::new());
         threads.fill(counts, |own: &mut Vec<Ray>, first, counts| {
             own.resize(counts.len(), Ray::zeroed());
-            rays.read(first, state.world.origin(), own);
+            let mut steps = rays.read(first, frame, own).into_iter();
             let mut hits = Vec::new();
             for (count, ray) in counts.iter_mut().zip(own) {
-                let crossings = tracer.all_hits(ray, rays.query());
+                let mut crossings = tracer.all_hits(ray, rays.query());
+                if let Some(step) = steps.next() {
+                    let steps = vec![step; crossings.len()];
+                    add_steps(&mut crossings, &steps);
+                }
                 *count = crossings.len() as i64;
                 hits.extend(crossings);
             }

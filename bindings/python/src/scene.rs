@@ -8,6 +8,7 @@ use crate::threads::{Threads, run};
 use boxwood::build::{Merge, Object};
 use boxwood::format::Description;
 use boxwood::{Blob, Builder, Geometry, Quality, Settings, World};
+use bytemuck::cast_slice;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use std::ops::ControlFlow;
@@ -95,21 +96,31 @@ impl Scene {
     }
 
     fn to_bytes(&self, py: Python<'_>, compact: bool) -> PyResult<Vec<u8>> {
-        self.with_blob(py, |blob| {
+        self.with_world(py, |world| {
+            let blob = world.blob()?;
             Ok(if compact { blob.to_compact_bytes() } else { blob.to_bytes() })
         })
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf, compact: bool) -> PyResult<()> {
-        self.with_blob(py, |blob| {
-            let saved = if compact { blob.save_compact(&path) } else { blob.save(&path) };
-            saved.map_err(|cause| Failure::file(&path, &cause))
+        self.with_world(py, |world| Ok(world.save(&path, compact)?))
+    }
+
+    fn transform(&self, py: Python<'_>, instance: u32) -> PyResult<Columns> {
+        self.with_world(py, |world| Ok(world.transform(instance)?.0))
+    }
+
+    /// The bytes of the vertices, as `f64`, and of the triangles, as `u32`.
+    fn mesh(&self, py: Python<'_>, instance: u32) -> PyResult<(Vec<u8>, Vec<u8>)> {
+        self.with_world(py, |world| {
+            let mesh = world.mesh(instance)?;
+            Ok((cast_slice(&mesh.positions).to_vec(), cast_slice(&mesh.triangles).to_vec()))
         })
     }
 
     fn bounds(&self, py: Python<'_>) -> PyResult<Option<[[f64; 3]; 2]>> {
-        self.with_blob(py, |blob| {
-            let blob = boxwood::recenter(blob)?;
+        self.with_world(py, |world| {
+            let blob = boxwood::recenter(world.blob()?)?;
             Ok(blob
                 .bounds()
                 .map(|bounds| [bounds.min, bounds.max].map(|corner| blob.to_world(corner))))
@@ -129,10 +140,7 @@ impl Scene {
     }
 
     fn is_closed(&self, py: Python<'_>) -> PyResult<bool> {
-        run(py, true, |threads| {
-            let world = &self.read().world;
-            threads.in_pool(|| Ok(world.tracer()?.topology().is_closed()))
-        })
+        self.with_world(py, |world| Ok(world.tracer()?.topology().is_closed()))
     }
 
     fn used_gpu(&self, py: Python<'_>) -> bool {
@@ -168,14 +176,14 @@ impl Scene {
         self.0.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn with_blob<T: Send>(
+    fn with_world<T: Send>(
         &self,
         py: Python<'_>,
-        work: impl FnOnce(Blob<'static>) -> Result<T> + Send,
+        work: impl FnOnce(&World) -> Result<T> + Send,
     ) -> PyResult<T> {
         run(py, true, |threads| {
             let world = &self.read().world;
-            threads.in_pool(|| work(world.blob()?))
+            threads.in_pool(|| work(world))
         })
     }
 

@@ -117,3 +117,20 @@ def test_an_empty_scene_answers_with_misses():
     for scene in Scene([], []), Scene.from_objects([]):
         assert not scene.cast((0, 0, 0), DOWN).hit and not scene.contains((0, 0, 0))
         assert scene.closest((0, 0, 0)).distance == np.inf and np.isnan(scene.bounds).all()
+
+
+@on_both
+@pytest.mark.parametrize("distance", [1e3, 1e7, 1.5e11])
+def test_a_ray_from_afar_lands_where_it_is_aimed(device, distance):
+    scene, up = Scene(*CUBE, device=device), np.array([0.3, 0.5, 0.81])
+    targets = np.random.default_rng(4).uniform(-0.99, 0.99, (700, 3)) * (1, 1, 0) + (0, 0, 1)
+    hits = scene.cast(targets + distance * up, -up)
+    assert hits.point == approx(targets, abs=1e-4) and hits.t == approx(distance, rel=2e-7)
+    assert not scene.occluded(targets + distance * up, -up, t_max=distance - 0.01).any()
+    assert scene.cast_all(targets + distance * up, -up).t[::2] == approx(distance, rel=2e-7)
+
+
+def test_spawn_origins_broadcast_against_the_hits():
+    hits = Scene(*CUBE).cast([[(0, 0, 9)], [(0.5, 0, 9)]], DOWN)
+    heights = hits.spawn_origins([(0, 1, 1), DOWN, (1, 0, 1)])[..., 2]
+    assert np.sign(heights - 1).tolist() == [[1, -1, 1]] * 2

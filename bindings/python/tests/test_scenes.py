@@ -52,7 +52,11 @@ def test_a_mesh_files_objects_keep_their_names_and_can_move(tmp_path):
     (tmp_path / "floors.gltf").write_text(json.dumps(document))
     scene = Scene.load(tmp_path / "floors.gltf")
     assert scene.names == ["low", "höch"] and not scene.is_closed and Scene(*CUBE).is_closed
-    scene.set_transform("low", moved(z=3))
+    vertices, faces = scene.mesh("höch")
+    assert vertices[faces[0]] == approx(corners + (0, 0, 2))
+    scene.set_transform("low", moved(z=1))
+    scene.set_transform("low", moved(z=2) @ scene.transform("low"))
+    assert scene.transform("low") == approx(moved(z=3))
     assert scene.cast_all((1, 1, 9), DOWN).instance.tolist() == [0, 1]
 
 
@@ -84,6 +88,17 @@ def test_files_that_fail_say_why(tmp_path):
     (tmp_path / "bad.obj").write_text("v 0 0 0\nf 1 2 3\n")
     with pytest.raises(ValueError, match="bad.obj:2"):
         Scene.load(tmp_path / "bad.obj")
+    with pytest.raises(ValueError, match="mesh file"):
+        Scene(*CUBE).save(tmp_path / "bad.obj")
+    assert (tmp_path / "bad.obj").read_text().startswith("v 0")
+
+
+def test_vertices_that_are_not_finite_are_a_warning():
+    broken = np.vstack([CUBE[0][:7], (0, np.nan, 0)])
+    calls = [Scene(*CUBE).refit, lambda given: Scene.from_objects({"a": (given, CUBE[1])})]
+    for call in *calls, lambda given: Scene(given, CUBE[1]):
+        with pytest.warns(MeshWarning, match="1 of the vertices"):
+            call(broken)
 
 
 def test_a_flaw_in_a_file_is_a_warning(tmp_path):

@@ -42,6 +42,9 @@ pub enum Error {
         /// What went wrong with it.
         cause: Box<Error>,
     },
+    /// A blob was to be saved under the name of a mesh file, which it might have replaced.
+    #[error("{}: that is the name of a mesh file, and Boxwood writes only blobs; use .bxw", .0.display())]
+    MeshFileName(PathBuf),
     /// wgpu finds no adapter at all, or the `gpu` feature is off.
     #[error("wgpu finds no adapter; install a GPU driver, or Mesa's software one (lavapipe)")]
     NoAdapter,

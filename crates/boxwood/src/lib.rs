@@ -29,7 +29,7 @@ pub use load::{is_blob_file, load_blob};
 pub use warnings::{Warning, bake_warnings};
 #[cfg(all(feature = "build", feature = "cpu"))]
 pub use world::World;
-pub use world_ray::WorldRay;
+pub use world_ray::{Sphere, WorldRay};
 
 pub use boxwood_shaders as shaders;
 #[cfg(feature = "build")]

@@ -1,10 +1,12 @@
 //! One scene that is owned, edited and queried in the world's own coordinates.
 
-use crate::build::origin_for;
-use crate::{Affine, Blob, Builder, Contents, CpuScene, CpuTracer, Error, recenter};
+use crate::build::{OwnMesh, origin_for, own_mesh, own_transform};
+use crate::{Aabb, Affine, Blob, Builder, Contents, CpuScene, CpuTracer, Error, Sphere, recenter};
+use std::path::Path;
 
 /// Each step gains about 24 bits, and an `f64` has 53.
 const MAX_RECENTRINGS: usize = 3;
+const MESH_EXTENSIONS: [&str; 5] = ["glb", "gltf", "obj", "ply", "stl"];
 
 /// A blob that is ready for queries on the CPU, and whose objects can each change, however it was baked. It
 /// joins a [`Contents`] and a [`CpuScene`], and is what the bindings for other languages hold.
@@ -18,6 +20,7 @@ pub struct World {
     is_edited: bool,
     contents: Contents,
     live: CpuScene,
+    sphere: Sphere,
 }
 
 impl World {
@@ -30,7 +33,13 @@ impl World {
         contents.add_scene(&recenter(baked.clone())?, 0)?;
         let mut live = CpuScene::new();
         live.update(&contents);
-        Ok(Self { baked, is_edited: false, contents, live })
+        Ok(Self {
+            baked,
+            is_edited: false,
+            sphere: sphere_around(&contents, &live),
+            contents,
+            live,
+        })
     }
 
     /// A prepared tracer, which costs nothing to make.
@@ -55,6 +64,22 @@ impl World {
     pub fn names(&self) -> Result<Vec<(u32, &str)>, Error> {
         let names = self.baked.description()?.names.into_iter().chain(std::iter::repeat(""));
         Ok(self.baked.instances().map(|instance| instance.number()).zip(names).collect())
+    }
+
+    /// The sphere around the scene, for [`WorldRay::near`](crate::WorldRay::near).
+    #[inline]
+    pub fn sphere(&self) -> Sphere {
+        self.sphere
+    }
+
+    /// An object's transform, from its mesh's own coordinates to the world's.
+    pub fn transform(&self, instance: u32) -> Result<Affine, Error> {
+        Ok(own_transform(&self.contents, instance)?.translated(self.origin()))
+    }
+
+    /// An object's vertices and triangles, as [`Self::refit`] and hits number them.
+    pub fn mesh(&self, instance: u32) -> Result<OwnMesh, Error> {
+        Ok(own_mesh(&self.contents, instance)?)
     }
 
     /// Places an object: `transform` takes its mesh's own coordinates to the world's. One that was merged
@@ -97,6 +122,18 @@ impl World {
         Ok(Blob::new(sections)?)
     }
 
+    /// Writes [`Self::blob`] to a file, plain or compact. The name of a mesh file is refused.
+    pub fn save(&self, path: impl AsRef<Path>, compact: bool) -> Result<(), Error> {
+        let path = path.as_ref();
+        let extension = path.extension().unwrap_or_default();
+        if MESH_EXTENSIONS.iter().any(|own| extension.eq_ignore_ascii_case(own)) {
+            return Err(Error::MeshFileName(path.into()));
+        }
+        let blob = self.blob()?;
+        let saved = if compact { blob.save_compact(path) } else { blob.save(path) };
+        saved.map_err(|cause| Error::in_file(path, cause))
+    }
+
     fn edit(
         &mut self,
         change: impl FnOnce(&mut Contents) -> Result<(), Error>,
@@ -113,6 +150,14 @@ impl World {
             self.contents.set_origin(self.contents.to_world(middle))?;
             self.live.update(&self.contents);
         }
+        self.sphere = sphere_around(&self.contents, &self.live);
         changed
     }
+}
+
+fn sphere_around(contents: &Contents, live: &CpuScene) -> Sphere {
+    let Aabb { min, max } = live.bounds().unwrap_or(Aabb::new([0.0; 3], [0.0; 3]));
+    let [min, max] = [min, max].map(|corner| contents.to_world(corner));
+    let radius = (0..3).map(|k| (max[k] - min[k]).powi(2)).sum::<f64>().sqrt() / 2.0;
+    Sphere { center: [0, 1, 2].map(|k| min[k].midpoint(max[k])), radius }
 }

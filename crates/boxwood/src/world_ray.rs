@@ -40,12 +40,45 @@ impl WorldRay {
         self.relative_to(blob.origin())
     }
 
+    /// The same ray, restarted beside a scene if it comes from [afar](Sphere::is_far_from), and the `t` to add to
+    /// its hits. Rounding a distant origin to `f32` would move the ray by more than the scene's detail.
+    #[inline]
+    pub fn near(&self, scene: &Sphere) -> (Self, f64) {
+        let Self { origin, t_min, direction, t_max } = *self;
+        if !scene.is_far_from(origin) {
+            return (*self, 0.0);
+        }
+        let along: f64 = (0..3).map(|k| (scene.center[k] - origin[k]) * direction[k]).sum();
+        let squared: f64 = direction.iter().map(|value| value * value).sum();
+        let step = Some(along / squared - 2.0 * scene.radius / squared.sqrt());
+        let step = step.filter(|step| step.is_finite()).map_or(0.0, |step| step.max(0.0));
+        let origin = [0, 1, 2].map(|k| origin[k] + step * direction[k]);
+        (Self { origin, t_min: t_min - step, direction, t_max: t_max - step }, step)
+    }
+
     /// This ray in coordinates that count from `origin`.
     #[inline]
     pub fn relative_to(&self, origin: [f64; 3]) -> Ray {
         let start = [0, 1, 2].map(|k| (self.origin[k] - origin[k]) as f32);
         Ray::new(start, self.direction.map(|value| value as f32))
             .within(self.t_min as f32, self.t_max as f32)
+    }
+}
+
+/// A sphere around a scene, in the world's coordinates.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sphere {
+    /// Its centre.
+    pub center: [f64; 3],
+    /// Its radius.
+    pub radius: f64,
+}
+
+impl Sphere {
+    /// Whether a point is more than 16 radii from the centre, along any axis.
+    #[inline]
+    pub fn is_far_from(&self, point: [f64; 3]) -> bool {
+        (0..3).fold(false, |any, k| any | ((point[k] - self.center[k]).abs() > 16.0 * self.radius))
     }
 }
 

@@ -14,5 +14,5 @@ pub use builder::{Builder, restore_geometry};
 pub use bvh_format::{self as format, Aabb, Blob, Transform};
 pub use error::Error;
 pub use geometry::{Geometry, Index};
-pub use scene::{Object, Refitter, origin_for, recenter};
+pub use scene::{Object, OwnMesh, Refitter, origin_for, own_mesh, own_transform, recenter};
 pub use settings::{Axes, Merge, Method, Quality, Settings};

@@ -57,7 +57,9 @@ pub enum Error {
          keep some thickness, or scale every axis to 0 to hide it"
     )]
     Flattens(u32),
-    #[error("object {0} was baked flat, so it cannot take another transform; bake it unflattened")]
+    #[error(
+        "object {0} was baked flat, so its own coordinates are lost; bake it with some thickness"
+    )]
     BakedFlat(u32),
 }
 

@@ -123,7 +123,7 @@ def points(places: ArrayLike, max_distance: ArrayLike, mask: int, signed: bool) 
 
 
 def mesh(vertices: ArrayLike, faces: ArrayLike) -> tuple[Array, Array]:
-    """A mesh's vertices and triangles. The Rust half checks that each index names a vertex."""
+    """A mesh's vertices and triangles."""
     corners, triangles = vectors("vertices", vertices), reals("faces", faces)
     if triangles.size == 0:
         return corners, np.empty((0, 3), np.uint32)
@@ -132,9 +132,17 @@ def mesh(vertices: ArrayLike, faces: ArrayLike) -> tuple[Array, Array]:
     if triangles.shape[-1:] != (3,):
         raise ValueError(f"faces must be triangles, of shape (..., 3), not {triangles.shape}")
     for index in triangles.min(), triangles.max():
-        if not 0 <= int(index) <= ALL:
+        if not 0 <= int(index) < corners.size // 3:
             raise ValueError(f"a face uses vertex {index}, but there are {corners.size // 3}")
     return corners, triangles
+
+
+def count_unusable(vertices: Array) -> int:
+    """The number of vertices that are not finite in 32 bits."""
+    largest = float(np.finfo(np.float32).max)
+    if vertices.size == 0 or -largest <= float(vertices.min()) <= float(vertices.max()) <= largest:
+        return 0
+    return int(np.count_nonzero(~(np.abs(vertices) <= np.float32(largest)).all(axis=-1)))
 
 
 def columns(matrix: ArrayLike) -> Columns:
@@ -142,8 +150,8 @@ def columns(matrix: ArrayLike) -> Columns:
     array = reals("matrix", matrix).astype(np.float64)
     if array.shape not in ((4, 4), (3, 4)):
         raise ValueError(f"matrix must have the shape (4, 4) or (3, 4), not {array.shape}")
-    if not np.isfinite(array).all():
-        raise ValueError("matrix must be finite")
+    if count_unusable(array[:3].T) or not np.isfinite(array).all():
+        raise ValueError("matrix must be finite, and within the range of 32 bits")
     if len(array) == 4 and np.abs(array[3] - (0, 0, 0, 1)).max() > 1e-6:
         raise ValueError(
             f"the last row of matrix must be 0 0 0 1, not {array[3]}; "

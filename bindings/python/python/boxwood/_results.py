@@ -95,9 +95,12 @@ class Hits:
         the front. A ray from `point` itself may hit the triangle that it starts on. NaN for a miss.
         """
         headings = self.normal if directions is None else _arrays.vectors("directions", directions)
-        out = np.empty((*self.shape, 3))
-        headings = np.broadcast_to(headings, out.shape)
-        self._scene().spawn_origins(flat(self._records), headings, flat(out))
+        _, headings = _arrays.broadcast(hits=self._records[..., None], directions=headings)
+        records = np.ascontiguousarray(np.broadcast_to(self._records, headings.shape[:-1]))
+        out = np.empty(headings.shape)
+        self._scene().spawn_origins(
+            flat(np.require(records, requirements="W")), headings, flat(out)
+        )
         return out
 
     def _scene(self) -> _native.Surfaces:

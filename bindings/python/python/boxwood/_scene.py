@@ -12,7 +12,18 @@ from numpy.typing import ArrayLike
 
 from . import _arrays, _native
 from ._arrays import ALL, Cull
-from ._results import CONTACT, HIT, AllHits, Booleans, Closest, Contacts, Floats, Hits, flat
+from ._results import (
+    CONTACT,
+    HIT,
+    AllHits,
+    Booleans,
+    Closest,
+    Contacts,
+    Floats,
+    Hits,
+    Integers,
+    flat,
+)
 
 Quality = Literal["fast", "balanced", "best"]
 Device = Literal["auto", "cpu", "gpu"]
@@ -22,7 +33,13 @@ _IDENTITY = _arrays.columns(np.eye(4))
 
 
 class MeshWarning(UserWarning):
-    """Something in a mesh file will not be traced as it looks."""
+    """Something in a mesh will not be traced as it looks."""
+
+
+def _warn_of_unusable(vertices: _arrays.Array, of: str = "") -> None:
+    if count := _arrays.count_unusable(vertices):
+        message = f"{count} of the vertices{of} are not finite, so their faces will never be hit"
+        warnings.warn(message, MeshWarning, stacklevel=3)
 
 
 class Scene:
@@ -46,6 +63,7 @@ class Scene:
         goes to a hardware GPU if that would be quicker, and else to every core.
         """
         meshes = [_arrays.mesh(vertices, faces)]
+        _warn_of_unusable(meshes[0][0])
         self._inner = _native.Scene.build(meshes, [(0, _IDENTITY)], [], quality, device)
         self._device = device
 
@@ -67,15 +85,17 @@ class Scene:
         numbers: dict[tuple[int, int], int] = {}
         placed = []
         for index, each in enumerate(given):
+            label = f"object {names[index] if names else index!r}"
             try:
                 if not isinstance(each, tuple | list) or len(each) not in (2, 3):
                     raise ValueError("it must be (vertices, faces) or (vertices, faces, matrix)")
                 number = numbers.setdefault((id(each[0]), id(each[1])), len(meshes))
                 if number == len(meshes):
                     meshes.append(_arrays.mesh(each[0], each[1]))
+                    _warn_of_unusable(meshes[-1][0], f" of {label}")
                 placed.append((number, _arrays.columns(each[2]) if len(each) == 3 else _IDENTITY))
             except ValueError as error:
-                raise ValueError(f"object {names[index] if names else index!r}: {error}") from None
+                raise ValueError(f"{label}: {error}") from None
         return cls._around(_native.Scene.build(meshes, placed, names, quality, device), device)
 
     @classmethod
@@ -120,8 +140,8 @@ class Scene:
     ) -> Hits:
         """The nearest hit of each ray `origin + t * direction`, with `t_min <= t <= t_max`.
 
-        Directions may have any length. Both sides of a triangle are hit, but for the one that
-        `cull` names. From the front, its corners run anticlockwise.
+        Directions may have any length, and a `t_min` below 0 counts as 0. Both sides of a triangle
+        are hit, but for the one that `cull` names. From the front, its corners run anticlockwise.
         """
         rays = _arrays.rays(origins, directions, t_min, t_max, mask, cull)
         out = np.empty(rays.shape, HIT)
@@ -210,10 +230,26 @@ class Scene:
             radius=_arrays.scalars("radius", radius),
             motions=_arrays.vectors("motions", motions),
         )
+        if (_arrays.reals("radius", radius) < 0).any():
+            raise ValueError("radius must not be negative")
         out = np.empty(starts.shape[:-1], CONTACT)
         shapes = (starts, ends, radii, steps)
         _native.cast_shapes(self._inner, shapes, _arrays.word("mask", mask), flat(out))
         return Contacts(out)
+
+    def transform(self, instance: int | str | None = None) -> Floats:
+        """An object's 4 x 4 matrix, as `set_transform` takes it."""
+        columns = np.array(self._inner.transform(self._number(instance)))
+        return np.vstack([columns.T, (0, 0, 0, 1)])
+
+    def mesh(self, instance: int | str | None = None) -> tuple[Floats, Integers]:
+        """An object's own vertices and faces, in the order that `refit` and hits go by.
+
+        The vertices are as they are stored, and so within rounding of those that were given.
+        """
+        vertices, faces = self._inner.mesh(self._number(instance))
+        indices = np.frombuffer(faces, np.uint32).astype(np.int64)
+        return np.frombuffer(vertices).reshape(-1, 3).copy(), indices.reshape(-1, 3)
 
     def set_transform(self, instance: int | str, matrix: ArrayLike) -> None:
         """Places an object, given by its number or its name.
@@ -232,11 +268,9 @@ class Scene:
 
         In a scene of several objects, say which. This is several times quicker than a new scene.
         """
-        if instance is None:
-            if len(self._objects) != 1:
-                raise ValueError(f"the scene has {len(self._objects)} objects; give an instance")
-            instance = self._objects[0][0]
-        self._inner.refit(self._number(instance), _arrays.vectors("vertices", vertices))
+        positions = _arrays.vectors("vertices", vertices)
+        _warn_of_unusable(positions)
+        self._inner.refit(self._number(instance), positions)
 
     def save(self, path: str | os.PathLike[str], compact: bool = False) -> None:
         """Writes a `.bxw` blob. A compact one is about a tenth of the size, and loses nothing."""
@@ -282,7 +316,11 @@ class Scene:
             numbers.setdefault(name, []).append(number)
         return numbers
 
-    def _number(self, instance: int | str) -> int:
+    def _number(self, instance: int | str | None) -> int:
+        if instance is None:
+            if len(self._objects) != 1:
+                raise ValueError(f"the scene has {len(self._objects)} objects; give an instance")
+            return self._objects[0][0]
         if not isinstance(instance, str):
             return _arrays.word("instance", instance)
         numbers = self._by_name.get(instance, [])

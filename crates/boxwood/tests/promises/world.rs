@@ -106,3 +106,24 @@ fn an_edit_keeps_names_and_an_applications_sections() {
     assert_eq!(saved.description().unwrap(), description);
     assert_eq!(saved.app_section(b"navm"), Some(&b"paths"[..]));
 }
+
+#[test]
+fn an_objects_own_mesh_and_transform_come_back_however_it_was_baked() {
+    let scene = crate::support::scenes::Scene::random(&mut fastrand::Rng::with_seed(5), 8);
+    let expected = scene.triangles(u32::MAX);
+    for merge in crate::instances::MERGES {
+        let world = World::new(scene.build(boxwood::Quality::Best, merge)).unwrap();
+        for triangle in expected.iter().step_by(7) {
+            let mesh = world.mesh(triangle.instance).unwrap();
+            let transform = world.transform(triangle.instance).unwrap();
+            for (vertex, corner) in
+                mesh.triangles[triangle.number as usize].iter().zip(triangle.corners)
+            {
+                assert!(
+                    corner.distance(transform.point(mesh.positions[*vertex as usize]).into())
+                        < 1e-5
+                );
+            }
+        }
+    }
+}

@@ -21,6 +21,7 @@ mod bounds;
 mod flatten;
 mod merge;
 mod object;
+mod own_mesh;
 mod pivot;
 mod rebuild;
 mod recenter;
@@ -30,6 +31,7 @@ mod tlas;
 pub(crate) use assets::{assemble, snapshot};
 pub(crate) use merge::restore;
 pub use object::Object;
+pub use own_mesh::{OwnMesh, own_mesh, own_transform};
 pub use recenter::{origin_for, recenter};
 pub use refitter::Refitter;
 

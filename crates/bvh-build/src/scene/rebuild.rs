@@ -1,10 +1,11 @@
 //! The edits of a [`Contents`] that may need a new BLAS: parting merged objects, and giving one object new vertices.
 
+use super::own_mesh::{OwnMesh, Part};
 use super::pivot;
 use crate::{Builder, Error, Geometry, Settings, parallel};
 use bvh_format::dynamic::{Contents, Object};
-use bvh_format::records::{InstanceRecord, PartRecord, PlacementRecord};
-use bvh_format::{Affine, Blob, Error as Format, Transform};
+use bvh_format::records::InstanceRecord;
+use bvh_format::{Affine, Blob, Error as Format};
 
 /// A refitted BLAS is built anew once it costs this many times what it did.
 const MAX_DRIFT: f64 = 1.5;
@@ -61,8 +62,12 @@ impl Builder<'_> {
         self.unmerge(contents, instance)?;
         let mut mesh = object(contents, instance)?.mesh;
         let view = contents.mesh_in(contents.slot_of(mesh)?).and_then(|mesh| mesh.view());
-        let view = view.filter(|view| !view.is_custom() && !view.is_flattened());
-        let view = view.ok_or(Format::NoRefit("it has no vertices of its own"))?;
+        let view = view
+            .filter(|view| !view.is_custom())
+            .ok_or(Format::NoRefit("it has no vertices of its own"))?;
+        if view.is_flattened() {
+            return Err(Format::BakedFlat(instance).into());
+        }
         let [expected, actual] =
             [view.positions().len(), positions.len()].map(|count| count as u64);
         if expected != actual {
@@ -92,39 +97,15 @@ impl Builder<'_> {
 
     /// Builds one part of a merged mesh in its own coordinates, or returns `None` if those are lost.
     fn part(&self, contents: &Contents, record: InstanceRecord) -> Result<Option<Parted>, Error> {
-        let Some(placement) = contents.placement_in(record.placement) else { return Ok(None) };
-        let mesh = contents.mesh_in(placement.record.mesh);
-        let Some(view) = mesh.and_then(|mesh| mesh.view()).filter(|view| !view.is_custom()) else {
-            return Ok(None);
-        };
-        let part = view.parts()[record.part as usize];
-        let to_stored = match part.primitives.count {
-            0 if part.transform.is_singular() => Transform::IDENTITY.into(),
-            _ => Affine::with_residual(part.transform, view.part_residual(record.part as usize)),
-        };
-        let transform = to_stored.then(&placement.to_world);
-        let Some(to_own) = to_stored.inverse().filter(|_| !transform.rounded().flattens()) else {
-            return Ok(None);
-        };
-
-        // A blob does not say where a part's vertices start, so any unused ones at either end are dropped.
-        let indices = view.triangles()[part.primitives.range()].as_flattened();
-        let first = indices.iter().copied().min().unwrap_or(0);
-        let end = indices.iter().max().map_or(0, |last| last + 1);
-        let stored = &view.positions()[first as usize..end as usize];
-        let positions = Vec::from_iter(stored.iter().map(|at| to_own.point(at.map(f64::from))));
-        let indices = Vec::from_iter(indices.iter().map(|index| index - first));
+        let Some(part) = Part::new(contents, record) else { return Ok(None) };
+        let Some(OwnMesh { positions, triangles }) = part.mesh() else { return Ok(None) };
+        let geometry = Geometry::precise(&positions, &triangles)?;
         Ok(Some(Parted {
             number: record.number,
-            blob: Self::new(*self.settings())
-                .build(Geometry::precise(&positions, &indices)?)?
-                .into_owned(),
-            transform,
-            mask: placement.record.mask,
-            is_opaque: placement.record.flags & PlacementRecord::OPAQUE != 0
-                || mesh.is_some_and(|mesh| {
-                    mesh.parts()[record.part as usize].flags & PartRecord::OPAQUE != 0
-                }),
+            blob: Self::new(*self.settings()).build(geometry)?.into_owned(),
+            transform: part.transform(),
+            mask: part.placement.record.mask,
+            is_opaque: part.is_opaque(),
         }))
     }
 }

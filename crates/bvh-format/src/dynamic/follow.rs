@@ -152,6 +152,15 @@ impl Contents {
         })
     }
 
+    /// The one of [`Self::instances`] that has this number.
+    pub fn instance(&self, number: u32) -> Option<InstanceRecord> {
+        self.numbers.get(&number).map(|&(placement, part)| InstanceRecord {
+            number,
+            placement,
+            part,
+        })
+    }
+
     pub(super) fn note_mesh(&mut self, slot: u32) {
         self.note(Edit::Mesh(slot));
     }
