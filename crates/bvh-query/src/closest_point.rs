@@ -1,7 +1,7 @@
 //! Closest-point queries: a branch-and-bound search of the BVH, with the point-triangle distance in `f64`.
 
 use crate::rounding::two_to;
-use crate::scene::ResolvedPrimitive;
+use crate::scene::{ResolvedPrimitive, Selection};
 use crate::search::Search;
 use crate::tracer::{CpuTracer, answer_each};
 use bvh_format::{Hit, PointQuery};
@@ -41,7 +41,7 @@ impl CpuTracer<'_> {
 
     /// As [`Self::closest_point`], but no farther than `radius`. A small radius is much faster.
     pub fn closest_point_within(&self, point: impl Into<[f32; 3]>, radius: f32) -> Option<Nearest> {
-        self.nearest(point.into(), radius, self.mask)
+        self.nearest(point.into(), radius, self.mask.into())
     }
 
     /// The distance to the closest triangle, negative [inside](Self::is_inside) a solid. There is none for a point that is not finite.
@@ -60,17 +60,22 @@ impl CpuTracer<'_> {
     pub fn distance(&self, point: impl Into<[f32; 3]>, query: PointQuery) -> Hit {
         let point = point.into();
         let mask = query.mask & self.mask;
-        let hit = self.nearest(point, query.radius, mask).map_or(Hit::MISS, Hit::from);
+        let hit = self.nearest(point, query.radius, mask.into()).map_or(Hit::MISS, Hit::from);
         let is_inside = query.signed && hit.t > 0.0 && self.is_inside_for(point, mask);
         if is_inside { Hit { t: -hit.t, ..hit } } else { hit }
     }
 
-    fn nearest(&self, point: [f32; 3], radius: f32, mask: u32) -> Option<Nearest> {
+    pub(crate) fn nearest(
+        &self,
+        point: [f32; 3],
+        radius: f32,
+        selection: Selection<'_>,
+    ) -> Option<Nearest> {
         let point = Some(point).filter(|&point| Vec3::from(point).is_finite() && radius >= 0.0)?;
         let mut closest =
             ClosestPointSearch { point, distance_squared: 0.0, limit_squared: 0.0, best: None };
         closest.shrink_to(f64::from(radius).powi(2));
-        self.search(mask, &mut closest);
+        self.search(selection, &mut closest);
         let ClosestSoFar { offset, uv: [u, v], ids: [placement, primitive] } = closest.best?;
         let ResolvedPrimitive { instance, number: triangle, .. } =
             self.scene.resolve_primitive(placement, primitive);

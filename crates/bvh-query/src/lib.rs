@@ -18,6 +18,7 @@ mod wide;
 
 // The public queries.
 mod all_hits;
+mod among;
 mod cast;
 mod closest_point;
 mod inside;
@@ -25,6 +26,7 @@ mod overlap;
 mod tracer;
 mod visit;
 
+pub use among::Among;
 pub use bvh_format::dynamic::Contents;
 pub use bvh_format::solid::Topology;
 pub use bvh_format::{
@@ -32,7 +34,7 @@ pub use bvh_format::{
 };
 pub use cast::{Capsule, Contact};
 pub use closest_point::Nearest;
-pub use live::CpuScene;
+pub use live::{CpuScene, PreparedAsset};
 pub use overlap::Region;
 pub use tracer::CpuTracer;
 pub use visit::{Next, Primitive, Visitor};

@@ -44,6 +44,21 @@ pub(crate) struct Placed<'a> {
     pub(crate) mesh: MeshView<'a>,
 }
 
+/// Which objects a query sees.
+#[derive(Clone, Copy)]
+pub(crate) struct Selection<'a> {
+    pub(crate) mask: u32,
+    /// The caller's test of an instance number, if there is one.
+    pub(crate) keep: Option<&'a dyn Fn(u32) -> bool>,
+}
+
+impl From<u32> for Selection<'_> {
+    #[inline(always)]
+    fn from(mask: u32) -> Self {
+        Self { mask, keep: None }
+    }
+}
+
 /// A primitive's numbers as the caller knows them, and the flags of its placement and part.
 #[derive(Default)]
 pub(crate) struct ResolvedPrimitive {
@@ -74,6 +89,24 @@ impl Scene<'_> {
     #[inline(always)]
     pub(crate) fn visible(&self, placement: u32, mask: u32) -> Option<Placed<'_>> {
         self.placed(placement).filter(|own| own.record.mask & mask != 0)
+    }
+
+    /// As [`Self::visible`], and `None` also for a lone object that the caller leaves out. Merged
+    /// objects share a tree, so each of their primitives must pass [`Self::keeps`].
+    #[inline(always)]
+    pub(crate) fn selected(&self, placement: u32, selection: Selection<'_>) -> Option<Placed<'_>> {
+        self.visible(placement, selection.mask).filter(|own| {
+            selection.keep.is_none()
+                || own.mesh.parts().len() != 1
+                || self.keeps(selection, [placement, 0])
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn keeps(&self, selection: Selection<'_>, [placement, primitive]: [u32; 2]) -> bool {
+        selection
+            .keep
+            .is_none_or(|keep| keep(self.resolve_primitive(placement, primitive).instance))
     }
 
     /// A placement's record, and the part of its mesh that holds a primitive.

@@ -2,7 +2,7 @@
 //! The ray of an inside test is one too, within a single mesh.
 //! `wide/proximity.rs` runs them on a BVH8, and this file on the blob's own nodes.
 
-use crate::scene::Placed;
+use crate::scene::{Placed, Selection};
 use crate::tracer::CpuTracer;
 use crate::traversal::{can_be_hit, corners};
 use crate::visit::{Next, Primitive, Visitor, visit_tree};
@@ -28,15 +28,18 @@ pub(crate) trait Search {
 
 impl CpuTracer<'_> {
     #[inline(always)]
-    pub(crate) fn search(&self, mask: u32, search: &mut impl Search) {
+    pub(crate) fn search(&self, selection: Selection<'_>, search: &mut impl Search) {
         if self.scene.is_prepared() {
-            return self.search_wide(mask, search);
+            return self.search_wide(selection, search);
         }
         self.visit_placements(&mut Ranker(search), |ranker, placement, _| {
-            let seen = self.scene.visible(placement, mask).filter(|own| !own.mesh.is_custom());
+            let seen =
+                self.scene.selected(placement, selection).filter(|own| !own.mesh.is_custom());
             if let Some(Placed { record, mesh }) = seen {
                 let to_world = Some(&record.to_world).filter(|&&to| to != Transform::IDENTITY);
-                search_binary_blas(mesh, placement, to_world, ranker);
+                search_binary_blas(mesh, placement, to_world, ranker, |ids| {
+                    self.scene.keeps(selection, ids)
+                });
             }
             ControlFlow::Continue(())
         });
@@ -47,7 +50,7 @@ impl CpuTracer<'_> {
     pub(crate) fn search_mesh(&self, placed: Placed<'_>, search: &mut impl Search) {
         match self.scene.wide_blas(placed.record.mesh) {
             Some(blas) => self.search_wide_mesh(&blas, search),
-            None => search_binary_blas(placed.mesh, 0, None, &mut Ranker(search)),
+            None => search_binary_blas(placed.mesh, 0, None, &mut Ranker(search), |_| true),
         }
     }
 }
@@ -57,10 +60,11 @@ fn search_binary_blas<Q: Search>(
     placement: u32,
     to_world: Option<&Transform>,
     ranker: &mut Ranker<'_, Q>,
+    keeps: impl Fn([u32; 2]) -> bool,
 ) {
     let place = |&corner| to_world.map_or(corner, |to_world| to_world.point(corner));
     _ = visit_tree(mesh.tree(), to_world, ranker, |Ranker(search), primitive, _| {
-        if can_be_hit(mesh, primitive) {
+        if can_be_hit(mesh, primitive) && keeps([placement, primitive]) {
             search.test_triangle(corners(mesh, primitive).map(place), [placement, primitive]);
         }
         ControlFlow::Continue(())

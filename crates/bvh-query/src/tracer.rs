@@ -179,9 +179,9 @@ impl<'a> CpuTracer<'a> {
     ) -> Option<Hit> {
         let mut traversal = Traversal::new(self, ray, query)?;
         traversal.last_leaf = *occluder;
-        traversal.run();
+        let hit = traversal.find_hit();
         *occluder = traversal.last_leaf.filter(|_| traversal.is_done());
-        traversal.best.as_ref().map(|candidate| traversal.resolve_hit(candidate))
+        hit
     }
 
     /// A hit for each ray, or [`Hit::MISS`]. With the `rayon` feature it runs on all cores.

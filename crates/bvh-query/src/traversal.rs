@@ -3,7 +3,7 @@
 
 use crate::instance::RayError;
 use crate::ray::{Frame, ScaledRay};
-use crate::scene::{Placed, ResolvedPrimitive};
+use crate::scene::{Placed, ResolvedPrimitive, Selection};
 use crate::tracer::CpuTracer;
 use crate::triangle::{Columns, Intersection, TriangleTest};
 use crate::triangle_precise::ShearedTriangle;
@@ -50,8 +50,10 @@ pub(crate) struct Traversal<'a> {
     pub(crate) best: Option<Candidate>,
     /// If set, this collects every hit in place of `best`. A primitive may be in it more than once.
     pub(crate) all: Option<Vec<Candidate>>,
-    /// Whether hits go through the caller's filter.
-    pub(crate) filtered: bool,
+    /// The caller's filter of hits.
+    pub(crate) filter: Option<&'a dyn Fn(&Hit) -> bool>,
+    /// The caller's test of an instance number.
+    pub(crate) keep: Option<&'a dyn Fn(u32) -> bool>,
     /// A placement and a leaf of its BVH8. Traversal tests that leaf first, and leaves here the last that it tested.
     pub(crate) last_leaf: Option<[u32; 2]>,
     /// The tests so far. Only the binary BVH's traversal counts them.
@@ -64,15 +66,32 @@ impl<'a> Traversal<'a> {
     pub(crate) fn new(tracer: &'a CpuTracer<'a>, ray: &Ray, query: RayQuery) -> Option<Self> {
         let ray = ScaledRay::new(ray)?;
         let query = query.with_mask(query.mask & tracer.mask);
-        let filtered = tracer.filter.is_some();
+        let filter = tracer.filter.as_deref().map(|filter| filter as _);
         let work = Work::default();
-        Some(Self { tracer, query, ray, best: None, all: None, filtered, last_leaf: None, work })
+        Some(Self {
+            tracer,
+            query,
+            ray,
+            best: None,
+            all: None,
+            filter,
+            keep: None,
+            last_leaf: None,
+            work,
+        })
     }
 
     /// Traverses the BVH8 if the tracer is prepared, and the blob's binary BVH otherwise.
     #[inline(always)]
     pub(crate) fn run(&mut self) {
         if self.tracer.scene.is_prepared() { self.traverse_wide() } else { self.traverse_binary() }
+    }
+
+    /// Runs the traversal, and returns its best hit.
+    #[inline(always)]
+    pub(crate) fn find_hit(&mut self) -> Option<Hit> {
+        self.run();
+        self.best.as_ref().map(|candidate| self.resolve_hit(candidate))
     }
 
     #[inline(always)]
@@ -89,7 +108,9 @@ impl<'a> Traversal<'a> {
     #[inline(always)]
     pub(crate) fn enter_blas(&self, placement: u32) -> Option<BlasRay<'a>> {
         let tracer = self.tracer;
-        let Placed { record, mesh } = tracer.scene.visible(placement, self.query.mask)?;
+        let Placed { record, mesh } = tracer
+            .scene
+            .selected(placement, Selection { mask: self.query.mask, keep: self.keep })?;
         let mesh_index = record.mesh;
         if tracer.flat.is_some() {
             return Some(BlasRay {
@@ -175,7 +196,7 @@ impl<'a> Traversal<'a> {
         let compared_t = if self.best.is_some() { limit } else { intersection.t };
         let in_range = self.ray.t_min <= intersection.t && compared_t <= self.ray.t_max;
         if !in_range
-            || (self.filtered || self.query.cull.is_some())
+            || (self.filter.is_some() || self.keep.is_some() || self.query.cull.is_some())
                 && self.is_rejected(placement, primitive, intersection)
         {
             return;
@@ -190,11 +211,12 @@ impl<'a> Traversal<'a> {
     #[inline(never)]
     fn is_rejected(&self, placement: u32, primitive: u32, intersection: Intersection) -> bool {
         let candidate = &Candidate { placement, primitive, intersection };
-        let ResolvedPrimitive { mirrored, opaque, .. } =
+        let ResolvedPrimitive { instance, mirrored, opaque, .. } =
             self.tracer.scene.resolve_primitive(candidate.placement, candidate.primitive);
         let faces = candidate.intersection.face.zip(self.query.cull);
-        let filter = self.tracer.filter.as_ref().filter(|_| self.filtered && !opaque);
+        let filter = self.filter.filter(|_| !opaque);
         faces.is_some_and(|(face, cull)| (face == cull) != mirrored)
+            || self.keep.is_some_and(|keep| !keep(instance))
             || filter.is_some_and(|filter| !filter(&self.resolve_hit(candidate)))
     }
 

@@ -192,6 +192,11 @@ impl Contents {
         }
     }
 
+    /// For a tracer: the slots of an asset's meshes. After [`Self::add_mesh`] they are in the blob's order.
+    pub fn slots_of(&self, mesh: MeshId) -> Result<&[u32], Error> {
+        Ok(&self.asset(mesh)?.meshes)
+    }
+
     /// For a tracer: whether [`Self::unshare`] would make a copy.
     pub fn is_shared(&self, mesh: MeshId) -> bool {
         self.slot_of(mesh).is_ok_and(|slot| self.meshes[slot].users > 1)

@@ -9,6 +9,7 @@
 mod sweep;
 
 use crate::rounding::two_to;
+use crate::scene::Selection;
 use crate::search::Search;
 use crate::tracer::CpuTracer;
 use fearless_simd::prelude::*;
@@ -76,12 +77,21 @@ impl CpuTracer<'_> {
     /// Of several contacts at the start, this gives the deepest. A shape or a motion that is not finite,
     /// or a negative radius, meets nothing.
     pub fn capsule_cast(&self, capsule: Capsule, motion: impl Into<[f32; 3]>) -> Option<Contact> {
-        let mut cast = Cast::new(capsule, motion.into(), Goal::FirstContact)?;
-        self.search(self.mask, &mut cast);
+        self.first_contact(capsule, motion.into(), self.mask.into())
+    }
+
+    pub(crate) fn first_contact(
+        &self,
+        capsule: Capsule,
+        motion: [f32; 3],
+        selection: Selection<'_>,
+    ) -> Option<Contact> {
+        let mut cast = Cast::new(capsule, motion, Goal::FirstContact)?;
+        self.search(selection, &mut cast);
         // Only now are all the faces known that the shape slides on, and they may excuse the contact.
         if cast.best.is_some() && !cast.supports.is_empty() {
             cast = Cast { best: None, limit: 1.0, goal: Goal::ContactAboveSupports, ..cast };
-            self.search(self.mask, &mut cast);
+            self.search(selection, &mut cast);
         }
         self.contact(&cast)
     }
@@ -89,8 +99,12 @@ impl CpuTracer<'_> {
     /// The triangle that a shape overlaps most deeply, with the depth and the direction out.
     /// Moving out and asking again frees a shape from a corner.
     pub fn deepest_overlap(&self, capsule: Capsule) -> Option<Contact> {
+        self.deepest(capsule, self.mask.into())
+    }
+
+    pub(crate) fn deepest(&self, capsule: Capsule, selection: Selection<'_>) -> Option<Contact> {
         let mut cast = Cast::new(capsule, [0.0; 3], Goal::DeepestOverlap)?;
-        self.search(self.mask, &mut cast);
+        self.search(selection, &mut cast);
         self.contact(&cast)
     }
 

@@ -1,6 +1,9 @@
 //! [`CpuScene`]: the prepared trees of a scene that changes.
 
+mod ahead;
 mod top_level;
+
+pub use ahead::PreparedAsset;
 
 use crate::scene::Scene;
 use crate::tracer::{CpuTracer, Intersector};

@@ -3,15 +3,16 @@
 use super::traverse::{WideQuery, traverse};
 use super::{EMPTY, Node, Packet, WideBlas, lanes};
 use crate::rounding::two_to;
+use crate::scene::Selection;
 use crate::search::Search;
 use crate::tracer::CpuTracer;
 use bvh_format::Transform;
 use fearless_simd::{dispatch, f32x4, f32x8, prelude::*, u32x4, u32x8};
 
 impl CpuTracer<'_> {
-    pub(crate) fn search_wide(&self, mask: u32, search: &mut impl Search) {
+    pub(crate) fn search_wide(&self, selection: Selection<'_>, search: &mut impl Search) {
         dispatch!(self.level, simd => {
-            let mut query = WideSearch { tracer: self, mask, search, to_world: None, blas: None };
+            let mut query = WideSearch { tracer: self, selection, search, to_world: None, blas: None };
             match (self.flat, self.scene.wide_tlas()) {
                 (Some(placement), _) => query.enter_blas(simd, placement),
                 (None, Some((nodes, root))) => _ = traverse(simd, nodes, root, &mut query),
@@ -24,7 +25,7 @@ impl CpuTracer<'_> {
     pub(crate) fn search_wide_mesh(&self, blas: &WideBlas<'_>, search: &mut impl Search) {
         let mut query = WideSearch {
             tracer: self,
-            mask: 0,
+            selection: 0.into(),
             search,
             to_world: None,
             blas: Some((0, blas.packets)),
@@ -36,7 +37,7 @@ impl CpuTracer<'_> {
 /// A search within one tree: the TLAS or a BLAS.
 struct WideSearch<'s, 'a, Q> {
     tracer: &'s CpuTracer<'a>,
-    mask: u32,
+    selection: Selection<'s>,
     search: &'s mut Q,
     /// The placement's transform, or `None` for the identity.
     to_world: Option<&'s Transform>,
@@ -48,7 +49,7 @@ impl<Q: Search> WideSearch<'_, '_, Q> {
     #[inline(never)]
     fn enter_blas<S: Simd>(&mut self, simd: S, placement: u32) {
         let tracer = self.tracer;
-        let seen = tracer.scene.visible(placement, self.mask);
+        let seen = tracer.scene.selected(placement, self.selection);
         let Some((record, wide)) =
             seen.and_then(|own| Some((own.record, tracer.scene.wide_blas(own.record.mesh)?)))
         else {
@@ -57,7 +58,7 @@ impl<Q: Search> WideSearch<'_, '_, Q> {
         let to_world = Some(&record.to_world).filter(|&&to| to != Transform::IDENTITY);
         let mut query = WideSearch {
             tracer,
-            mask: self.mask,
+            selection: self.selection,
             search: &mut *self.search,
             to_world,
             blas: Some((placement, wide.packets)),
@@ -99,13 +100,16 @@ impl<Q: Search> WideSearch<'_, '_, Q> {
         );
         let used = u32x4::load_array_ref(simd, &packet.numbers).simd_ne(EMPTY).to_bitmask();
         for lane in lanes((ranks.simd_le(self.search.limit()).to_bitmask() & used) as u32) {
-            if ranks[lane % 4] <= self.search.limit() {
+            let ids = [placement, packet.numbers[lane % 4]];
+            if ranks[lane % 4] <= self.search.limit()
+                && self.tracer.scene.keeps(self.selection, ids)
+            {
                 let corner = |at: usize| [x[at][lane % 4], y[at][lane % 4], z[at][lane % 4]];
                 let mut corners = [corner(0), corner(1), corner(2)];
                 if let Some(to_world) = self.to_world {
                     corners = corners.map(|corner| to_world.point(corner));
                 }
-                self.search.test_triangle(corners, [placement, packet.numbers[lane % 4]]);
+                self.search.test_triangle(corners, ids);
             }
         }
     }
