@@ -11,6 +11,7 @@ macro_rules! wgsl {
 pub mod batch;
 pub mod grouping;
 mod kernel;
+mod prefix;
 mod shader;
 
 pub use bvh_format::gpu::Shape;
@@ -39,6 +40,8 @@ pub enum Error {
     Layout(Kernel),
     /// Closest points and inside tests were asked of this kernel, and only `wide` has them.
     NoPointQueries(Kernel),
+    /// This prefix or module path is not made of WGSL identifiers.
+    BadName(alloc::string::String),
     /// No kernel has this name.
     UnknownKernel(alloc::string::String),
 }
@@ -51,6 +54,12 @@ impl core::fmt::Display for Error {
             }
             Self::NoPointQueries(kernel) => {
                 write!(f, "the {kernel} kernel has no point queries; use the wide kernel")
+            }
+            Self::BadName(name) => {
+                write!(
+                    f,
+                    "{name:?} cannot be a name in a shader; use a letter, and then letters, digits and `_`"
+                )
             }
             Self::UnknownKernel(name) => {
                 write!(f, "there is no kernel {name:?}; the kernels are")?;

@@ -1,5 +1,6 @@
 //! Joins the WGSL files that a kernel and a scene need.
 
+use crate::prefix::{add_prefix, is_identifier};
 use crate::{Error, Kernel};
 use alloc::format;
 use alloc::string::String;
@@ -14,6 +15,10 @@ pub struct Shader {
     kernel: Kernel,
     shape: Shape,
     group: u32,
+    first_binding: u32,
+    /// Whether the scene's bindings end with the driver's TLAS, and whether rays go through it.
+    binds_tlas: bool,
+    hardware_rays: bool,
     lanes: u32,
     filter: bool,
     intersector: bool,
@@ -32,6 +37,9 @@ impl Shader {
             kernel,
             shape,
             group: 0,
+            first_binding: 0,
+            binds_tlas: false,
+            hardware_rays: false,
             lanes: if is_deep { 32 } else { 64 },
             filter: false,
             intersector: shape.has_custom,
@@ -43,6 +51,36 @@ impl Shader {
     #[must_use]
     pub fn with_group(self, group: u32) -> Self {
         Self { group, ..self }
+    }
+
+    /// Numbers the scene's bindings from this one, not from 0, so that it can share a group with your own.
+    #[must_use]
+    pub fn with_first_binding(self, first_binding: u32) -> Self {
+        Self { first_binding, ..self }
+    }
+
+    /// Traces through wgpu's ray queries, and a TLAS that is bound after the storage buffers. `hardware.wgsl`
+    /// says how that must be built. It has no effect but on the `wide` kernel and a scene of triangles.
+    #[must_use]
+    pub fn with_hardware_rays(self) -> Self {
+        let is_served = self.kernel == Kernel::Wide && !self.shape.has_custom;
+        Self { binds_tlas: is_served, hardware_rays: is_served, ..self }
+    }
+
+    /// Traces with the kernel again, for a scene that keeps an unused TLAS among its bindings.
+    #[must_use]
+    pub fn with_idle_tlas(self) -> Self {
+        Self { binds_tlas: true, hardware_rays: false, ..self }
+    }
+
+    /// Whether rays go through the driver's ray queries. With counters they do not.
+    pub fn uses_hardware_rays(&self) -> bool {
+        self.hardware_rays && !self.count
+    }
+
+    /// The number of bindings that the scene takes in its group.
+    pub fn binding_count(&self) -> u32 {
+        1 + self.shape.storage.buffer_count() + u32::from(self.binds_tlas)
     }
 
     /// Asks your `fn bxw_filter(hit: BxwHit) -> bool` whether each hit counts.
@@ -85,11 +123,57 @@ impl Shader {
         self.shape.has_custom
     }
 
-    /// The scene's bindings and the functions that query it, to put before or after your own WGSL.
+    /// The scene's bindings and the functions that query it, to put before your own WGSL. Without
+    /// [`Self::directives`], it may also come after.
     pub fn library(&self) -> String {
+        String::from(self.directives()) + wgsl!("interface/types") + &self.declarations()
+    }
+
+    /// The `enable` line that the library starts with, if it needs one. WGSL takes those only at the top of a module.
+    pub fn directives(&self) -> &'static str {
+        if self.uses_hardware_rays() { "enable wgpu_ray_query; " } else { "" }
+    }
+
+    /// A whole module: your WGSL, and then the library. Yours may start with directives, and keeps its line numbers.
+    pub fn link(&self, own: &str) -> String {
+        format!("{}{own}\n{}{}", self.directives(), wgsl!("interface/types"), self.declarations())
+    }
+
+    /// The library as a WESL module, which imports any `bxw_filter` and `bxw_intersect` from your module at
+    /// `hooks`, such as `package::main`.
+    pub fn wesl_module(&self, hooks: &str) -> Result<String, Error> {
+        if !hooks.split("::").all(is_identifier) {
+            return Err(Error::BadName(hooks.into()));
+        }
+        let names = [(self.filter, "bxw_filter"), (self.intersector, "bxw_intersect")];
+        let imported = names.into_iter().filter(|(is_own, _)| *is_own);
+        let imports = imported.map(|(_, name)| format!("import {hooks}::{name};\n"));
+        Ok(String::from_iter(imports) + &self.library())
+    }
+
+    /// The library of a further scene, to put in a module that has another's [`Self::library`]. With the prefix
+    /// `props_`, its functions are `props_bxw_closest_hit` and so on, and its filter is `props_bxw_filter`.
+    /// Rays, hits, flags and `bxw_is_hit` keep their names. It leaves out [`Self::directives`].
+    pub fn prefixed_library(&self, prefix: &str) -> Result<String, Error> {
+        match is_identifier(prefix) {
+            true => Ok(add_prefix(&self.declarations(), prefix)),
+            false => Err(Error::BadName(prefix.into())),
+        }
+    }
+
+    /// All of the library that belongs to one scene.
+    fn declarations(&self) -> String {
         let shape = self.shape;
-        let numbers =
-            [("BXW_GROUP", self.group), ("BXW_STACK", shape.stack_size), ("BXW_LANES", self.lanes)];
+        let numbers = [
+            ("BXW_GROUP", self.group),
+            ("BXW_BINDING", self.first_binding),
+            (
+                "BXW_TLAS_BINDING",
+                self.first_binding.saturating_add(1 + shape.storage.buffer_count()),
+            ),
+            ("BXW_STACK", shape.stack_size),
+            ("BXW_LANES", self.lanes),
+        ];
         let switches = [
             ("BXW_INSTANCED", shape.is_instanced),
             ("BXW_INDEXED", shape.is_indexed),
@@ -97,6 +181,7 @@ impl Shader {
             ("BXW_UNHITTABLE", shape.has_unhittable),
             ("BXW_FILTER", self.filter),
             ("BXW_COUNT", self.count),
+            ("BXW_HARDWARE", self.uses_hardware_rays()),
         ];
         let mut text = String::new();
         text.extend(numbers.map(|(name, value)| format!("const {name} = {value}u;\n")));
@@ -119,6 +204,10 @@ impl Shader {
             Kernel::Stackless => wgsl!("kernels/binary", "kernels/stackless"),
         };
         if self.kernel == Kernel::Wide {
+            text += match self.uses_hardware_rays() {
+                true => wgsl!("kernels/hardware"),
+                false => wgsl!("kernels/wide_rays"),
+            };
             text += wgsl!("interface/points", "points/closest", "points/triangle_distance");
         }
         if shape.has_solids {
@@ -133,11 +222,16 @@ impl Shader {
     /// The library, with the entry points `bxw_closest_hits` and `bxw_any_hits`, which trace a
     /// buffer of rays. The [`batch`](crate::batch) module describes their bindings.
     pub fn batch(&self) -> String {
+        self.batch_with("")
+    }
+
+    /// As [`Self::batch`], [linked](Self::link) with the WGSL of your hooks.
+    pub fn batch_with(&self, hooks: &str) -> String {
         let store = match self.count {
             true => wgsl!("passes/store_counters"),
             false => wgsl!("passes/store_hits"),
         };
-        self.library() + wgsl!("passes/batch_common", "passes/batch") + store
+        self.link(hooks) + wgsl!("passes/batch_common", "passes/batch") + store
     }
 
     /// The library, with the entry point `bxw_distances` for a buffer of points, and for a scene with its
@@ -146,7 +240,8 @@ impl Shader {
         if self.kernel != Kernel::Wide {
             return Err(Error::NoPointQueries(self.kernel));
         }
-        let library = Self { filter: false, intersector: false, ..*self }.library();
+        let library =
+            Self { filter: false, intersector: false, hardware_rays: false, ..*self }.library();
         let signed = if self.shape.has_solids { wgsl!("passes/signed_distances") } else { "" };
         Ok(library + wgsl!("passes/batch_common", "passes/distances", "passes/store_hits") + signed)
     }

@@ -117,6 +117,15 @@ impl<'a> AutoTracer<'a> {
         }
     }
 
+    /// Its tracer on that device, which says whether hardware rays are in use.
+    #[cfg(feature = "gpu")]
+    pub fn gpu_tracer(&self) -> Option<&Tracer> {
+        match &self.backend {
+            Backend::Cpu(_) => None,
+            Backend::Gpu(own) => Some(&own.tracer),
+        }
+    }
+
     /// Why [`Processor::Auto`] took the CPU, if it did.
     pub fn fallback_reason(&self) -> Option<&Error> {
         self.fallback_reason.as_ref()

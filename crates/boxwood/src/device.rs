@@ -57,9 +57,16 @@ impl Gpu {
 
     /// Opens this adapter.
     pub fn open(adapter: &Adapter) -> Result<Self, Error> {
+        Self::open_with(adapter, Default::default())
+    }
+
+    /// Opens this adapter with the features of `descriptor`, such as ray queries. The limits are the adapter's.
+    pub fn open_with(
+        adapter: &Adapter,
+        descriptor: wgpu::DeviceDescriptor<'_>,
+    ) -> Result<Self, Error> {
         let name = Self::describe(adapter);
-        let descriptor =
-            wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..descriptor };
         match block_on(adapter.request_device(&descriptor)) {
             Ok((device, queue)) => {
                 Ok(Self { first_fault: watch_for_faults(&device), device, queue, name })

@@ -1,12 +1,14 @@
 //! Scenes that change on the GPU, with nothing read back: BLAS refits, and BLAS and TLAS builds.
 
+use crate::hardware::Follower;
 use crate::resources::{
     buffer, check_buffer, compute_pipeline, group, largest_binding, layout_with_offsets, module,
     prefix, require, require_storage,
 };
 use crate::scene::{self, Scene};
-use crate::{Error, Kernel, Options, Shader, Tracer};
+use crate::{Error, HardwareFallback, Kernel, Options, Shader, Tracer};
 use bvh_format::Blob;
+use bvh_format::gpu::Shape;
 use bvh_format::gpu::contract::dynamic::LANES;
 use bvh_format::gpu::dynamic::{Dispatch, Plan, Planner, Rebinding, STEP_BYTES};
 use std::collections::HashMap;
@@ -24,6 +26,10 @@ pub use bvh_format::gpu::dynamic::{
 pub struct DynamicScene {
     tracer: Tracer,
     planner: Planner,
+    shape: Shape,
+    /// The driver's structures, while rays go through them.
+    hardware: Option<Follower>,
+    has_fixed_shader: bool,
     generation: u64,
     scratch: [Buffer; 2],
     module: wgpu::ShaderModule,
@@ -41,8 +47,31 @@ impl DynamicScene {
         contents: Contents,
         room: impl Into<Room>,
     ) -> Result<Self, Error> {
+        Self::upload(device, queue, contents, room.into(), Options::default())
+    }
+
+    /// As [`Self::new`], with [hardware rays](Options::hardware_rays) where the device has them. Each update then
+    /// also builds the driver's TLAS, and a BLAS for each mesh that was added or refitted on the CPU.
+    ///
+    /// From the first [`Change`] or custom primitive on, the kernel traces instead, and the
+    /// [generation](Self::generation) rises. With a fixed shader, that update is an error.
+    pub fn with_hardware_rays(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        contents: Contents,
+        room: impl Into<Room>,
+    ) -> Result<Self, Error> {
+        Self::upload(device, queue, contents, room.into(), Options::default().with_hardware_rays())
+    }
+
+    fn upload(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        contents: Contents,
+        room: Room,
+        options: Options,
+    ) -> Result<Self, Error> {
         let limits = device.limits();
-        let options = Options::default();
         require(&[
             (
                 "max_storage_buffers_per_shader_stage",
@@ -71,7 +100,14 @@ impl DynamicScene {
             ),
         ])?;
         let (planner, packed) = Planner::new(contents, room, scene::limits(&limits, &options)?)?;
-        let scene = Scene::from_packed(device, queue, &packed, Kernel::Wide)?;
+        let hardware = options.hardware_rays.then(|| match packed.shape().has_custom {
+            true => Err(HardwareFallback::CustomPrimitives),
+            false => Follower::new((device, queue), planner.objects(), room.objects),
+        });
+        let tlas = hardware
+            .as_ref()
+            .map(|own| own.as_ref().map(|own| own.tlas.clone()).map_err(|&why| why));
+        let scene = Scene::from_packed(device, queue, &packed, tlas)?;
         let [read, write] = [true, false].map(|read_only| Storage { read_only });
         let types = [Uniform, write, write, write, write, read, read, read];
         Ok(Self {
@@ -79,6 +115,9 @@ impl DynamicScene {
                 latest: Some(Arc::new(Mutex::new(scene.clone()))),
                 ..Tracer::from_scene(device, queue, scene, options)
             },
+            shape: packed.shape(),
+            hardware: hardware.and_then(Result::ok),
+            has_fixed_shader: room.fixed_shader,
             generation: 0,
             scratch: planner.scratch_bytes().map(|size| scratch(device, size)),
             module: module(device, boxwood_shaders::DYNAMIC),
@@ -130,11 +169,27 @@ impl DynamicScene {
                 require(&[("max_storage_buffer_binding_size", largest, own.size())])?;
             }
         }
+        let fallback = self.hardware.as_ref().and_then(|hardware| match changes {
+            [] => hardware.check(&self.tracer.device, self.planner.objects()).err(),
+            _ => Some(HardwareFallback::ChangedOnGpu),
+        });
+        if let Some(why) = fallback.filter(|_| self.has_fixed_shader) {
+            return Err(Error::HardwareFixed(why));
+        }
         let Plan { rebinding, bytes, dispatches, .. } =
             self.planner.plan(changes, |buffer| buffer.size())?;
-        if let Some(rebinding) = rebinding {
-            self.rebind(encoder, &rebinding)?;
+        if let Some(hardware) = self.hardware.take_if(|_| fallback.is_some()) {
+            hardware.retire(encoder);
+            self.tracer.scene.fallback = fallback;
         }
+        if let Some(hardware) = &mut self.hardware {
+            hardware.update(
+                (&self.tracer.device, &self.tracer.queue),
+                encoder,
+                self.planner.objects(),
+            );
+        }
+        self.rebind(encoder, rebinding)?;
         for (buffer, size) in self.scratch.iter_mut().zip(self.planner.scratch_bytes()) {
             if buffer.size() < size {
                 *buffer = scratch(&self.tracer.device, size);
@@ -146,23 +201,38 @@ impl DynamicScene {
         Ok(())
     }
 
+    /// Gives the tracer a new bind group, if its buffers, its TLAS or its shader have changed.
     fn rebind(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
-        rebinding: &Rebinding,
+        rebinding: Option<Rebinding>,
     ) -> Result<(), Error> {
         let Tracer { device, queue, scene, latest, .. } = &mut self.tracer;
-        let shader = Shader::new(Kernel::Wide, rebinding.shape)?;
-        if shader == scene.shader && scene.buffers[1..].iter().map(Buffer::size).eq(rebinding.sizes)
-        {
-            scene.set_uniform((device, queue), encoder, &rebinding.uniform);
-            return Ok(());
+        let mut bindings = scene.bindings.clone();
+        if let Some(rebinding) = rebinding {
+            self.shape = rebinding.shape;
+            bindings.buffers = scene.rebound_buffers((device, queue), encoder, &rebinding);
         }
-        *scene = scene.rebound((device, queue), encoder, shader, rebinding);
-        if let Some(latest) = latest {
-            *latest.lock().unwrap_or_else(PoisonError::into_inner) = scene.clone();
+        let mut shader = Shader::new(Kernel::Wide, self.shape)?;
+        match (&self.hardware, &mut bindings.tlas) {
+            (Some(hardware), Some(bound)) => {
+                shader = shader.with_hardware_rays();
+                if **bound != hardware.tlas {
+                    *bound = Arc::new(hardware.tlas.clone());
+                }
+            }
+            (None, Some(_)) => shader = shader.with_idle_tlas(),
+            (_, None) => {}
         }
-        self.generation += 1;
+        if shader != scene.shader || bindings != scene.bindings {
+            scene.group = bindings.group(device, &scene.layout);
+            scene.shader = shader;
+            scene.bindings = bindings;
+            if let Some(latest) = latest {
+                *latest.lock().unwrap_or_else(PoisonError::into_inner) = scene.clone();
+            }
+            self.generation += 1;
+        }
         Ok(())
     }
 
@@ -187,7 +257,8 @@ impl DynamicScene {
         for run in dispatches.chunk_by(|a, b| (a.vertices, a.indices) == (b.vertices, b.indices)) {
             let own = [run[0].vertices, run[0].indices]
                 .map(|own| own.filter(|own| own.size() >= 4).unwrap_or(&input));
-            let storage = scene.buffers[1..].iter().chain(&self.scratch).chain([&input]).chain(own);
+            let storage =
+                scene.bindings.buffers[1..].iter().chain(&self.scratch).chain([&input]).chain(own);
             let bindings = storage.map(|whole| prefix(whole, whole.size() / 4 * 4));
             let group = group(
                 device,
@@ -224,7 +295,7 @@ impl DynamicScene {
         let readable = vertices.buffer.usage().contains(Usage::COPY_SRC);
         check_buffer(readable, "vertex", "lacks the COPY_SRC usage")?;
         let wanted = self.planner.read_back(mesh, &vertices, vertices.buffer.size())?;
-        let own = &self.tracer.scene.buffers;
+        let own = self.tracer.buffers();
         let mut fetched = [const { Vec::new() }; 4];
         let sources = [&own[1], &own[2], &own[2], vertices.buffer].into_iter().zip(wanted.ranges());
         for (bytes, (source, range)) in fetched.iter_mut().zip(sources) {

@@ -21,6 +21,8 @@ pub enum Error {
     TooFewHits { rays: u64, needed: u64, actual: u64 },
     #[error("signed distances need the scene's solids; upload a blob with `Options::solids` set")]
     NoSolids,
+    #[error("the shader is fixed to hardware rays, which cannot serve this update: {0}")]
+    HardwareFixed(crate::HardwareFallback),
     #[error("the hooks do not compile: {0}")]
     Hooks(String),
     #[error("the device refused the work: {0}")]

@@ -58,6 +58,6 @@ impl Hooks {
             shader = shader.with_intersector();
         }
         let texts = [&self.filter, &self.intersector].into_iter().flatten();
-        texts.map(|text| format!("{text}\n")).collect::<String>() + &shader.batch()
+        shader.batch_with(&texts.map(|text| format!("{text}\n")).collect::<String>())
     }
 }

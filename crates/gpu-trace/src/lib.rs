@@ -1,9 +1,11 @@
 #![doc = include_str!("../README.md")]
 
 mod batch;
+mod bindings;
 pub mod dynamic;
 mod error;
 mod grouping;
+mod hardware;
 mod hooks;
 mod options;
 mod pipelines;
@@ -22,6 +24,7 @@ pub use bvh_format::{
 };
 pub use dynamic::DynamicScene;
 pub use error::Error;
+pub use hardware::HardwareFallback;
 pub use hooks::Hooks;
 pub use options::{Choice, Options};
 pub use tracer::Tracer;

@@ -18,6 +18,10 @@ pub struct Options {
     /// Whether the meshes are also repaired and uploaded as solids, which signed distances and inside tests
     /// need. It takes about as long as a `balanced` build, at most. Only the `wide` kernel reads them.
     pub solids: bool,
+    /// Whether rays go through the driver's own BVH and its ray-tracing cores, on a device that was opened with
+    /// `Features::EXPERIMENTAL_RAY_QUERY` and the adapter's limits. Where they cannot, the kernel traces them, and
+    /// [`Tracer::hardware_fallback`](crate::Tracer::hardware_fallback) says why.
+    pub hardware_rays: bool,
 }
 
 impl From<Kernel> for Options {
@@ -27,6 +31,12 @@ impl From<Kernel> for Options {
 }
 
 impl Options {
+    /// These options, with [`Self::hardware_rays`] set.
+    #[must_use]
+    pub fn with_hardware_rays(self) -> Self {
+        Self { hardware_rays: true, ..self }
+    }
+
     /// These options, with the kernel and the grouping of a choice.
     #[must_use]
     pub fn with_choice(self, Choice { kernel, group_rays }: Choice) -> Self {

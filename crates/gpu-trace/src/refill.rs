@@ -28,9 +28,10 @@ impl Tracer {
     /// may count on its private variables starting anew for each ray.
     pub(crate) fn refills(&self, scene: &Scene, count: u64) -> bool {
         // All but one of the scene's buffers are storage buffers. So are the rays, the hits and the counter.
-        let needed = scene.buffers.len() as u32 - 1 + 3;
+        let needed = scene.bindings.buffers.len() as u32 - 1 + 3;
         count >= self.refill_threshold
             && self.options.kernel == Kernel::Wide
+            && !scene.shader.uses_hardware_rays()
             && !self.options.group_rays
             && self.pipelines.hooks.is_empty()
             && needed <= self.device.limits().max_storage_buffers_per_shader_stage

@@ -1,12 +1,14 @@
 //! A blob on the device.
 
-use crate::resources::{buffer, group, group_layout, largest_binding, require, uniform};
-use crate::{Error, Options};
+use crate::bindings::Bindings;
+use crate::resources::{buffer, largest_binding, require, uniform};
+use crate::{Error, HardwareFallback, Options, hardware};
 use boxwood_shaders::{Kernel, Shader, grouping};
 use bvh_format::Blob;
 use bvh_format::gpu::dynamic::Rebinding;
 use bvh_format::gpu::{Destination, Limits, Packed, Packer};
-use wgpu::{BufferBindingType, BufferSize, BufferUsages, ShaderStages};
+use std::sync::Arc;
+use wgpu::{BufferSize, BufferUsages};
 
 /// The uploaded buffers, and the shader that reads them.
 #[derive(Clone, Debug)]
@@ -14,8 +16,8 @@ pub(crate) struct Scene {
     pub(crate) shader: Shader,
     pub(crate) layout: wgpu::BindGroupLayout,
     pub(crate) group: wgpu::BindGroup,
-    /// The uniform, and then the storage buffers.
-    pub(crate) buffers: Vec<wgpu::Buffer>,
+    pub(crate) bindings: Bindings,
+    pub(crate) fallback: Option<HardwareFallback>,
 }
 
 impl Scene {
@@ -32,10 +34,13 @@ impl Scene {
             (true, kernel) => return Err(boxwood_shaders::Error::NoPointQueries(kernel).into()),
         };
         let shader = Shader::new(options.kernel, packer.shape())?;
-        let scene = Self::allocate(device, queue, shader, packer.uniform(), packer.buffer_sizes());
+        let tlas =
+            options.hardware_rays.then(|| hardware::build(device, queue, blob, options.kernel));
+        let scene =
+            Self::allocate((device, queue), shader, packer.uniform(), packer.buffer_sizes(), tlas);
         // Only this thread calls wgpu, whose error scopes belong to a thread. A view is missing if
         // the device has failed, which wgpu reports itself.
-        let views = scene.buffers[1..]
+        let views = scene.bindings.buffers[1..]
             .iter()
             .map(|buffer| queue.write_buffer_with(buffer, 0, BufferSize::new(buffer.size())?));
         if let Some(mut views) = views.collect::<Option<Vec<_>>>() {
@@ -49,13 +54,13 @@ impl Scene {
         device: &wgpu::Device,
         queue: &wgpu::Queue,
         packed: &Packed<'_>,
-        kernel: Kernel,
+        tlas: Option<Result<wgpu::Tlas, HardwareFallback>>,
     ) -> Result<Self, Error> {
-        let shader = Shader::new(kernel, packed.shape())?;
+        let shader = Shader::new(Kernel::Wide, packed.shape())?;
         let contents = packed.buffers();
         let sizes = contents.iter().map(|each| each.size).collect();
-        let scene = Self::allocate(device, queue, shader, packed.uniform(), sizes);
-        for (buffer, contents) in scene.buffers[1..].iter().zip(contents) {
+        let scene = Self::allocate((device, queue), shader, packed.uniform(), sizes, tlas);
+        for (buffer, contents) in scene.bindings.buffers[1..].iter().zip(contents) {
             for (offset, bytes) in contents.writes {
                 queue.write_buffer(buffer, offset, bytes);
             }
@@ -63,58 +68,50 @@ impl Scene {
         Ok(scene)
     }
 
-    /// Records a copy of new bytes into the uniform, which leaves the bind group as it is.
-    pub(crate) fn set_uniform(
+    /// Carries out a rebinding on this scene's buffers, and returns those to bind from now on.
+    pub(crate) fn rebound_buffers(
         &self,
         (device, queue): (&wgpu::Device, &wgpu::Queue),
         encoder: &mut wgpu::CommandEncoder,
-        bytes: &[u8],
-    ) {
-        let staged = storage(device, bytes.len() as u64);
-        queue.write_buffer(&staged, 0, bytes);
-        encoder.copy_buffer_to_buffer(&staged, 0, &self.buffers[0], 0, None);
-    }
-
-    /// The scene that takes this one's place, with the copies that fill its new buffers recorded.
-    pub(crate) fn rebound(
-        &self,
-        (device, queue): (&wgpu::Device, &wgpu::Queue),
-        encoder: &mut wgpu::CommandEncoder,
-        shader: Shader,
         rebinding: &Rebinding,
-    ) -> Self {
+    ) -> Vec<wgpu::Buffer> {
+        let old = &self.bindings.buffers;
+        if old[1..].iter().map(wgpu::Buffer::size).eq(rebinding.sizes) {
+            let staged = storage(device, rebinding.uniform.len() as u64);
+            queue.write_buffer(&staged, 0, &rebinding.uniform);
+            encoder.copy_buffer_to_buffer(&staged, 0, &old[0], 0, None);
+            return old.clone();
+        }
         let keep_or_grow = |(old, size): (&wgpu::Buffer, u64)| {
             if old.size() == size { old.clone() } else { storage(device, size) }
         };
-        let mut buffers = vec![uniform(device, queue, &rebinding.uniform)];
-        buffers.extend(self.buffers[1..].iter().zip(rebinding.sizes).map(keep_or_grow));
+        let mut new = vec![uniform(device, queue, &rebinding.uniform)];
+        new.extend(old[1..].iter().zip(rebinding.sizes).map(keep_or_grow));
         for each in &rebinding.moves {
-            let [old, new] = [&self.buffers, &buffers].map(|all| &all[1 + each.buffer]);
-            encoder.copy_buffer_to_buffer(old, each.from, new, each.to, each.size);
+            let [from, to] = [old, &new].map(|all| &all[1 + each.buffer]);
+            encoder.copy_buffer_to_buffer(from, each.from, to, each.to, each.size);
         }
-        let group =
-            group(device, &self.layout, buffers.iter().map(wgpu::Buffer::as_entire_buffer_binding));
-        Self { shader, layout: self.layout.clone(), group, buffers }
+        new
     }
 
-    /// A scene with its uniform, and storage buffers that are still empty.
+    /// A scene with its uniform, and storage buffers that are still empty. `tlas` is what became of
+    /// a request for hardware rays, if there was one.
     fn allocate(
-        device: &wgpu::Device,
-        queue: &wgpu::Queue,
+        (device, queue): (&wgpu::Device, &wgpu::Queue),
         shader: Shader,
         uniform_bytes: &[u8],
         sizes: Vec<u64>,
+        tlas: Option<Result<wgpu::Tlas, HardwareFallback>>,
     ) -> Self {
         let mut buffers = vec![uniform(device, queue, uniform_bytes)];
-        let mut types = vec![BufferBindingType::Uniform];
-        for size in sizes {
-            buffers.push(storage(device, size));
-            types.push(BufferBindingType::Storage { read_only: true });
-        }
-        let layout = group_layout(device, ShaderStages::COMPUTE | ShaderStages::FRAGMENT, &types);
-        let group =
-            group(device, &layout, buffers.iter().map(wgpu::Buffer::as_entire_buffer_binding));
-        Self { shader, layout, group, buffers }
+        buffers.extend(sizes.into_iter().map(|size| storage(device, size)));
+        let (shader, tlas, fallback) = match tlas.transpose() {
+            Ok(Some(tlas)) => (shader.with_hardware_rays(), Some(Arc::new(tlas)), None),
+            other => (shader, None, other.err()),
+        };
+        let bindings = Bindings { buffers, tlas };
+        let layout = bindings.layout(device);
+        Self { shader, group: bindings.group(device, &layout), layout, bindings, fallback }
     }
 }
 

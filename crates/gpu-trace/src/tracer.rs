@@ -81,7 +81,7 @@ impl Tracer {
         let device = self.device.limits();
         let room = scene::limits(&device, &options)?.storage_buffers;
         let actual = u64::from(device.max_storage_buffers_per_shader_stage);
-        let needed = actual - u64::from(room) + self.scene.buffers.len() as u64 - 1;
+        let needed = actual - u64::from(room) + self.buffers().len() as u64 - 1;
         require(&[("max_storage_buffers_per_shader_stage", actual, needed)])?;
         Ok(Self { options, ..self.clone() })
     }
@@ -129,9 +129,9 @@ impl Tracer {
         &self.scene.layout
     }
 
-    /// The bytes that the scene takes on the GPU.
+    /// The bytes that the scene takes on the GPU, less the driver's own structures for hardware rays.
     pub fn scene_bytes(&self) -> u64 {
-        self.scene.buffers.iter().map(Buffer::size).sum()
+        self.buffers().iter().map(Buffer::size).sum()
     }
 
     /// Records a pass that writes the closest [`Hit`] for every [`Ray`] in `rays`.

@@ -28,7 +28,7 @@ pub struct Tuning {
 }
 
 impl Tracer {
-    /// Times each kernel on `blob`, with and without grouping, and with this tracer's hooks.
+    /// Times each kernel on `blob`, with and without grouping, and with this tracer's hooks. Hardware rays are not timed.
     ///
     /// Give it a batch like those that you will trace, in size and in order. Rays past one
     /// dispatch, about four million, are not timed. It takes a few seconds, and meanwhile holds
@@ -56,8 +56,13 @@ impl Tracer {
         let mut uploaded = None;
         for choice @ Choice { kernel, group_rays } in Choice::all() {
             uploaded.take_if(|(held, _)| *held != kernel);
-            let options =
-                Options { kernel, group_rays: false, solids: false, ..self.options.clone() };
+            let options = Options {
+                kernel,
+                group_rays: false,
+                solids: false,
+                hardware_rays: false,
+                ..self.options.clone()
+            };
             let (_, tracer) = uploaded.get_or_insert_with(|| {
                 let scene = Scene::upload(&self.device, &self.queue, blob, &options);
                 (kernel, scene.map(|scene| Self { scene, options, ..self.clone() }))

@@ -93,8 +93,20 @@ fn dynamic(
     page!("dynamic.rust")
 }
 
-fn shaders(tracer: Tracer, blob: Blob<'_>, mut pass: ComputePass<'_>, your_wgsl: &str) -> Result {
+fn shaders<'a>(
+    (tracer, props): (&'a Tracer, Tracer),
+    blob: Blob<'_>,
+    mut pass: ComputePass<'_>,
+    your_wgsl: &str,
+    mut layout_entries: Vec<boxwood::wgpu::BindGroupLayoutEntry>,
+    mut group_entries: Vec<boxwood::wgpu::BindGroupEntry<'a>>,
+) -> Result {
     page!("shaders.rust")
+}
+
+#[allow(unsafe_code, reason = "the page turns an experimental feature on")]
+async fn hardware_rays(adapter: boxwood::wgpu::Adapter, blob: Blob<'_>, your_wgsl: &str) -> Result {
+    page!("hardware-rays.rust")
 }
 
 fn draw_sort(

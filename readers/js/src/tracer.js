@@ -68,7 +68,7 @@ export class Tracer {
    * @param {{group?: number, filter?: boolean}} [options]
    */
   library({ group = 0, filter = false } = {}) {
-    const constants = Object.entries({ ...this.#constants, GROUP: `${Number(group)}u`, FILTER: Boolean(filter) });
+    const constants = Object.entries({ ...this.#constants, GROUP: `${Number(group)}u`, BINDING: "0u", FILTER: Boolean(filter), HARDWARE: false });
     const head = constants.map(([name, value]) => `const BXW_${name} = ${value};\n`).join("");
     return head + wgsl.library + (filter ? "" : wgsl.noFilter) + (this.#hasCustom ? "" : wgsl.noCustom);
   }

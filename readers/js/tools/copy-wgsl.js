@@ -6,7 +6,7 @@ import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 const joined = (...names) => names.map((name) => readFileSync(new URL(`../../../shaders/wgsl/${name}.wgsl`, import.meta.url), "utf8")).join("\n");
 
 const library = joined(
-  ...["api", "surface", "spawn"].map((name) => `interface/${name}`),
+  ...["types", "api", "surface", "spawn"].map((name) => `interface/${name}`),
   ...["rounding", "ray", "instance", "box", "triangle", "triangle_precise", "hits"].map((name) => `geometry/${name}`),
   ...["contract", "unpack", "records", "two_buffers"].map((name) => `storage/${name}`),
   ...["binary", "ordered", "stack_private"].map((name) => `kernels/${name}`),

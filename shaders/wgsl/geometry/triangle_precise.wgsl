@@ -92,6 +92,15 @@ struct BxwPreciseEdges {
 // The last step: decides in double-floats.
 fn bxw_intersect_in_doubles(item: u32) -> BxwTriangleHit {
     let edges = bxw_precise_edges(item);
+    var result = bxw_intersect_inside(edges);
+    if !result.is_hit && 4.0 * abs(edges.area) > edges.area_error {
+        result = bxw_near_miss(item, edges);
+    }
+    return result;
+}
+
+// A hit, if the ray is inside all three edges.
+fn bxw_intersect_inside(edges: BxwPreciseEdges) -> BxwTriangleHit {
     var result = BxwTriangleHit(false, edges.depth, vec2f(), edges.area > 0.0, 0.0);
     // A ray on an edge is inside both triangles. On the very thinnest ones the interpolated depth is
     // unreliable, so those take the depth of their outline, as a near miss does.
@@ -100,8 +109,6 @@ fn bxw_intersect_in_doubles(item: u32) -> BxwTriangleHit {
         let inside = max(weights, vec3f());
         result.is_hit = true;
         result.uv = inside.yz / bxw_sum3(inside);
-    } else if 4.0 * abs(edges.area) > edges.area_error {
-        result = bxw_near_miss(item, edges);
     }
     return result;
 }
@@ -125,10 +132,19 @@ fn bxw_near_miss(item: u32, edges: BxwPreciseEdges) -> BxwTriangleHit {
     let room = tie_range + 16.0 * BXW_ROUNDOFF * size.z;
 
     let outline = bxw_nearest_on_outline(bxw_shear(bxw_triangle(bxw_load_after(width, item))));
+    var result = bxw_hit_on_outline(edges, outline, room);
+    result.is_hit = result.is_hit && outline.gap <= width;
+    result.tie_range = tie_range / abs(frame.direction_z);
+    return result;
+}
+
+// A hit at a point of the outline, whose depth is the plane's if that is within `room` of it.
+fn bxw_hit_on_outline(edges: BxwPreciseEdges, outline: BxwOutlinePoint, room: f32) -> BxwTriangleHit {
+    let direction_z = bxw_state.frame.direction_z;
     // A ray that leaves a surface starts within reach of its edges, but has their planes behind it.
-    let is_ahead = min(edges.depth / frame.direction_z, outline.depth / frame.direction_z) >= bxw_state.t_min;
+    let is_ahead = min(edges.depth / direction_z, outline.depth / direction_z) >= bxw_state.t_min;
     let depth = clamp(edges.depth, outline.depth - room, outline.depth + room);
-    return BxwTriangleHit(outline.gap <= width && is_ahead, depth, outline.uv, edges.area > 0.0, tie_range / abs(frame.direction_z));
+    return BxwTriangleHit(is_ahead, depth, outline.uv, edges.area > 0.0, 0.0);
 }
 
 // A point on a triangle's outline.

@@ -14,7 +14,10 @@ fn bxw_spawn_origin(hit: BxwHit, direction: vec3f) -> vec3f {
 
     let longest = bxw_max3(lengths);
     let aspect = longest / max(bxw_min3(heights), 16.0 * BXW_ROUNDOFF * longest);
-    let normal_offset = bxw_error_along(error, surface.normal) + longest * aspect * (BXW_ROUNDOFF / 65536.0);
+    var normal_offset = bxw_error_along(error, surface.normal) + longest * aspect * (BXW_ROUNDOFF / 65536.0);
+    if BXW_HARDWARE {
+        normal_offset += bxw_driver_lift(max(bxw_max3(abs(surface.position)), longest));
+    }
 
     let up = select(surface.normal, -surface.normal, dot(area_normal, surface.normal) < 0.0);
     let inward = mat3x3f(cross(up, second - first) / lengths.x, cross(second, up) / lengths.y, cross(up, first) / lengths.z);
@@ -41,7 +44,14 @@ fn bxw_spawn_origin_at(position: vec3f, normal: vec3f) -> vec3f {
     let size = bxw_max3(extent);
     let rounding = BXW_ROUNDOFF * dot(abs(normal), 16.0 * abs(position) + select(4.0, 8.0, BXW_INSTANCED) * extent);
     let minimum = clamp(1.0 / 65536.0, 0.25 * BXW_ROUNDOFF * size, 128.0 * BXW_ROUNDOFF * size);
-    return position + (rounding + max(minimum, 128.0 * BXW_ROUNDOFF * bxw_scene.spawn_scale)) * normal;
+    let for_driver = select(0.0, bxw_driver_lift(bxw_max3(abs(position))), BXW_HARDWARE);
+    return position + (for_driver + rounding + max(minimum, 128.0 * BXW_ROUNDOFF * bxw_scene.spawn_scale)) * normal;
+}
+
+// The further lift that a driver needs among coordinates of this size. It rounds more than our triangle
+// test does, and `bxw_driver_ray` steps back from the origin.
+fn bxw_driver_lift(size: f32) -> f32 {
+    return 32.0 * BXW_ROUNDOFF * size;
 }
 
 // Bounds on the rounding error of a point on a triangle, as a later ray will see it.

@@ -32,25 +32,6 @@ fn bxw_resolve_uncertain(item: u32) {
     }
 }
 
-fn bxw_traverse() {
-    var cursor = bxw_start_cursor();
-    loop {
-        bxw_blocking = BXW_NONE;
-        cursor = bxw_traverse_from(cursor, 0u);
-        var item = bxw_blocking;
-        if item == BXW_NONE {
-            if bxw_postponed.x == BXW_NONE || bxw_is_done() {
-                break;
-            }
-            item = bxw_take_postponed();
-        }
-        bxw_report_triangle(bxw_intersect_uncertain(item), item);
-        if bxw_is_done() {
-            break;
-        }
-    }
-}
-
 // The cursor for a ray that has just begun.
 fn bxw_start_cursor() -> BxwCursor {
     bxw_postponed.x = BXW_NONE;

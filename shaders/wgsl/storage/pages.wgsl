@@ -1,9 +1,9 @@
 // A scene too large for two bindings: its nodes and then its data, cut into pages.
 
-@group(BXW_GROUP) @binding(1) var<storage> bxw_page_0: array<vec4u>;
-@group(BXW_GROUP) @binding(2) var<storage> bxw_page_1: array<vec4u>;
-@group(BXW_GROUP) @binding(3) var<storage> bxw_page_2: array<vec4u>;
-@group(BXW_GROUP) @binding(4) var<storage> bxw_page_3: array<vec4u>;
+@group(BXW_GROUP) @binding(BXW_BINDING + 1u) var<storage> bxw_page_0: array<vec4u>;
+@group(BXW_GROUP) @binding(BXW_BINDING + 2u) var<storage> bxw_page_1: array<vec4u>;
+@group(BXW_GROUP) @binding(BXW_BINDING + 3u) var<storage> bxw_page_2: array<vec4u>;
+@group(BXW_GROUP) @binding(BXW_BINDING + 4u) var<storage> bxw_page_3: array<vec4u>;
 
 fn bxw_load_node(address: u32) -> vec4u {
     let page = address >> bxw_scene.page_bits;

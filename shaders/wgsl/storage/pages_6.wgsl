@@ -1,5 +1,5 @@
-@group(BXW_GROUP) @binding(5) var<storage> bxw_page_4: array<vec4u>;
-@group(BXW_GROUP) @binding(6) var<storage> bxw_page_5: array<vec4u>;
+@group(BXW_GROUP) @binding(BXW_BINDING + 5u) var<storage> bxw_page_4: array<vec4u>;
+@group(BXW_GROUP) @binding(BXW_BINDING + 6u) var<storage> bxw_page_5: array<vec4u>;
 
 // The last three of six pages.
 fn bxw_late_page(page: u32, at: u32) -> vec4u {

@@ -1,6 +1,6 @@
 // Reads the scene's tables of meshes, placements, parts and instances, which are the blob's own records.
 
-@group(BXW_GROUP) @binding(0) var<uniform> bxw_scene: BxwScene;
+@group(BXW_GROUP) @binding(BXW_BINDING) var<uniform> bxw_scene: BxwScene;
 
 // What traversal needs of a mesh record: where its BLAS and its geometry start in each table.
 struct BxwMesh {

@@ -1,8 +1,8 @@
 // A scene whose nodes and other data each fit one binding. `pages.wgsl` has the same four
 // loads for a larger scene. An address counts vec4s.
 
-@group(BXW_GROUP) @binding(1) var<storage> bxw_nodes: array<vec4u>;
-@group(BXW_GROUP) @binding(2) var<storage> bxw_data: array<vec4u>;
+@group(BXW_GROUP) @binding(BXW_BINDING + 1u) var<storage> bxw_nodes: array<vec4u>;
+@group(BXW_GROUP) @binding(BXW_BINDING + 2u) var<storage> bxw_data: array<vec4u>;
 
 fn bxw_load_node(address: u32) -> vec4u {
     return bxw_nodes[address];

@@ -1,6 +1,6 @@
 //! A file for each command: its flags, and what it does with them.
 
-mod args;
+pub(crate) mod args;
 mod bake;
 mod bench;
 mod convert;

@@ -1,6 +1,6 @@
 //! `boxwood view`
 
-use super::args::{CameraArgs, ImportArgs, kernel_parser};
+use super::args::{CameraArgs, HardwareRaysArg, ImportArgs, kernel_parser};
 use crate::files::file_type::{FileType, png_path};
 use crate::files::input::SceneFile;
 use crate::files::output::Output;
@@ -50,6 +50,8 @@ pub(crate) struct View {
     /// How the GPU traverses the BVH
     #[arg(long, value_name = "NAME", value_parser = kernel_parser(), default_value_t)]
     kernel: Kernel,
+    #[command(flatten)]
+    driver: HardwareRaysArg,
     /// Show the boxes that each camera ray tests
     #[arg(long)]
     heat: bool,
@@ -84,6 +86,7 @@ impl View {
             culling: !self.no_culling,
             moving: true,
             kernel: self.kernel,
+            driver: self.driver,
             heat: self.heat,
             boxes: self.boxes,
         };

@@ -64,6 +64,11 @@ impl Gpu {
         Self(gpu)
     }
 
+    /// Whether the user asked for hardware rays.
+    pub(super) fn has_ray_queries(&self) -> bool {
+        self.device.features().contains(wgpu::Features::EXPERIMENTAL_RAY_QUERY)
+    }
+
     /// A writable buffer that holds `items`. It is never empty, as WebGPU cannot bind an empty one.
     pub(super) fn buffer(&self, items: &[impl Pod], usage: BufferUsages) -> Buffer {
         let size = size_of_val(items).max(64) as u64;

@@ -47,7 +47,7 @@ pub(crate) fn headless(
         return Ok(());
     }
 
-    let gpu = Gpu::new(boxwood::Gpu::open_best()?);
+    let gpu = Gpu::new(controls.driver.open_best()?);
     let picked = picked.flatten();
     let (mut all, target) = gpu.guard(|| {
         check_size(&gpu, size)?;

@@ -87,6 +87,7 @@ impl Light {
             None => {
                 let mut options = boxwood::gpu::Options::from(kernel);
                 options.spare_storage_buffers = 3;
+                options.hardware_rays = gpu.has_ray_queries();
                 Tracer::with_options(&gpu.device, &gpu.queue, world.snapshot()?, options)?
             }
         };
@@ -104,11 +105,8 @@ impl Light {
         let shader = tracer.shader().with_group(2).with_filter();
         let shader = if controls.heat { shader.with_counters() } else { shader };
         let [trace, shade, heat] = self.pipelines.entry(shader).or_insert_with(|| {
-            let module = gpu.module(&[
-                include_str!("frame.wgsl"),
-                include_str!("light.wgsl"),
-                &shader.library(),
-            ]);
+            let own = concat!(include_str!("frame.wgsl"), include_str!("light.wgsl"));
+            let module = gpu.module(&[&shader.link(own)]);
             let groups = [frame.0, &self.layout, tracer.bind_group_layout()];
             ["trace", "shade", "heat"].map(|entry| gpu.compute_pipeline(&module, entry, &groups))
         });

@@ -20,6 +20,7 @@ pub(crate) use orbit::Orbit;
 pub(crate) use window::in_window;
 pub(crate) use world::World;
 
+use crate::commands::args::HardwareRaysArg;
 use crate::terminal::text::{counted, duration};
 use boxwood::Kernel;
 use boxwood::draw::Counters;
@@ -33,6 +34,8 @@ pub(crate) struct Controls {
     pub(crate) culling: bool,
     pub(crate) moving: bool,
     pub(crate) kernel: Kernel,
+    /// Only the opening of the device reads this.
+    pub(crate) driver: HardwareRaysArg,
     pub(crate) heat: bool,
     /// The BVH depth whose boxes are outlined.
     pub(crate) boxes: Option<u32>,

@@ -5,6 +5,7 @@ use super::overlay::Overlay;
 use super::renderer::{FrameInput, Renderer, check_size};
 use super::world::Pick;
 use super::{Controls, FrameStats, Orbit, World, panel};
+use crate::commands::args::HardwareRaysArg;
 use crate::render::Size;
 use anyhow::{Context, Result, anyhow, bail};
 use egui::PointerButton;
@@ -81,7 +82,8 @@ impl App {
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        let opened = Screen::open(events, self.size, &mut self.state.world)
+        let driver = self.state.next_frame.controls.driver;
+        let opened = Screen::open(events, self.size, driver, &mut self.state.world)
             .map(|screen| self.screen = Some(screen));
         self.stop_on_error(events, opened);
     }
@@ -107,7 +109,12 @@ impl ApplicationHandler for App {
 }
 
 impl Screen {
-    fn open(events: &ActiveEventLoop, size: Size, world: &mut World) -> Result<(Gpu, Self)> {
+    fn open(
+        events: &ActiveEventLoop,
+        size: Size,
+        driver: HardwareRaysArg,
+        world: &mut World,
+    ) -> Result<(Gpu, Self)> {
         let size = winit::dpi::PhysicalSize::new(size.width, size.height);
         let window = Arc::new(events.create_window(
             Window::default_attributes().with_title("Boxwood").with_inner_size(size),
@@ -123,7 +130,7 @@ impl Screen {
             ..Default::default()
         }));
         let adapter = adapter.context(boxwood::Error::NoAdapter)?;
-        let gpu = Gpu::new(boxwood::Gpu::open(&adapter)?);
+        let gpu = Gpu::new(driver.open(&adapter)?);
 
         let config = surface
             .get_default_config(&adapter, 0, 0)

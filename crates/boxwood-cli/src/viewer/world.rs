@@ -1,6 +1,7 @@
 //! The scene's one model, and what the CPU does with it: animation, frustum culling and picking.
 
 use super::gpu::Gpu;
+use crate::commands::args::warn_of_fallback;
 use crate::files::input::{self, SceneFile};
 use crate::scenes::plaza;
 use anyhow::Result;
@@ -82,9 +83,13 @@ impl World {
     /// Hands the model to a GPU. If that refuses it, as too large for one binding, it stays as it is,
     /// and the GPU traces a [snapshot](Self::snapshot), which can be spread over several.
     pub(super) fn upload(&mut self, gpu: &Gpu) {
-        if let Ok(dynamic) =
-            DynamicScene::new(&gpu.device, &gpu.queue, self.model.contents().clone(), 0)
-        {
+        let new = if gpu.has_ray_queries() {
+            DynamicScene::with_hardware_rays
+        } else {
+            DynamicScene::new
+        };
+        if let Ok(dynamic) = new(&gpu.device, &gpu.queue, self.model.contents().clone(), 0) {
+            warn_of_fallback(dynamic.tracer());
             self.model = Model::OnGpu(dynamic.into());
         }
     }

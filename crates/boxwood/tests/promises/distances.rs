@@ -7,13 +7,14 @@ use crate::support::in_cube;
 use crate::support::meshes::{self, Mesh};
 use crate::support::oracle::{self, Triangle};
 use crate::support::scenes::Scene;
+use crate::support::tracers::dynamic_scene;
 use crate::support::tracers::{self, GPU, distances_all, with_solids};
 use boxwood::build::{Merge, Object};
 use boxwood::format::gpu::{Limits, Packed, Storage};
 use boxwood::gpu::{Error, Options};
 use boxwood::{
-    AutoTracer, Blob, Contents, DynamicScene, Hit, Kernel, PointQuery, Processor, Quality, Tracer,
-    Transform, wgpu,
+    AutoTracer, Blob, Contents, Hit, Kernel, PointQuery, Processor, Quality, Tracer, Transform,
+    wgpu,
 };
 use fastrand::Rng;
 use glam::{DVec3, Quat, Vec3, vec3};
@@ -218,7 +219,7 @@ fn dynamic_scenes_have_closest_points() {
     let mut placed = Scene { meshes: vec![meshes::ball(rng, 8, 0.3)], objects: Vec::new() };
     let mut contents = Contents::new();
     let mesh = contents.add_mesh(&placed.meshes[0].build()).unwrap();
-    let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 4).unwrap();
+    let mut scene = dynamic_scene(contents, 4).unwrap();
     assert!(on_gpu(scene.tracer(), &points, PointQuery::UNSIGNED).iter().all(|hit| !hit.is_hit()));
     for count in [1, 40] {
         placed.objects =

@@ -6,6 +6,7 @@ use crate::support::meshes::{self, Mesh};
 use crate::support::oracle::{self, Oracle};
 use crate::support::scenes::{self, Scene};
 use crate::support::tracers::GPU;
+use crate::support::tracers::{ON_HARDWARE, dynamic_scene};
 use boxwood::build::{Merge, Object};
 use boxwood::format::gpu::dynamic::Error;
 use boxwood::gpu::Hooks;
@@ -36,7 +37,7 @@ pub(crate) fn build_on_gpu(mesh: &Mesh, max_depth: u32) -> (DynamicScene, Blob<'
     let mut contents = Contents::new();
     contents.set_max_depth(max_depth);
     let id = contents.reserve(mesh.positions.len() as u32, mesh.triangles.len() as u32).unwrap();
-    let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 1).unwrap();
+    let mut scene = dynamic_scene(contents, 1).unwrap();
     scene.objects_mut().place(0, id, Transform::IDENTITY).unwrap();
     let positions = upload(&mesh.positions);
     let triangles = upload(&mesh.triangles);
@@ -136,7 +137,7 @@ fn copies_refit_in_a_batch_for_a_hundred_frames() {
     let baked = contents.add_mesh(&start.build_with(deformable(Quality::Best))).unwrap();
     let built = contents.reserve(count, rest.triangles.len() as u32).unwrap();
     let ids = [baked, contents.copy(baked).unwrap(), built, contents.copy(baked).unwrap()];
-    let mut dynamic = DynamicScene::new(&GPU.0, &GPU.1, contents, 4).unwrap();
+    let mut dynamic = dynamic_scene(contents, 4).unwrap();
     let objects: Vec<_> = (0..4).map(|mesh| Object::new(mesh, scenes::transform(rng))).collect();
     for (number, object) in (0..).zip(&objects) {
         dynamic.objects_mut().place(number, ids[object.mesh], object.transform).unwrap();
@@ -188,7 +189,7 @@ fn objects_are_moved_added_removed_and_masked_under_their_numbers() {
         let mut scene = Scene::random(rng, 40);
         let mut contents = Contents::new();
         contents.add_scene(&scene.build(Quality::Best, merge), 0).unwrap();
-        let mut dynamic = DynamicScene::new(&GPU.0, &GPU.1, contents, 300).unwrap();
+        let mut dynamic = dynamic_scene(contents, 300).unwrap();
         let sharers = |mesh| scene.objects.iter().filter(|other| other.mesh == mesh).count();
         let free: Vec<_> = (0..40).filter(|&at| sharers(scene.objects[at].mesh) > 1).collect();
         let ids: Vec<_> = free
@@ -234,7 +235,7 @@ fn a_split_tree_is_refitted_on_the_gpu() {
     let (rest, blob) = crate::refit::split_mesh(rng);
     let mut contents = Contents::new();
     let id = contents.add_mesh(&blob).unwrap();
-    let mut dynamic = DynamicScene::new(&GPU.0, &GPU.1, contents, 1).unwrap();
+    let mut dynamic = dynamic_scene(contents, 1).unwrap();
     let object = Object::new(0, scenes::transform(rng));
     dynamic.objects_mut().place(0, id, object.transform).unwrap();
     let scene = Scene { meshes: vec![pose(&rest, 40)], objects: vec![object] };
@@ -242,7 +243,7 @@ fn a_split_tree_is_refitted_on_the_gpu() {
     let vertices = Vertices::packed(&positions, rest.positions.len() as u32);
     let generation = dynamic.generation();
     try_update(&mut dynamic, &[Change::Refit(id, vertices)]).unwrap();
-    assert_eq!(dynamic.generation(), generation);
+    assert_eq!(dynamic.generation(), generation + u64::from(*ON_HARDWARE));
     assert!(assert_traces(&dynamic, &scene.triangles(u32::MAX), &scene.rays(rng, 500)) > 100);
 }
 
@@ -255,7 +256,7 @@ fn a_split_tree_refitted_on_the_gpu_costs_about_as_much_as_a_balanced_one() {
     let [split, balanced] = [&split, &rest.build_with(Quality::Balanced)].map(|blob| {
         let mut contents = Contents::new();
         let id = contents.add_scene(blob, 0).unwrap()[0];
-        let mut dynamic = DynamicScene::new(&GPU.0, &GPU.1, contents, 1).unwrap();
+        let mut dynamic = dynamic_scene(contents, 1).unwrap();
         let vertices = Vertices::packed(&positions, rest.positions.len() as u32);
         try_update(&mut dynamic, &[Change::Refit(id, vertices)]).unwrap();
         let work = block_on(dynamic.tracer().work(&rays, RayQuery::CLOSEST)).unwrap();
@@ -277,14 +278,9 @@ fn each_bad_change_is_refused_with_its_cause() {
     assert!(shallow.reserve(3, 1000).unwrap_err().to_string().contains("from 10"));
     let mut huge = contents.clone();
     huge.reserve(3, 9_000_000).unwrap();
-    assert!(
-        DynamicScene::new(&GPU.0, &GPU.1, huge, 1)
-            .unwrap_err()
-            .to_string()
-            .contains("limits allow")
-    );
+    assert!(dynamic_scene(huge, 1).unwrap_err().to_string().contains("limits allow"));
 
-    let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 1).unwrap();
+    let mut scene = dynamic_scene(contents, 1).unwrap();
     let positions = upload(&soup.positions);
     let short = upload(&[0u32; 29]);
     let drawn = buffer(&GPU.0, &[0; 360], Usage::VERTEX);
@@ -342,7 +338,7 @@ fn a_scene_can_be_added_twice_and_its_merged_objects_say_so() {
     let blob = Scene::random(&mut Rng::with_seed(9), 4).build(Quality::Fast, Merge::All);
     let mut contents = Contents::new();
     let [_, second] = [0, 100].map(|first| contents.add_scene(&blob, first).unwrap());
-    let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 0).unwrap();
+    let mut scene = dynamic_scene(contents, 0).unwrap();
     assert_eq!(scene.objects().mesh(100), Some(second[blob.instance(0).unwrap().mesh() as usize]));
     assert!(
         scene
@@ -388,7 +384,7 @@ fn an_object_that_was_baked_opaque_can_be_made_to_ask_the_filter() {
     let dynamic = |blob: &Blob<'_>| {
         let mut contents = Contents::new();
         contents.add_scene(blob, 0).unwrap();
-        DynamicScene::new(&GPU.0, &GPU.1, contents, 0).unwrap()
+        dynamic_scene(contents, 0).unwrap()
     };
 
     let mut scene = dynamic(&merged(&[opaque]));
@@ -420,7 +416,7 @@ fn a_placement_that_no_update_could_make_is_refused_and_changes_nothing() {
     let mut contents = Contents::new();
     let three = contents.add_mesh(&Scene::random(rng, 3).build(Quality::Fast, Merge::All)).unwrap();
     let one = contents.reserve(3, 1).unwrap();
-    let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 5).unwrap();
+    let mut scene = dynamic_scene(contents, 5).unwrap();
     for (number, mesh, outcome) in [
         (10, three, Ok(())),
         (11, one, Err(Error::RepeatedInstance(11))),

@@ -5,13 +5,13 @@ use crate::instances::MERGES;
 use crate::refit::deformable;
 use crate::support::meshes;
 use crate::support::scenes::{self, Scene};
-use crate::support::tracers::{GPU, assert_distances};
+use crate::support::tracers::assert_distances;
+use crate::support::tracers::dynamic_scene;
 use boxwood::build::{Merge, Object, restore_geometry};
 use boxwood::gpu::dynamic::{Change, Contents, Vertices};
 use boxwood::import::import_bytes;
 use boxwood::{
-    Blob, Builder, CpuTracer, DynamicScene, Quality, Ray, RayQuery, Refitter, Settings, Transform,
-    recenter,
+    Blob, Builder, CpuTracer, Quality, Ray, RayQuery, Refitter, Settings, Transform, recenter,
 };
 use fastrand::Rng;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
@@ -136,7 +136,7 @@ fn refits_and_transforms_take_the_coordinates_of_the_import() {
         lifted.0[3][2] += 2.0;
         let mut contents = Contents::new();
         let mesh = contents.add_scene(&blob, 0).unwrap()[0];
-        let mut dynamic = DynamicScene::new(&GPU.0, &GPU.1, contents, 0).unwrap();
+        let mut dynamic = dynamic_scene(contents, 0).unwrap();
         dynamic.objects_mut().set_transform(0, lifted).unwrap();
         let buffer = upload(&raised);
         try_update(

@@ -3,14 +3,13 @@
 use crate::instances::MERGES;
 use crate::support::oracle::{self, assert_agree};
 use crate::support::scenes::Scene;
-use crate::support::tracers::{GPU, assert_distances};
+use crate::support::tracers::assert_distances;
+use crate::support::tracers::dynamic_scene;
 use crate::support::{in_cube, meshes};
 use boxwood::build::{Error, Merge, Object, restore_geometry};
 use boxwood::format::Error as Format;
 use boxwood::gpu::dynamic::Contents;
-use boxwood::{
-    Aabb, Builder, CpuTracer, DynamicScene, Geometry, Quality, Ray, Refitter, Transform,
-};
+use boxwood::{Aabb, Builder, CpuTracer, Geometry, Quality, Ray, Refitter, Transform};
 use fastrand::Rng;
 use glam::{Affine3A, DAffine3, DQuat, DVec3, Mat3, Quat, Vec3};
 
@@ -106,7 +105,7 @@ fn at_run_time_a_transform_that_flattens_is_refused() {
     let blob = Scene { meshes: vec![ball.clone()], objects }.build(Quality::Balanced, Merge::None);
     let mut contents = Contents::new();
     let mesh = contents.add_scene(&blob, 0).unwrap()[0];
-    let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 1).unwrap();
+    let mut scene = dynamic_scene(contents, 1).unwrap();
     let objects = scene.objects_mut();
     let mut refitter = Refitter::new(blob).unwrap();
 

@@ -7,7 +7,7 @@ use crate::support::in_cube;
 use crate::support::meshes::{self, Mesh};
 use crate::support::oracle::{self, Oracle, Triangle};
 use crate::support::scenes::{self, Scene};
-use crate::support::tracers::GPU;
+use crate::support::tracers::dynamic_scene;
 use boxwood::build::{Merge, Object};
 use boxwood::format::dynamic::Error;
 use boxwood::format::gpu::dynamic::Planner;
@@ -237,7 +237,7 @@ fn random_edits_agree_with_brute_force_after_every_step() {
         (2, Room::new(3, 100).with_fixed_shader()),
         (3, Room::new(200, 100_000)),
     ] {
-        let gpu = DynamicScene::new(&GPU.0, &GPU.1, Contents::new(), room).unwrap();
+        let gpu = dynamic_scene(Contents::new(), room).unwrap();
         let shader = gpu.tracer().shader();
         let (cpu, assets, removed, objects) = Default::default();
         let mut game = Game { rng: Rng::with_seed(seed), gpu, cpu, assets, removed, objects };
@@ -362,7 +362,7 @@ fn objects_placed_in_a_row_or_a_pile_are_all_found_at_a_low_cost() {
 fn small_and_merged_meshes_fit_the_room_that_was_asked_for() {
     let rng = &mut Rng::with_seed(7);
     let room = Room::new(1000, 2000).with_fixed_shader();
-    let mut scene = DynamicScene::new(&GPU.0, &GPU.1, Contents::new(), room).unwrap();
+    let mut scene = dynamic_scene(Contents::new(), room).unwrap();
     for number in (0..1000).step_by(2) {
         let objects = (0..2).map(|mesh| Object::new(mesh, scenes::transform(rng))).collect();
         let pair = Scene { meshes: vec![meshes::soup(rng, 2), meshes::soup(rng, 2)], objects };

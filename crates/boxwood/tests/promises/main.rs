@@ -1,5 +1,6 @@
 //! What the crates promise together. One binary, so that it links once and shares one device.
 
+mod among;
 mod batches;
 mod blobs;
 mod buffers;
@@ -17,6 +18,7 @@ mod far;
 mod fast_math;
 mod flat;
 mod frozen;
+mod hardware;
 mod hooks;
 mod inside;
 mod instances;
@@ -32,6 +34,7 @@ mod random;
 mod ray_rules;
 mod refit;
 mod seams;
+mod shared_group;
 mod spawning;
 mod splits;
 mod support;

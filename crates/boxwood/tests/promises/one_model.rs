@@ -4,12 +4,11 @@ use crate::dynamic::{try_update, upload};
 use crate::refit::deformable;
 use crate::support::meshes::{self, Mesh};
 use crate::support::scenes::Scene;
-use crate::support::tracers::GPU;
+use crate::support::tracers::dynamic_scene;
 use boxwood::build::{Merge, Object};
 use boxwood::gpu::dynamic::{Change, Vertices};
 use boxwood::{
-    Blob, Builder, Contents, CpuScene, CpuTracer, DynamicScene, Quality, Ray, RayQuery, Refitter,
-    Transform,
+    Blob, Builder, Contents, CpuScene, CpuTracer, Quality, Ray, RayQuery, Refitter, Transform,
 };
 use glam::Vec3;
 use pollster::block_on;
@@ -45,7 +44,7 @@ fn found(contents: &Contents, x: f32) -> Option<(u32, f32)> {
     let expected = in_blob(&Builder::default().snapshot(contents).unwrap(), x);
     let mut cpu = CpuScene::new();
     cpu.update(contents);
-    let mut gpu = DynamicScene::new(&GPU.0, &GPU.1, contents.clone(), 0).unwrap();
+    let mut gpu = dynamic_scene(contents.clone(), 0).unwrap();
     try_update(&mut gpu, &[]).unwrap();
     let on_cpu = cpu.tracer(contents).unwrap().trace(&[down(x)], RayQuery::CLOSEST)[0];
     let on_gpu = block_on(gpu.tracer().trace(&[down(x)], RayQuery::CLOSEST)).unwrap()[0];
@@ -111,7 +110,7 @@ fn a_failed_refit_of_a_twin_on_the_gpu_changes_nothing() {
     let mut contents = Contents::new();
     contents.add_scene(&tiles(&[0.0, 10.0]).build(Quality::Fast, Merge::None), 0).unwrap();
     let twin = contents.mesh(1).unwrap();
-    let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 0).unwrap();
+    let mut scene = dynamic_scene(contents, 0).unwrap();
     let raised = upload(&tile().moved(|point| point + Vec3::Y).positions);
     let before = scene.objects().version();
     assert!(try_update(&mut scene, &[Change::Refit(twin, Vertices::packed(&raised, 3))]).is_err());

@@ -5,10 +5,11 @@ use crate::instances::MERGES;
 use crate::support::in_cube;
 use crate::support::meshes::{self, Mesh};
 use crate::support::scenes::{self, Scene};
-use crate::support::tracers::{GPU, assert_distances, cpus, trace_all};
+use crate::support::tracers::dynamic_scene;
+use crate::support::tracers::{assert_distances, cpus, trace_all};
 use boxwood::build::{Merge, Object};
 use boxwood::gpu::dynamic::Contents;
-use boxwood::{Blob, CpuTracer, DynamicScene, Quality, Ray, RayQuery, Transform};
+use boxwood::{Blob, CpuTracer, Quality, Ray, RayQuery, Transform};
 use fastrand::Rng;
 use glam::{Affine3A, DAffine3, DQuat, DVec3, Vec3};
 
@@ -58,7 +59,7 @@ fn a_room_is_closed_in_a_dynamic_scene() {
     let (room, rays) = scenes::room(&mut Rng::with_seed(2), 0.7, placements()[2], true, 20_000);
     let mut contents = Contents::new();
     contents.add_scene(&room.build(Quality::Balanced, Merge::Unrepeated), 0).unwrap();
-    let mut scene = DynamicScene::new(&GPU.0, &GPU.1, contents, 0).unwrap();
+    let mut scene = dynamic_scene(contents, 0).unwrap();
     try_update(&mut scene, &[]).unwrap();
     let hits = pollster::block_on(scene.tracer().trace(&rays, RayQuery::CLOSEST)).unwrap();
     assert!(hits.iter().all(|hit| (hit.t - 1.0).abs() < 1e-3));

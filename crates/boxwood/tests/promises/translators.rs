@@ -211,15 +211,19 @@ fn the_wesl_compiler_reads_every_number_as_wgpu_does() {
 }
 
 #[test]
-fn a_wesl_module_can_import_the_library() {
-    let user = "import package::boxwood::{BxwRay, BXW_FAR, bxw_closest_hit, bxw_spawn_origin};
+fn a_wesl_module_imports_the_library_and_gives_it_a_filter() {
+    let user = "import package::boxwood::{BxwRay, BxwHit, BXW_FAR, bxw_closest_hit, bxw_spawn_origin};
+        fn bxw_filter(hit: BxwHit) -> bool { return hit.u < 0.4375; }
         @fragment fn shade(@builtin(position) at: vec4f) -> @location(0) vec4f {
             return vec4f(bxw_spawn_origin(bxw_closest_hit(BxwRay(at.xyz, 0.0, at.zyx, BXW_FAR)), at.xyz), 1.0);
         }";
     let mesh = meshes::soup(&mut Rng::with_seed(1), 10);
     let blob = mesh.build();
     let packed = Packed::new(&blob, Layout::Wide, Default::default()).unwrap();
-    let library = Shader::new(Kernel::Wide, packed.shape()).unwrap().library();
+    let shader =
+        Shader::new(Kernel::Wide, packed.shape()).unwrap().with_filter().with_first_binding(100);
+    let library = shader.wesl_module("package::main").unwrap();
     let composed = compose([("package::main", user), ("package::boxwood", &library)], true);
-    assert!(floats(&parse("composed", &composed)).contains(&f32::MAX.to_bits()));
+    let floats = floats(&parse("composed", &composed));
+    assert!([f32::MAX, 0.4375].iter().all(|value| floats.contains(&value.to_bits())));
 }

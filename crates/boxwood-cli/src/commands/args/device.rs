@@ -1,5 +1,6 @@
 //! The flags that choose between the GPU and the CPU.
 
+use super::{HardwareRaysArg, warn_of_fallback};
 use crate::terminal::text::counted;
 use crate::terminal::{console, panics};
 use anyhow::Result;
@@ -17,6 +18,8 @@ pub(crate) struct DeviceArgs {
     /// Have the GPU sort rays by origin and direction first; `bench` tells if that pays
     #[arg(long)]
     group_rays: bool,
+    #[command(flatten)]
+    driver: HardwareRaysArg,
 }
 
 #[derive(clap::Args)]
@@ -55,12 +58,24 @@ impl DeviceArgs {
 
     /// A flag that was given, and that only a GPU heeds.
     fn gpu_flag(&self) -> Option<&'static str> {
-        self.kernel.map(|_| "--kernel").or(self.group_rays.then_some("--group-rays"))
+        let flags = [
+            (self.kernel.is_some(), "--kernel"),
+            (self.group_rays, "--group-rays"),
+            (self.driver.hardware_rays, "--hardware-rays"),
+        ];
+        flags.into_iter().find_map(|(is_given, flag)| is_given.then_some(flag))
     }
 
     /// Readies `blob` on the chosen device, and says which that is.
     pub(crate) fn tracer<'a>(&self, blob: Blob<'a>) -> Result<AutoTracer<'a>> {
-        let tracer = self.place.open(blob, self.choice().into())?;
+        let mut options = self.place.options(self.choice().into());
+        if self.driver.hardware_rays {
+            options.processor = Processor::Gpu;
+            options.device = Some(self.driver.open_best()?);
+            options.gpu.hardware_rays = true;
+        }
+        let tracer = open(blob, options)?;
+        tracer.gpu_tracer().inspect(|tracer| warn_of_fallback(tracer));
         if let Some(flag) = tracer.fallback_reason().and(self.gpu_flag()) {
             console::warning(format!(
                 "{flag} has no effect on the CPU; --device gpu insists on a GPU"
@@ -72,7 +87,10 @@ impl DeviceArgs {
 
     /// Where `tracer` runs, in words.
     pub(crate) fn describe(&self, tracer: &AutoTracer<'_>) -> String {
-        let kernel = tracer.gpu().map(|_| format!(", {} kernel", self.choice()));
+        let kernel = tracer.gpu_tracer().map(|own| match own.uses_hardware_rays() {
+            true => ", hardware rays".into(),
+            false => format!(", {} kernel", self.choice()),
+        });
         processor_name(tracer) + &kernel.unwrap_or_default()
     }
 
@@ -89,23 +107,27 @@ impl PlaceArg {
     pub(crate) fn point_tracer<'a>(&self, blob: Blob<'a>, signed: bool) -> Result<AutoTracer<'a>> {
         let mut options = Options::default();
         options.solids = signed;
-        let tracer = self.open(blob, options)?;
+        let tracer = open(blob, self.options(options))?;
         console::note(format!("measuring on {}", processor_name(&tracer)));
         Ok(tracer)
     }
 
-    fn open<'a>(&self, blob: Blob<'a>, gpu: Options) -> Result<AutoTracer<'a>> {
+    fn options(&self, gpu: Options) -> TraceOptions {
         let mut options = TraceOptions::from(match self.device {
             Place::Auto => Processor::Auto,
             Place::Gpu => Processor::Gpu,
             Place::Cpu => Processor::Cpu,
         });
         options.gpu = gpu;
-        let tracer = AutoTracer::with_options(blob, options)?;
-        tracer.fallback_reason().inspect(|reason| console::note(reason));
-        tracer.gpu().inspect(|gpu| panics::hide_after_device_loss(gpu));
-        Ok(tracer)
+        options
     }
+}
+
+fn open(blob: Blob<'_>, options: TraceOptions) -> Result<AutoTracer<'_>> {
+    let tracer = AutoTracer::with_options(blob, options)?;
+    tracer.fallback_reason().inspect(|reason| console::note(reason));
+    tracer.gpu().inspect(|gpu| panics::hide_after_device_loss(gpu));
+    Ok(tracer)
 }
 
 fn processor_name(tracer: &AutoTracer<'_>) -> String {

@@ -1,22 +1,47 @@
 //! Traces the same rays with every CPU tracer and every GPU kernel.
 
+use boxwood::gpu::HardwareFallback;
+use boxwood::gpu::dynamic::Room;
 use boxwood::{
-    Blob, Builder, CpuTracer, Geometry, Hit, Kernel, PointQuery, Ray, RayQuery, Tracer, wgpu,
+    Blob, Builder, Contents, CpuTracer, DynamicScene, Geometry, Hit, Kernel, PointQuery, Ray,
+    RayQuery, Tracer, wgpu,
 };
 use glam::Vec3;
 use pollster::block_on;
 use std::sync::LazyLock;
 
-/// A device with WebGPU's default limits and no features.
+/// With `BOXWOOD_HARDWARE_RAYS` set, the driver's ray queries take the place of the kernels, and must be there.
+pub(crate) static ON_HARDWARE: LazyLock<bool> =
+    LazyLock::new(|| std::env::var_os("BOXWOOD_HARDWARE_RAYS").is_some());
+
+/// A device with WebGPU's default limits, and no features but those of hardware rays.
 pub(crate) static GPU: LazyLock<(wgpu::Device, wgpu::Queue)> =
     LazyLock::new(|| device(wgpu::Limits::default()));
 
 /// A tracer for each kernel, whose pipelines all tests share.
 static KERNELS: LazyLock<Vec<(Kernel, Tracer)>> = LazyLock::new(|| {
     let empty = Builder::default().build(Geometry::default()).unwrap();
-    let tracer = |&kernel| (kernel, Tracer::with_options(&GPU.0, &GPU.1, &empty, kernel).unwrap());
-    Kernel::ALL.iter().map(tracer).collect()
+    let tracer = |&kernel| {
+        let mut options = boxwood::gpu::Options::from(kernel);
+        options.hardware_rays = *ON_HARDWARE;
+        (kernel, Tracer::with_options(&GPU.0, &GPU.1, &empty, options).unwrap())
+    };
+    if *ON_HARDWARE { &[Kernel::Wide] } else { Kernel::ALL }.iter().map(tracer).collect()
 });
+
+pub(crate) fn dynamic_scene(
+    contents: Contents,
+    room: impl Into<Room>,
+) -> Result<DynamicScene, boxwood::gpu::Error> {
+    let room = room.into();
+    // A shader that is fixed to hardware rays allows no change on the GPU.
+    let new = if *ON_HARDWARE && !room.fixed_shader {
+        DynamicScene::with_hardware_rays
+    } else {
+        DynamicScene::new
+    };
+    new(&GPU.0, &GPU.1, contents, room)
+}
 
 pub(crate) fn device(required_limits: wgpu::Limits) -> (wgpu::Device, wgpu::Queue) {
     static ADAPTER: LazyLock<wgpu::Adapter> = LazyLock::new(|| {
@@ -27,14 +52,29 @@ pub(crate) fn device(required_limits: wgpu::Limits) -> (wgpu::Device, wgpu::Queu
         eprintln!("GPU tests run on {}", adapter.get_info().name);
         adapter
     });
-    block_on(
-        ADAPTER.request_device(&wgpu::DeviceDescriptor { required_limits, ..Default::default() }),
-    )
-    .unwrap()
+    let mut descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+    if *ON_HARDWARE {
+        descriptor.required_features = wgpu::Features::EXPERIMENTAL_RAY_QUERY;
+        descriptor.required_limits =
+            descriptor.required_limits.using_acceleration_structure_values(ADAPTER.limits());
+        #[allow(unsafe_code, reason = "wgpu offers ray queries in no other way")]
+        // SAFETY: these tests are there to find that feature's bugs.
+        let token = unsafe { wgpu::ExperimentalFeatures::enabled() };
+        descriptor.experimental_features = token;
+    }
+    block_on(ADAPTER.request_device(&descriptor)).unwrap()
 }
 
 pub(crate) fn kernels(blob: &Blob<'_>) -> impl Iterator<Item = (Kernel, Tracer)> {
-    KERNELS.iter().map(|(kernel, tracer)| (*kernel, tracer.with_blob(blob).unwrap()))
+    KERNELS.iter().map(|(kernel, tracer)| {
+        let tracer = tracer.with_blob(blob).unwrap();
+        let is_exempt = matches!(
+            tracer.hardware_fallback(),
+            Some(HardwareFallback::CustomPrimitives | HardwareFallback::Size)
+        );
+        assert_eq!(tracer.uses_hardware_rays(), *ON_HARDWARE && !is_exempt);
+        (*kernel, tracer)
+    })
 }
 
 /// A tracer for a blob with its solids, whose pipelines all tests share.
@@ -87,6 +127,14 @@ pub(crate) fn trace_all(
     }
     assert!(all.iter().all(|(_, hits)| hits.len() == rays.len()));
     all
+}
+
+/// Whether the driver may differ on this ray: it decides a ray whose hit is within rounding of an edge.
+pub(crate) fn is_up_to_the_driver(tracer: &str, blob: &Blob<'_>, ray: &Ray) -> bool {
+    let on_edge = |hit: Hit| hit.u.min(hit.v).min(1.0 - hit.u - hit.v) < 1e-5;
+    *ON_HARDWARE
+        && ["wide", "refilled"].contains(&tracer)
+        && CpuTracer::new(blob).unwrap().closest_hit(ray).is_some_and(on_edge)
 }
 
 /// Makes a packet of each ray, by repeating it.
