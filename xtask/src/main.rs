@@ -1,8 +1,10 @@
 //! The workspace's own commands. Each one only starts other programs.
 
+mod bevy;
 mod bindings;
 mod examples;
 mod fuzz;
+mod hardware_rays;
 mod lint;
 mod mesa;
 mod opengl;
@@ -25,6 +27,8 @@ Usage: cargo xtask COMMAND
   lint           Run rustfmt, clippy and rustdoc
   package        Package every crate, and try each library as a new project's only dependency
   bindings       Lint and test the C library and the Python package, in new projects
+  bevy           Lint and test the Bevy plugin
+  hardware-rays  Run the GPU tests through the driver's ray queries
   fuzz TARGET    Fuzz one of fuzz/targets for ten minutes, with nightly Rust and cargo-fuzz
   web            Serve the page that traces a blob in a browser, on loopback
 
@@ -51,6 +55,8 @@ fn main() -> ExitCode {
         Some("fuzz") if !arguments.is_empty() => fuzz::target(&arguments[0], &arguments[1..]),
         Some("package") if arguments.is_empty() => package::all(),
         Some("bindings") if arguments.is_empty() => bindings::all(),
+        Some("bevy") if arguments.is_empty() => bevy::all(),
+        Some("hardware-rays") if arguments.is_empty() => hardware_rays::test(),
         Some("web") if arguments.is_empty() => readers::web(),
         Some("help" | "--help" | "-h") => {
             println!("{USAGE}");
