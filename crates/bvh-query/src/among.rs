@@ -1,6 +1,6 @@
 //! Queries with a closure of their own, which need be neither `Send` nor `Sync`, and is not kept.
 
-use crate::scene::Selection;
+use crate::scene::{Keep, Selection};
 use crate::traversal::Traversal;
 use crate::{Capsule, Contact, CpuTracer, Nearest};
 use bvh_format::{Hit, Ray, RayQuery};
@@ -19,17 +19,24 @@ impl CpuTracer<'_> {
     /// Queries that see only the objects whose instance number `keep` accepts, opaque or not. It may be asked
     /// about one object many times. An object that was not merged is passed over whole, at no cost.
     pub fn among<F: Fn(u32) -> bool>(&self, keep: F) -> Among<'_, F> {
-        Among { tracer: self, keep }
+        Among { tracer: self, keep: Keep { is_by_placement: false, test: keep } }
     }
 }
 
 /// Some of a tracer's objects, from [`CpuTracer::among`].
 pub struct Among<'a, F> {
     tracer: &'a CpuTracer<'a>,
-    keep: F,
+    keep: Keep<F>,
 }
 
 impl<F: Fn(u32) -> bool> Among<'_, F> {
+    /// Passes over merged objects whole too, if the first of them is left out. It is for a closure that gives
+    /// one answer for all the objects of an asset.
+    #[must_use]
+    pub fn by_asset(self) -> Self {
+        Self { keep: Keep { is_by_placement: true, ..self.keep }, ..self }
+    }
+
     /// As [`CpuTracer::hit`].
     pub fn hit(&self, ray: &Ray, query: RayQuery) -> Option<Hit> {
         Traversal { keep: Some(&self.keep), ..Traversal::new(self.tracer, ray, query)? }.find_hit()

@@ -48,8 +48,14 @@ pub(crate) struct Placed<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Selection<'a> {
     pub(crate) mask: u32,
-    /// The caller's test of an instance number, if there is one.
-    pub(crate) keep: Option<&'a dyn Fn(u32) -> bool>,
+    pub(crate) keep: Option<&'a Keep<dyn Fn(u32) -> bool + 'a>>,
+}
+
+/// The caller's test of an instance number.
+pub(crate) struct Keep<F: ?Sized> {
+    /// Whether the answer for a placement's first object holds for all that were merged with it.
+    pub(crate) is_by_placement: bool,
+    pub(crate) test: F,
 }
 
 impl From<u32> for Selection<'_> {
@@ -96,9 +102,8 @@ impl Scene<'_> {
     #[inline(always)]
     pub(crate) fn selected(&self, placement: u32, selection: Selection<'_>) -> Option<Placed<'_>> {
         self.visible(placement, selection.mask).filter(|own| {
-            selection.keep.is_none()
-                || own.mesh.parts().len() != 1
-                || self.keeps(selection, [placement, 0])
+            let is_whole = |keep: &Keep<_>| keep.is_by_placement || own.mesh.parts().len() == 1;
+            !selection.keep.is_some_and(is_whole) || self.keeps(selection, [placement, 0])
         })
     }
 
@@ -106,7 +111,7 @@ impl Scene<'_> {
     pub(crate) fn keeps(&self, selection: Selection<'_>, [placement, primitive]: [u32; 2]) -> bool {
         selection
             .keep
-            .is_none_or(|keep| keep(self.resolve_primitive(placement, primitive).instance))
+            .is_none_or(|keep| (keep.test)(self.resolve_primitive(placement, primitive).instance))
     }
 
     /// A placement's record, and the part of its mesh that holds a primitive.

@@ -3,7 +3,7 @@
 
 use crate::instance::RayError;
 use crate::ray::{Frame, ScaledRay};
-use crate::scene::{Placed, ResolvedPrimitive, Selection};
+use crate::scene::{Keep, Placed, ResolvedPrimitive, Selection};
 use crate::tracer::CpuTracer;
 use crate::triangle::{Columns, Intersection, TriangleTest};
 use crate::triangle_precise::ShearedTriangle;
@@ -53,7 +53,7 @@ pub(crate) struct Traversal<'a> {
     /// The caller's filter of hits.
     pub(crate) filter: Option<&'a dyn Fn(&Hit) -> bool>,
     /// The caller's test of an instance number.
-    pub(crate) keep: Option<&'a dyn Fn(u32) -> bool>,
+    pub(crate) keep: Option<&'a Keep<dyn Fn(u32) -> bool + 'a>>,
     /// A placement and a leaf of its BVH8. Traversal tests that leaf first, and leaves here the last that it tested.
     pub(crate) last_leaf: Option<[u32; 2]>,
     /// The tests so far. Only the binary BVH's traversal counts them.
@@ -216,7 +216,7 @@ impl<'a> Traversal<'a> {
         let faces = candidate.intersection.face.zip(self.query.cull);
         let filter = self.filter.filter(|_| !opaque);
         faces.is_some_and(|(face, cull)| (face == cull) != mirrored)
-            || self.keep.is_some_and(|keep| !keep(instance))
+            || self.keep.is_some_and(|keep| !(keep.test)(instance))
             || filter.is_some_and(|filter| !filter(&self.resolve_hit(candidate)))
     }
 

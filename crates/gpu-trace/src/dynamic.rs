@@ -106,7 +106,7 @@ impl DynamicScene {
         });
         let tlas = hardware
             .as_ref()
-            .map(|own| own.as_ref().map(|own| own.tlas.clone()).map_err(|&why| why));
+            .map(|own| own.as_ref().map(|own| own.bindable.clone()).map_err(|&why| why));
         let scene = Scene::from_packed(device, queue, &packed, tlas)?;
         let [read, write] = [true, false].map(|read_only| Storage { read_only });
         let types = [Uniform, write, write, write, write, read, read, read];
@@ -217,8 +217,8 @@ impl DynamicScene {
         match (&self.hardware, &mut bindings.tlas) {
             (Some(hardware), Some(bound)) => {
                 shader = shader.with_hardware_rays();
-                if **bound != hardware.tlas {
-                    *bound = Arc::new(hardware.tlas.clone());
+                if **bound != hardware.bindable {
+                    *bound = Arc::new(hardware.bindable.clone());
                 }
             }
             (None, Some(_)) => shader = shader.with_idle_tlas(),

@@ -74,6 +74,7 @@ impl BvhRayCast<'_, '_> {
         let tracer = self.scene.tracer().ok()?;
         let nearest = tracer
             .among(|instance| self.keeps(instance, settings))
+            .by_asset()
             .closest_point_within(point, max_distance)?;
         let closest = ClosestPoint {
             point: nearest.position.into(),
@@ -109,6 +110,7 @@ impl BvhRayCast<'_, '_> {
         let capsule = Capsule::new(ends[0], ends[1], radius);
         let contact = tracer
             .among(|instance| self.keeps(instance, settings))
+            .by_asset()
             .capsule_cast(capsule, motion)?;
         let hit = ShapeHit {
             fraction: contact.t,

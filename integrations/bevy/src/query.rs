@@ -5,7 +5,7 @@ use crate::sync::{HasShape, Shape};
 use bevy::camera::primitives::Aabb;
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
-use bevy::picking::mesh_picking::ray_cast::RayMeshHit;
+use bevy::picking::mesh_picking::ray_cast::{RayMeshHit, SimplifiedMesh};
 use bevy::prelude::*;
 
 /// Casts rays as Bevy's `MeshRayCast` does, through a BVH. It also finds closest points, and casts spheres and capsules.
@@ -16,6 +16,7 @@ pub struct BvhRayCast<'w, 's> {
     pub(crate) scene: Res<'w, BvhScene>,
     pub(crate) meshes: Res<'w, Assets<Mesh>>,
     pub(crate) targets: Query<'w, 's, Target, HasShape>,
+    pub(crate) simplified: Query<'w, 's, Entity, With<SimplifiedMesh>>,
     pub(crate) hits: Local<'s, Vec<(Entity, RayMeshHit)>>,
 }
 

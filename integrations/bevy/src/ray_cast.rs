@@ -26,7 +26,9 @@ impl BvhRayCast<'_, '_> {
         hits.extend(self.without_trees(ray, settings));
         if let Ok(tracer) = self.scene.tracer() {
             let mut passed = EntityHashSet::new();
-            while let Some((entity, hit)) = self.next_hit(&tracer, ray, settings, &passed) {
+            let mut rest = Ray::new(ray.origin, *ray.direction);
+            while let Some((entity, hit)) = self.next_hit(&tracer, rest, settings, &passed) {
+                rest.t_min = hit.distance;
                 hits.push((entity, hit));
                 if (settings.early_exit_test)(entity) {
                     break;
@@ -45,7 +47,7 @@ impl BvhRayCast<'_, '_> {
     fn next_hit(
         &self,
         tracer: &CpuTracer<'_>,
-        ray: Ray3d,
+        ray: Ray,
         settings: &MeshRayCastSettings,
         passed: &EntityHashSet,
     ) -> Option<(Entity, RayMeshHit)> {
@@ -59,18 +61,19 @@ impl BvhRayCast<'_, '_> {
                     .is_some_and(|mesh| self.scene.unfinished.contains(&mesh.untyped()));
                 target.is_two_sided() == two_sided
                     && !is_outdated
+                    && target.shape.proxy().is_none()
                     && !passed.contains(&entity)
                     && (settings.filter)(entity)
             })
         };
-        let whole = Ray::new(ray.origin, *ray.direction);
         let culling = RayQuery::CLOSEST.with_culling(Face::Back);
-        let mut hit = tracer.among(|instance| keeps(instance, false)).hit(&whole, culling);
+        let mut hit = tracer.among(|instance| keeps(instance, false)).by_asset().hit(&ray, culling);
         // Culling is set for a whole query, so two-sided entities take a second one.
         if met_two_sided.get() {
-            let nearer = whole.within(0.0, hit.map_or(f32::INFINITY, |hit| hit.t));
+            let nearer = ray.within(ray.t_min, hit.map_or(f32::INFINITY, |hit| hit.t));
             hit = tracer
                 .among(|instance| keeps(instance, true))
+                .by_asset()
                 .hit(&nearer, RayQuery::CLOSEST)
                 .or(hit);
         }
@@ -102,14 +105,16 @@ impl BvhRayCast<'_, '_> {
         Some(described)
     }
 
-    /// The hits on meshes whose trees are missing or out of date, by Bevy's own test.
+    /// The hits on simplified meshes, and on those whose trees are missing or out of date, by Bevy's own test.
     fn without_trees(
         &self,
         ray: Ray3d,
         settings: &MeshRayCastSettings,
     ) -> impl Iterator<Item = (Entity, RayMeshHit)> {
         let waiting = self.scene.unfinished.iter().filter_map(|asset| self.scene.trees.get(asset));
-        waiting.flat_map(|tree| &tree.users).filter_map(move |&entity| {
+        let waiting = waiting.flat_map(|tree| &tree.users).copied();
+        let waiting = waiting.filter(|&entity| !self.simplified.contains(entity));
+        waiting.chain(self.simplified.iter()).filter_map(move |entity| {
             let target = self.targets.get(entity).ok()?;
             let to_world = &target.transform.affine();
             let is_near = target.bounds.is_none_or(|own| {
@@ -118,7 +123,9 @@ impl BvhRayCast<'_, '_> {
             });
             let is_wanted =
                 is_near && target.is_seen(settings.visibility) && (settings.filter)(entity);
-            let mesh = self.meshes.get(target.shape.mesh().filter(|_| is_wanted)?)?;
+            let mesh = self
+                .meshes
+                .get(target.shape.proxy().or(target.shape.mesh()).filter(|_| is_wanted)?)?;
             let positions = trees::positions(mesh)?;
             let backfaces =
                 if target.is_two_sided() { Backfaces::Include } else { Backfaces::Cull };

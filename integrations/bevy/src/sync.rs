@@ -2,6 +2,7 @@
 
 use crate::{Bvh3d, BvhScene};
 use bevy::asset::UntypedAssetId;
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::picking::mesh_picking::ray_cast::SimplifiedMesh;
 use bevy::prelude::*;
@@ -10,7 +11,7 @@ use bevy::prelude::*;
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RayMask(pub u32);
 
-/// The components that can give an entity its shape. The first that it has counts.
+/// The components that can give an entity its shape. Its tree is of the blob, or else of the mesh that is drawn.
 #[derive(QueryData)]
 pub(crate) struct Shape {
     pub(crate) baked: Option<&'static Bvh3d>,
@@ -22,14 +23,15 @@ pub(crate) struct Shape {
 pub(crate) type HasShape = Or<(With<Bvh3d>, With<SimplifiedMesh>, With<Mesh3d>, With<Mesh2d>)>;
 
 impl ShapeItem<'_, '_> {
-    /// The mesh that rays meet, unless that is a blob.
+    /// The mesh that is drawn, unless a blob stands for it.
     pub(crate) fn mesh(&self) -> Option<AssetId<Mesh>> {
-        let meshes = [
-            self.simplified.map(|own| &own.0),
-            self.mesh_3d.map(|own| &own.0),
-            self.mesh_2d.map(|own| &own.0),
-        ];
-        meshes.into_iter().flatten().next().filter(|_| self.baked.is_none()).map(Handle::id)
+        let drawn = self.mesh_3d.map(|own| own.id()).or(self.mesh_2d.map(|own| own.id()));
+        drawn.filter(|_| self.baked.is_none())
+    }
+
+    /// The mesh that ray casts meet in the place of that one.
+    pub(crate) fn proxy(&self) -> Option<AssetId<Mesh>> {
+        self.simplified.map(|own| own.0.id()).filter(|_| self.baked.is_none())
     }
 
     fn asset(&self) -> Option<UntypedAssetId> {
@@ -39,7 +41,6 @@ impl ShapeItem<'_, '_> {
 
 type HasChanged = Or<(
     Changed<Bvh3d>,
-    Changed<SimplifiedMesh>,
     Changed<Mesh3d>,
     Changed<Mesh2d>,
     Changed<GlobalTransform>,
@@ -50,18 +51,19 @@ type HasChanged = Or<(
 pub(crate) fn find_changes(
     mut scene: ResMut<BvhScene>,
     changed: Query<Entity, (HasShape, HasChanged)>,
+    disabled: Query<Entity, (HasShape, Added<Disabled>)>,
     shapes: Query<Shape, With<GlobalTransform>>,
-    (mut baked, mut simplified, mut meshes_3d, mut meshes_2d, mut masks): (
+    (mut baked, mut meshes_3d, mut meshes_2d, mut masks, mut enabled): (
         RemovedComponents<Bvh3d>,
-        RemovedComponents<SimplifiedMesh>,
         RemovedComponents<Mesh3d>,
         RemovedComponents<Mesh2d>,
         RemovedComponents<RayMask>,
+        RemovedComponents<Disabled>,
     ),
 ) {
-    let removed =
-        baked.read().chain(simplified.read()).chain(meshes_3d.read()).chain(meshes_2d.read());
-    for entity in removed.chain(masks.read()).chain(&changed) {
+    let removed = baked.read().chain(meshes_3d.read()).chain(meshes_2d.read());
+    for entity in removed.chain(masks.read()).chain(enabled.read()).chain(&disabled).chain(&changed)
+    {
         scene.assign(entity, shapes.get(entity).ok().and_then(|shape| shape.asset()));
     }
 }

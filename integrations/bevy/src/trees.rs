@@ -51,12 +51,13 @@ pub(crate) fn build(
             scene.replace_tree(asset, built.ok());
         }
         let Some(tree) = scene.trees.get_mut(&asset) else { continue };
+        if !tree.is_built && tree.users.is_empty() {
+            scene.replace_tree(asset, None);
+            // This cancels any build, which would hold up those of meshes that are still there.
+            scene.trees.remove(&asset);
+            continue;
+        }
         if !tree.is_built && tree.build.is_none() {
-            if tree.users.is_empty() {
-                scene.replace_tree(asset, None);
-                scene.trees.remove(&asset);
-                continue;
-            }
             tree.is_built = true;
             tree.build = match asset.try_typed::<Mesh>() {
                 Ok(id) => meshes.get(id).and_then(|mesh| build_mesh(mesh, quality.0)),

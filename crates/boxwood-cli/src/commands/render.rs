@@ -48,6 +48,10 @@ impl Render {
     pub(super) fn run(self) -> Result<()> {
         self.device.check()?;
         self.view.check()?;
+        anyhow::ensure!(
+            !(self.mode == Mode::Heat && self.device.wants_hardware_rays()),
+            "--mode heat counts a kernel's box tests, and --hardware-rays hides them"
+        );
         input::check_recenter(&self.scene, self.recenter)?;
         let mut output = Output::create(&self.output, FileType::Png, &[&self.scene])?;
         let options = self.import.options();

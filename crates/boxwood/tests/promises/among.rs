@@ -38,6 +38,10 @@ fn a_query_among_some_objects_answers_as_a_scene_of_those_alone() {
                 let hits = rays.iter().map(|ray| among.hit(ray, query).unwrap_or(Hit::MISS));
                 oracle.check("among", &Vec::from_iter(hits), query);
             }
+            let asked = std::cell::Cell::new(0);
+            let none = tracer.among(|_| asked.replace(asked.get() + 1) == usize::MAX).by_asset();
+            assert!(none.closest_point_within([0.0; 3], f32::INFINITY).is_none());
+            assert!(asked.get() <= 2 * blob.sections().placements.len());
             for ray in &rays[..200] {
                 let odd = |hit: &Hit| keep(hit.triangle);
                 let kept = tracer.clone().with_filter(|hit| hit.triangle % 3 != 1).closest_hit(ray);

@@ -10,7 +10,9 @@ pub(crate) struct Follower {
     seen: Version,
     /// Beside the slots of the contents' meshes: each one's pose, and its BLAS.
     meshes: Vec<Option<(u64, Option<Built>)>>,
-    pub(crate) tlas: wgpu::Tlas,
+    tlas: wgpu::Tlas,
+    /// The same TLAS, to be bound. It was cloned while it was empty, since a clone keeps its instances' BLASes alive.
+    pub(crate) bindable: wgpu::Tlas,
 }
 
 impl Follower {
@@ -27,7 +29,7 @@ impl Follower {
         let mut encoder = device.create_command_encoder(&Default::default());
         encoder.build_acceleration_structures([], [&tlas]);
         queue.submit([encoder.finish()]);
-        Ok(Self { seen: Version::default(), meshes: Vec::new(), tlas })
+        Ok(Self { seen: Version::default(), meshes: Vec::new(), bindable: tlas.clone(), tlas })
     }
 
     /// Whether the driver can serve `contents` as they now are.
@@ -74,6 +76,7 @@ impl Follower {
         let is_outgrown = count as usize > self.tlas.get().len();
         if is_outgrown {
             self.tlas = new_tlas(device, (count + count / 2).min(max_placements(device)));
+            self.bindable = self.tlas.clone();
         }
         // A refitted mesh has a new BLAS, though its placements have not changed.
         let slots = match is_outgrown || !outdated.is_empty() {

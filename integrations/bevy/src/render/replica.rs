@@ -85,23 +85,27 @@ pub(super) fn update(
 }
 
 impl Replica {
-    /// Makes the edits, and plans their upload. New meshes that the GPU cannot take are left out, the largest first.
+    /// Makes the edits, and plans their upload. New meshes that the GPU cannot take are left out, the deepest or the largest first.
     fn follow(&mut self, edits: Vec<Edit>) -> Result<Plan<()>, Error> {
         let mut added = Vec::new();
         for edit in edits {
             if let Edit::AddMesh(key, blob) = &edit {
-                added.push((blob.meshes().map(|mesh| mesh.triangles().len()).sum::<usize>(), *key));
+                let triangles = blob.meshes().map(|mesh| mesh.triangles().len()).sum::<usize>();
+                added.push((triangles, blob.max_depth(), *key));
             }
             // An edit fails only for a mesh that was left out, or an object of one.
             _ = self.apply(edit);
         }
-        added.sort_unstable();
         loop {
             let error = match self.planner.plan(&[], |&()| 0) {
                 Ok(plan) => return Ok(plan),
                 Err(error) => error,
             };
-            let Some((triangles, key)) = added.pop() else { return Err(error) };
+            match error {
+                Error::FixedShader(_) => added.sort_by_key(|&(_, depth, _)| depth),
+                _ => added.sort_by_key(|&(triangles, ..)| triangles),
+            }
+            let Some((triangles, _, key)) = added.pop() else { return Err(error) };
             warn!("materials cannot trace a mesh of {triangles} triangles: {error}");
             let Some(mesh) = self.meshes.remove(&key) else { continue };
             let contents = self.planner.objects_mut();

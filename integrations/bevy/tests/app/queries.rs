@@ -2,9 +2,10 @@
 
 use crate::{add_mesh, headless, update_until, wait_for_trees};
 use bevy::asset::LoadState;
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::SystemState;
 use bevy::mesh::Indices;
-use bevy::picking::mesh_picking::ray_cast::RayMeshHit;
+use bevy::picking::mesh_picking::ray_cast::{RayMeshHit, SimplifiedMesh};
 use bevy::prelude::*;
 use boxwood_bevy::{BoxwoodPlugin, Bvh, Bvh3d, BvhRayCast, BvhScene, ProximitySettings};
 
@@ -136,4 +137,23 @@ fn blobs_load_and_stand_for_their_entities() {
     }
     let bare: Handle<Bvh> = server.load("valid/1-no-geometry.bxw");
     update_until(&mut app, |_| matches!(server.load_state(&bare), LoadState::Failed(_)));
+}
+
+#[test]
+fn the_scene_has_the_drawn_mesh_of_each_enabled_entity() {
+    let mut app = headless(false, BoxwoodPlugin::default());
+    let [small, large, proxy] =
+        [2.0, 4.0, 6.0].map(|side| add_mesh(&mut app, Cuboid::from_length(side)));
+    let traced = |app: &mut App| {
+        wait_for_trees(app);
+        let tracer = app.world().resource::<BvhScene>().tracer().unwrap();
+        tracer.closest_hit(&boxwood::Ray::new([0.3, 9.0, 0.1], Vec3::NEG_Y)).map(|hit| hit.t)
+    };
+    let entity = app.world_mut().spawn((Mesh3d(small), SimplifiedMesh(proxy))).id();
+    assert_eq!(traced(&mut app), Some(8.0));
+    assert_eq!(drop_at(&mut app, 0.3).unwrap().1.distance, 6.0);
+    app.world_mut().entity_mut(entity).insert((Disabled, Mesh3d(large)));
+    assert_eq!(traced(&mut app), None);
+    app.world_mut().entity_mut(entity).remove::<Disabled>();
+    assert_eq!(traced(&mut app), Some(7.0));
 }

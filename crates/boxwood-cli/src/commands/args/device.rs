@@ -56,6 +56,10 @@ impl DeviceArgs {
         Ok(())
     }
 
+    pub(crate) fn wants_hardware_rays(&self) -> bool {
+        self.driver.hardware_rays
+    }
+
     /// A flag that was given, and that only a GPU heeds.
     fn gpu_flag(&self) -> Option<&'static str> {
         let flags = [
