@@ -55,9 +55,16 @@ pub fn map_if_large<S: Default, T: Send, R: Send>(
         true => jobs.into_par_iter().map_init(S::default, work).collect(),
         _ => {
             let mut scratch = S::default();
-            jobs.into_iter().map(|job| work(&mut scratch, job)).collect()
+            jobs.into_iter().map(|job| call(&work, &mut scratch, job)).collect()
         }
     }
+}
+
+/// A WebAssembly engine switches to its optimized code only at a call, so there each job must be one.
+#[cfg_attr(target_family = "wasm", inline(never))]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
+fn call<S, T, R>(work: &impl Fn(&mut S, T) -> R, scratch: &mut S, job: T) -> R {
+    work(scratch, job)
 }
 
 /// As `Vec::resize`, but all threads write the new items.

@@ -1,7 +1,7 @@
 //! Primitive references: the 32-byte boxes that the builders sort and split in place of primitives.
 
 use crate::{Geometry, parallel};
-use bvh_format::simd::{SimdAabb, triangle_bounds};
+use bvh_format::simd::{QuickMinMax, SimdAabb, triangle_bounds};
 use bytemuck::Zeroable;
 use fearless_simd::prelude::*;
 
@@ -31,8 +31,8 @@ impl Extents {
         let mut bounds = SimdAabb::EMPTY.load(simd);
         let mut centroids = SimdAabb::EMPTY.load(simd);
         for reference in references {
-            bounds = bounds.max(reference.load(simd));
-            centroids = centroids.max(reference.centroid_bounds(simd));
+            bounds = bounds.quick_max(reference.load(simd));
+            centroids = centroids.quick_max(reference.centroid_bounds(simd));
         }
         Self { bounds: SimdAabb(bounds.to_array()), centroids: SimdAabb(centroids.to_array()) }
     }

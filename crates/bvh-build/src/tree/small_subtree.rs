@@ -6,7 +6,7 @@
 use super::fragment::SubtreeBuffer;
 use super::prim_ref::PrimRef;
 use crate::Settings;
-use bvh_format::simd::SimdAabb;
+use bvh_format::simd::{QuickMinMax, SimdAabb};
 use fearless_simd::{f32x8, mask32x8, prelude::*};
 
 /// The most references in a small subtree.
@@ -130,7 +130,7 @@ impl SmallSubtreeBuilder {
             let is_member = mask32x8::from_bitmask(simd, lanes);
             for k in 0..6 {
                 first[k] = first[k]
-                    .max(is_member.select(f32x8::splat(simd, reference.0[LANES[k]]), empty));
+                    .quick_max(is_member.select(f32x8::splat(simd, reference.0[LANES[k]]), empty));
             }
         }
         self.set_row(simd, 0, first, area_scale);
@@ -140,7 +140,7 @@ impl SmallSubtreeBuilder {
                 let mut boxes = first;
                 for k in 0..6 {
                     boxes[k] = f32x8::load_array_ref(simd, &self.boxes[row % 32][k])
-                        .max(reference.0[LANES[k]]);
+                        .quick_max(f32x8::splat(simd, reference.0[LANES[k]]));
                 }
                 self.set_row(simd, rows + row, boxes, area_scale);
             }
@@ -151,9 +151,10 @@ impl SmallSubtreeBuilder {
     #[inline(always)]
     fn set_row<S: Simd>(&mut self, simd: S, row: usize, boxes: [f32x8<S>; 6], area_scale: f32) {
         let [a, b, c, d, e, f] = boxes;
-        let x = (a + d).min(f32::MAX) * area_scale;
-        let y = (b + e).min(f32::MAX) * area_scale;
-        let z = (c + f).min(f32::MAX) * area_scale;
+        let most = f32x8::splat(simd, f32::MAX);
+        let x = (a + d).quick_min(most) * area_scale;
+        let y = (b + e).quick_min(most) * area_scale;
+        let z = (c + f).quick_min(most) * area_scale;
         self.costs[row % 32] = ((x * (y + z) + y * z)
             * f32x8::load_array_ref(simd, &SUBSET_SIZES[row % 32]))
         .to_array();

@@ -7,7 +7,7 @@
 
 use super::{Piece, Source};
 use crate::Node;
-use crate::simd::{best_level, sort_by_kind};
+use crate::simd::{QuickMinMax, best_level, sort_by_kind};
 use alloc::vec::Vec;
 use core::hint::select_unpredictable;
 use core::ops::Range;
@@ -168,12 +168,12 @@ impl<const N: usize> Rules<N> {
     ) -> (Costs, u8) {
         let right = f32x8::load_array_ref(simd, &right.0);
         let mut divided = with_share::<S, 1>(left, right)
-            .min(with_share::<S, 2>(left, right))
-            .min(with_share::<S, 3>(left, right));
+            .quick_min(with_share::<S, 2>(left, right))
+            .quick_min(with_share::<S, 3>(left, right));
         if N > 4 {
-            let more = with_share::<S, 4>(left, right).min(with_share::<S, 5>(left, right));
-            let most = with_share::<S, 6>(left, right).min(with_share::<S, 7>(left, right));
-            divided = divided.min(more.min(most));
+            let more = with_share::<S, 4>(left, right).quick_min(with_share::<S, 5>(left, right));
+            let most = with_share::<S, 6>(left, right).quick_min(with_share::<S, 7>(left, right));
+            divided = divided.quick_min(more.quick_min(most));
         }
         let area = self.area(simd, node);
         let merges = slots <= self.merged_slots;
@@ -182,7 +182,14 @@ impl<const N: usize> Rules<N> {
         let as_node = area + LEAST_COST + children;
         let whole = select_unpredictable(merges, as_leaf.to_bits(), as_node.to_bits());
         let own_share = select_unpredictable(merges, 0, children.to_bits() & SHARE_MASK);
-        (Costs(divided.min(f32::from_bits(whole & !SHARE_MASK)).to_array()), own_share as u8)
+        (
+            Costs(
+                divided
+                    .quick_min(f32x8::splat(simd, f32::from_bits(whole & !SHARE_MASK)))
+                    .to_array(),
+            ),
+            own_share as u8,
+        )
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::treelet::Treelet;
 use crate::Aabb;
-use crate::simd::{best_level, transpose};
+use crate::simd::{QuickMinMax, best_level, transpose};
 use alloc::vec::Vec;
 use core::array::from_fn;
 use fearless_simd::{dispatch, f32x4, i32x4, prelude::*};
@@ -120,8 +120,8 @@ fn union<S: Simd, const N: usize>(simd: S, children: [&Child; N], link: u32) -> 
     let mut min = f32x4::load_array_ref(simd, &children[0].min);
     let mut max = f32x4::load_array_ref(simd, &children[0].max);
     for child in &children[1..] {
-        min = min.min(f32x4::load_array_ref(simd, &child.min));
-        max = max.max(f32x4::load_array_ref(simd, &child.max));
+        min = min.quick_min(f32x4::load_array_ref(simd, &child.min));
+        max = max.quick_max(f32x4::load_array_ref(simd, &child.max));
     }
     Child::from_lanes(simd, min, max, link)
 }

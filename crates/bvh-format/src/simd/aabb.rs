@@ -1,5 +1,6 @@
 //! An axis-aligned bounding box (AABB) that fills one vector of eight floats.
 
+use super::QuickMinMax;
 use crate::{Aabb, is_hittable};
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x4, f32x8, prelude::*};
@@ -38,7 +39,7 @@ impl SimdAabb {
     /// The smallest box that holds both.
     #[inline(always)]
     pub fn union<S: Simd>(&self, simd: S, other: &Self) -> Self {
-        Self(self.load(simd).max(other.load(simd)).to_array())
+        Self(self.load(simd).quick_max(other.load(simd)).to_array())
     }
 
     /// Half the box's centre. Halving keeps the difference of two centroids from overflowing.
@@ -122,6 +123,6 @@ pub fn triangle_bounds<S: Simd>(simd: S, corners: [[f32; 3]; 3]) -> Option<SimdA
     let rounding_error = (left.abs() + right.abs()) * (8.0 * f32::EPSILON) + 1e-36;
     let surely_has_area = (left - right).abs().simd_gt(rounding_error).any_true()
         & rounding_error.simd_lt(f32::INFINITY).all_true();
-    let bounds = (-a.min(b).min(c)).combine(a.max(b).max(c)) + 0.0;
+    let bounds = (-a.quick_min(b).quick_min(c)).combine(a.quick_max(b).quick_max(c)) + 0.0;
     (surely_has_area || is_hittable(corners)).then(|| SimdAabb(bounds.to_array()))
 }

@@ -1,8 +1,10 @@
 //! Points and boxes in vector registers, for the hot loops of all Boxwood crates.
 
 mod aabb;
+mod min_max;
 
 pub use aabb::{SimdAabb, triangle_bounds};
+pub use min_max::QuickMinMax;
 
 use crate::Node;
 use fearless_simd::{Level, f32x4, prelude::*};
