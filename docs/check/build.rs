@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 /// The program's tests run `sh`, and those of the readers and the bindings run the rest.
-const CHECKED_ELSEWHERE: [&str; 4] = ["sh", "c", "cmake", "python"];
+const CHECKED_ELSEWHERE: [&str; 5] = ["sh", "c", "cmake", "js", "python"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=..");

@@ -13,6 +13,7 @@ mod process;
 mod readers;
 mod test;
 mod tools;
+mod web;
 
 use process::{Result, release, root, run};
 use std::process::ExitCode;
@@ -30,9 +31,9 @@ Usage: cargo xtask COMMAND
   bevy           Lint and test the Bevy plugin
   hardware-rays  Run the GPU tests through the driver's ray queries
   fuzz TARGET    Fuzz one of fuzz/targets for ten minutes, with nightly Rust and cargo-fuzz
-  web            Serve the page that traces a blob in a browser, on loopback
+  web            Serve the page that builds and path-traces a scene in a browser, on loopback
 
-With --all first, test and lint also cover the readers in C, JavaScript and Python,
+With --all first, test and lint also cover the readers in C and Python and the npm package,
 and test also runs every example, and the GPU tests on OpenGL.";
 
 fn main() -> ExitCode {
@@ -57,7 +58,7 @@ fn main() -> ExitCode {
         Some("bindings") if arguments.is_empty() => bindings::all(),
         Some("bevy") if arguments.is_empty() => bevy::all(),
         Some("hardware-rays") if arguments.is_empty() => hardware_rays::test(),
-        Some("web") if arguments.is_empty() => readers::web(),
+        Some("web") if arguments.is_empty() => web::serve(),
         Some("help" | "--help" | "-h") => {
             println!("{USAGE}");
             Ok(())

@@ -1,7 +1,8 @@
-//! The readers in C, JavaScript and Python: their tests, their linters, and the page.
+//! The readers in C and Python, and the npm package, which all run the conformance set: their tests and linters.
 
-use crate::process::{Result, path_with, release, root, run};
+use crate::process::{Result, path_with, root, run};
 use crate::tools;
+use crate::web::npm;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -24,16 +25,6 @@ pub(crate) fn lint() -> Result {
     run(within("c", "cppcheck", CPPCHECK).args(["-I.", "check.c", "../../fuzz/src/c_reader.c"]))
 }
 
-/// Serves the page on loopback, with the demo's blob.
-pub(crate) fn web() -> Result {
-    let blob = root().join("target/demo/demo.bxw");
-    if !blob.exists() {
-        run(release("boxwood-cli").args(["demo", "-o"]).arg(root().join("target/demo")))?;
-    }
-    run(&mut within("js", "node", "tools/copy-wgsl.js"))?;
-    run(within("js", "node", "tools/serve.js").arg(blob).arg("eye=0,5,11&target=0,0.8,0"))
-}
-
 fn within(reader: &str, program: impl AsRef<Path>, words: &str) -> Command {
     let mut command = Command::new(program.as_ref());
     command.current_dir(root().join("readers").join(reader)).args(words.split(' '));
@@ -43,10 +34,4 @@ fn within(reader: &str, program: impl AsRef<Path>, words: &str) -> Command {
 /// A Python module's command line.
 fn python(words: &str) -> Result<Command> {
     Ok(within("python", tools::python()?, &format!("-m {words}")))
-}
-
-fn npm(words: &str) -> Result<Command> {
-    let npm = if cfg!(windows) { "npm.cmd" } else { "npm" };
-    run(&mut within("js", npm, "install --no-audit --no-fund --silent"))?;
-    Ok(within("js", npm, words))
 }
