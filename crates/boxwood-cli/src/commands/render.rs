@@ -5,6 +5,7 @@ use crate::files::file_type::{FileType, png_path};
 use crate::files::input::{self, SceneFile};
 use crate::files::output::Output;
 use crate::render::{Mode, Palette, Picture, Size};
+use crate::terminal::console;
 use crate::terminal::text::throughput;
 use anyhow::Result;
 use boxwood::Settings;
@@ -48,10 +49,11 @@ impl Render {
     pub(super) fn run(self) -> Result<()> {
         self.device.check()?;
         self.view.check()?;
-        anyhow::ensure!(
-            !(self.mode == Mode::Heat && self.device.wants_hardware_rays()),
-            "--mode heat counts a kernel's box tests, and --hardware-rays hides them"
-        );
+        if self.mode == Mode::Heat && self.device.wants_hardware_rays() {
+            return Err(console::usage_error(
+                "--mode heat counts a kernel's box tests, and --hardware-rays hides them",
+            ));
+        }
         input::check_recenter(&self.scene, self.recenter)?;
         let mut output = Output::create(&self.output, FileType::Png, &[&self.scene])?;
         let options = self.import.options();

@@ -31,7 +31,7 @@ fn hardware_rays_draw_the_kernels_picture_or_are_refused() {
     let folder = Folder::with_square();
     folder.run(&format!("{RENDER} --hardware-rays --device cpu")).exits(2);
     folder.run_without_gpu(&format!("{RENDER} --hardware-rays")).exits(1).saying("no adapter");
-    folder.run(&format!("{RENDER} --hardware-rays --mode heat")).exits(1).saying("box tests");
+    folder.run(&format!("{RENDER} --hardware-rays --mode heat")).exits(2).saying("box tests");
     let adapters = boxwood::Gpu::adapters();
     let is_served =
         adapters[0].features().contains(boxwood::wgpu::Features::EXPERIMENTAL_RAY_QUERY);
