@@ -53,6 +53,7 @@ async function open(files) {
     await picture?.start(canvas, orbit, (count) => say("samples", `Samples a pixel: ${count}`));
     say("status", `${file.name}: ${picture ? "drag to orbit, turn the wheel to zoom, and click to pick." : "ready to save."}`);
   } catch (error) {
+    say("warnings", /\.gltf$/i.test(file.name) ? "Drop a glTF together with the files that it links to." : "");
     say("status", `${file.name} cannot be shown: ${/** @type {Error} */ (error).message}.`, true);
   }
   progress.hidden = true;
@@ -91,7 +92,10 @@ saver.onclick = () => {
   Object.assign(document.createElement("a"), { href, download: shown.name.replace(/(\.\w+)?$/, ".bxw") }).click();
   URL.revokeObjectURL(href);
 };
-picker.onchange = () => openInTurn(picker.files);
+picker.onchange = () => {
+  openInTurn(picker.files);
+  picker.value = "";
+};
 window.onresize = () => shown?.picture?.restart();
 window.ondragover = (event) => event.preventDefault();
 window.ondrop = (event) => {

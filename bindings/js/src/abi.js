@@ -24,13 +24,32 @@ export const text = (bytes) => new TextDecoder().decode(bytes);
 export class Instance {
   /** @type {((fraction: number) => void) | undefined} */
   onProgress;
+  /** Whether a call was cut short. What that had allocated is never freed. */
+  hasTrapped = false;
 
   /** @param {WebAssembly.Module} module */
   constructor(module) {
     const progress = (/** @type {number} */ fraction) => this.onProgress?.(fraction);
     const { exports } = new WebAssembly.Instance(module, { host: { progress } });
     this.memory = /** @type {WebAssembly.Memory} */ (exports.memory);
-    this.calls = /** @type {Record<string, (...values: (number | boolean)[]) => number>} */ (exports);
+    /** @type {Record<string, (...values: (number | boolean)[]) => number>} */
+    this.calls = Object.fromEntries(Object.entries(exports).flatMap(([name, call]) => (typeof call === "function" ? [[name, this.#guarded(call)]] : [])));
+  }
+
+  /**
+   * Rust stops with a trap when it runs out of memory.
+   * @param {Function} call
+   */
+  #guarded(call) {
+    return (/** @type {unknown[]} */ ...values) => {
+      try {
+        return call(...values);
+      } catch (error) {
+        if (!(error instanceof WebAssembly.RuntimeError)) throw error;
+        this.hasTrapped = true;
+        throw new BlobError("too-large", `WebAssembly stopped, as it does when its memory runs out (${error.message})`);
+      }
+    };
   }
 
   /**

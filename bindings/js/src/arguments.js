@@ -60,6 +60,7 @@ function meshParts({ positions, indices }) {
 /** @type {(indices: Geometry["indices"], vertices: number) => Uint32Array} */
 function cornersOf(indices, vertices) {
   if (!indices) return new Uint32Array(vertices).map((_, at) => at);
+  if (typeof indices.length !== "number") refuse("indices");
   if (indices instanceof Uint32Array) return indices;
   if (indices instanceof Uint16Array) return new Uint32Array(indices);
   return Uint32Array.from(indices, (index) => (index >>> 0 === index ? index : refuse("indices")));
@@ -90,6 +91,6 @@ export function buildRequest(objects, quality) {
     placed[17 * index] = byIndices.get(object.indices);
     placed.set(matrixOf(object.matrix ?? IDENTITY), 17 * index + 1);
   });
-  const names = objects.map(({ name = "" }) => `${name.replaceAll("\0", "\ufffd")}\0`).join("");
+  const names = objects.map(({ name = "" }) => `${String(name).replaceAll("\0", "\ufffd")}\0`).join("");
   return [qualityOf(quality), placed, names, ...meshes];
 }

@@ -15,12 +15,15 @@ export function compile(base64) {
 /** @type {{module: WebAssembly.Module, instance: Instance} | undefined} */
 let loaded;
 
-/** The core module, and its instance on this thread. The first call makes them. */
+/** The core module, and the instance for new scenes. One that has trapped is left to the scenes that it holds. */
 export function core() {
-  if (loaded) return loaded;
-  const module = compile(CORE);
+  if (loaded && !loaded.instance.hasTrapped) return loaded;
+  const module = loaded?.module ?? compile(CORE);
   return (loaded = { module, instance: new Instance(module) });
 }
+
+/** Calls the function that frees an object's part in WebAssembly, once the object has been collected. */
+export const unfreed = new FinalizationRegistry((/** @type {() => void} */ free) => free());
 
 /**
  * Runs a module's `bake` in a worker of its own, which gives its memory back when it ends.
@@ -36,7 +39,11 @@ export async function bakeInWorker(module, request, onProgress) {
   try {
     return await new Promise((resolve, reject) => {
       /** @param {{fraction?: number, parts?: import("./abi.js").Bytes[], code: string, problem: string}} reply */
-      const hear = ({ fraction, parts, code, problem }) => (parts ? resolve(parts) : code ? reject(new BlobError(code, problem)) : onProgress?.(Number(fraction)));
+      const hear = ({ fraction, parts, code, problem }) => {
+        if (parts) resolve(parts);
+        else if (code) reject(new BlobError(code, problem));
+        else Promise.resolve(Number(fraction)).then(onProgress).catch(reject);
+      };
       if ("on" in worker) {
         worker.on("message", hear).on("error", reject);
       } else {

@@ -2,7 +2,7 @@
 
 import { BlobError, text } from "./abi.js";
 import { ALL, buildRequest, bytesOf, choose, matrixOf, writeVector } from "./arguments.js";
-import { bakeInWorker, core } from "./runtime.js";
+import { bakeInWorker, core, unfreed } from "./runtime.js";
 
 /** @typedef {import("./arguments.js").Vector} Vector */
 /** @typedef {import("./arguments.js").SceneObject} SceneObject */
@@ -46,15 +46,6 @@ import { bakeInWorker, core } from "./runtime.js";
 
 const SIDES = ["double", "front", "back"];
 const ANSWER = 11;
-const unfreed = new FinalizationRegistry((/** @type {number} */ address) => core().instance.calls.free(address));
-let shared = new Float64Array();
-
-/** The numbers through which a query passes. Growing the memory empties any view of it. */
-function numbers() {
-  if (shared.length) return shared;
-  const { memory, calls } = core().instance;
-  return (shared = new Float64Array(memory.buffer, calls.numbers() >>> 0, ANSWER));
-}
 
 /** @type {(all: Float64Array, at?: number) => Hit} */
 const hitOf = (all, at = 0) => ({
@@ -68,8 +59,8 @@ const hitOf = (all, at = 0) => ({
 });
 
 /**
- * For `tracer.js`: a scene's address in WebAssembly's memory, and how often it has been edited.
- * @type {(scene: Scene) => {address: number, edits: number}}
+ * For `tracer.js`: a scene's instance, its address there, and how often it has been edited.
+ * @type {(scene: Scene) => {wasm: import("./abi.js").Instance, address: number, edits: number}}
  */
 export let stateOf;
 
@@ -78,11 +69,12 @@ export class Scene {
   #wasm = core().instance;
   #address;
   #edits = 0;
+  #shared = new Float64Array();
   /** @type {{instances: number[], names: string[]} | undefined} */
   #objects;
 
   static {
-    stateOf = (scene) => ({ address: scene.#live, edits: scene.#edits });
+    stateOf = (scene) => ({ wasm: scene.#wasm, address: scene.#live, edits: scene.#edits });
   }
 
   /**
@@ -92,7 +84,7 @@ export class Scene {
   constructor(address) {
     if (typeof address !== "number") throw new TypeError("use `await Scene.open(bytes)` or `await Scene.build(geometry)`");
     this.#address = this.#wasm.check(address);
-    unfreed.register(this, address, this);
+    unfreed.register(this, this.#wasm.calls.free.bind(null, address), this);
   }
 
   /**
@@ -121,9 +113,15 @@ export class Scene {
     return this.#address;
   }
 
+  /** The numbers through which a query passes. Growing the memory empties any view of it. */
+  get #numbers() {
+    if (!this.#shared.length) this.#shared = new Float64Array(this.#wasm.memory.buffer, this.#wasm.calls.numbers() >>> 0, ANSWER);
+    return this.#shared;
+  }
+
   /** @type {(call: (...values: number[]) => number, origin: Vector, direction: Vector, options: RayOptions) => number} */
   #cast(call, origin, direction, { near = 0, far = Infinity, side = "double", mask = ALL }) {
-    const given = numbers();
+    const given = this.#numbers;
     writeVector(given, 0, origin);
     writeVector(given, 3, direction);
     return call(this.#live, near, far, choose("side", side, SIDES), mask);
@@ -136,7 +134,7 @@ export class Scene {
    * @param {RayOptions} [options]
    */
   raycast(origin, direction, options = {}) {
-    return this.#cast(this.#wasm.calls.raycast, origin, direction, options) ? hitOf(numbers()) : null;
+    return this.#cast(this.#wasm.calls.raycast, origin, direction, options) ? hitOf(this.#numbers) : null;
   }
 
   /**
@@ -166,9 +164,9 @@ export class Scene {
    * @param {{maxDistance?: number, mask?: number}} [options]
    */
   closestPoint(point, { maxDistance = Infinity, mask = ALL } = {}) {
-    writeVector(numbers(), 0, point);
+    writeVector(this.#numbers, 0, point);
     if (!this.#wasm.calls.closest_point(this.#live, maxDistance, mask)) return null;
-    const hit = hitOf(numbers());
+    const hit = hitOf(this.#numbers);
     return Object.assign(hit, { distance: hit.t });
   }
 
@@ -178,7 +176,7 @@ export class Scene {
    * @param {{mask?: number}} [options]
    */
   contains(point, { mask = ALL } = {}) {
-    writeVector(numbers(), 0, point);
+    writeVector(this.#numbers, 0, point);
     return Boolean(this.#wasm.calls.contains(this.#live, mask));
   }
 
@@ -204,9 +202,9 @@ export class Scene {
    */
   capsuleCast(a, b, radius, motion, { mask = ALL } = {}) {
     if (!(radius >= 0)) throw new RangeError(`the radius is ${radius}, and must be 0 or more`);
-    [a, b, motion].forEach((vector, index) => writeVector(numbers(), 3 * index, vector));
+    [a, b, motion].forEach((vector, index) => writeVector(this.#numbers, 3 * index, vector));
     if (!this.#wasm.calls.capsule_cast(this.#live, radius, mask)) return null;
-    const { t, point, normal, u: depth, triangle, instance } = hitOf(numbers());
+    const { t, point, normal, u: depth, triangle, instance } = hitOf(this.#numbers);
     return { t, point, normal, depth, triangle, instance };
   }
 

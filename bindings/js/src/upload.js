@@ -2,16 +2,15 @@
 
 import { text } from "./abi.js";
 import { BoxwoodBlob } from "./blob.js";
-import { core } from "./runtime.js";
+import { core, unfreed } from "./runtime.js";
 import { Scene, stateOf } from "./scene.js";
 import { bufferOf, computeLayout, groupOf, newBuffer } from "./webgpu.js";
 
 const MODULES = ["library", "rays", "points", "updates"];
 const STEP_BYTES = 256;
-const unfreed = new FinalizationRegistry((/** @type {number} */ address) => core().instance.calls.free_upload(address));
 
 export class Upload {
-  #wasm = core().instance;
+  #wasm;
   #device;
   #address;
   /** The scene that it follows, if it is dynamic. */
@@ -29,7 +28,7 @@ export class Upload {
    * @param {(bytes: import("./abi.js").Bytes, index: number) => GPUBuffer} [makeBuffer] For an engine that must own the buffers.
    */
   constructor(device, scene, { solids = false, dynamic = false }, makeBuffer = (bytes) => bufferOf(device, bytes)) {
-    const wasm = this.#wasm;
+    const wasm = (this.#wasm = scene instanceof Scene ? stateOf(scene).wasm : core().instance);
     const { maxStorageBufferBindingSize, maxBufferSize, maxStorageBuffersPerShaderStage } = device.limits;
     const limits = [Math.min(maxStorageBufferBindingSize, maxBufferSize), maxStorageBuffersPerShaderStage - 2, Boolean(solids)];
     if (dynamic && (solids || !(scene instanceof Scene))) throw new TypeError("a dynamic tracer follows a Scene, and has no solids");
@@ -41,7 +40,7 @@ export class Upload {
     } else {
       throw new TypeError("a tracer takes a Scene or a BoxwoodBlob");
     }
-    unfreed.register(this, this.#address, this);
+    unfreed.register(this, wasm.calls.free_upload.bind(null, this.#address), this);
     const [origin, ...contents] = wasm.take(wasm.calls.take_contents(this.#address));
     this.#device = device;
     this.origin = [...new Float64Array(origin.buffer)];

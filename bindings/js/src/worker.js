@@ -12,7 +12,6 @@ port.onmessage = (/** @type {MessageEvent} */ { data: { module, request } }) => 
     const parts = instance.take(instance.calls.bake(instance.put(request)));
     port.postMessage({ parts }, parts.map((part) => part.buffer));
   } catch (error) {
-    // Rust stops with a trap when it runs out of memory.
-    port.postMessage(error instanceof BlobError ? { code: error.code, problem: error.message } : { code: "too-large", problem: `the build ran out of memory (${error})` });
+    port.postMessage({ code: error instanceof BlobError ? error.code : "too-large", problem: /** @type {Error} */ (error).message });
   }
 };

@@ -16,7 +16,12 @@ const blocksOf = (path) => [...readFileSync(new URL(path, here), "utf8").matchAl
 const [queries, three, webgpu, front] = ["README.md", "../../README.md"].flatMap(blocksOf);
 const pages = {
   queries,
-  three: `${three}window.ball = ball;`,
+  three: `${three}window.ball = ball;
+    window.addRoof = async () => {
+      const roof = await (await ObjectBVH.from(new THREE.Mesh(new THREE.BoxGeometry(1, 1, 1)).translateY(50))).nodes(renderer);
+      const belowRoof = roof.trace(positionWorld, vec3(0, 1, 0), 0, Infinity).w.greaterThan(0).select(1, 0);
+      Object.assign(material, { colorNode: mix(material.colorNode, color("red"), belowRoof), needsUpdate: true });
+    };`,
   webgpu: `${webgpu}Object.assign(window, { BoxwoodBlob, Tracer, device });`,
   front: `${front}console.log(hit.t);`,
   importer: `import { importMesh } from "boxwood-bvh/import"; console.log((await importMesh(new File(["v 0 1 0\\nv 0 1 4\\nv 4 1 0\\nf 1 2 3"], "a.obj"))).scene.raycast([1, 9, 1], [0, -1, 0]).t);`,
@@ -75,7 +80,7 @@ test("it traces on WebGPU, and the hits read back are Rust's", async () => {
   await page.close();
 });
 
-test("a three.js material traces a shadow, which follows its ball", async () => {
+test("a three.js material traces a shadow, which follows its ball, and a second scene", async () => {
   const page = await open("three", ["true"]);
   // The floor below the ball, and to its right.
   const floorIs = async (expected) => {
@@ -85,5 +90,7 @@ test("a three.js material traces a shadow, which follows its ball", async () => 
   await eventually(() => floorIs("0,0,128 245,222,179"));
   await page.evaluate(() => window.ball.translateX(2));
   await eventually(() => floorIs("245,222,179 0,0,128"));
+  await page.evaluate(() => window.addRoof());
+  await eventually(() => floorIs("255,0,0 0,0,128"));
   await page.close();
 });

@@ -1,6 +1,7 @@
 // The core, with no GPU.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { BoxGeometry, Matrix4, SphereGeometry } from "three";
 import { importMesh } from "../src/import.js";
@@ -87,7 +88,7 @@ test("a worker builds the same scene, and reports its progress and its errors", 
 
 test("bad input throws with its cause, and harms no scene", async () => {
   const scene = await Scene.build(CUBE);
-  for (const indices of [[0, 1, 99], [0, 1], [0, 1, -1], [[0, 1, 2]]]) await assert.rejects(Scene.build({ ...CUBE, indices }), /99|indices|whole triangles/);
+  for (const indices of [[0, 1, 99], [0, 1], [0, 1, -1], [[0, 1, 2]], new BoxGeometry().index]) await assert.rejects(Scene.build({ ...CUBE, indices }), /99|indices|whole triangles/);
   await assert.rejects(Scene.build({ positions: [1, 2] }), TypeError);
   await assert.rejects(Scene.build(CUBE, { quality: "good" }), /fast, balanced, best/);
   assert.throws(() => scene.raycast([0, 9], DOWN), TypeError);
@@ -102,5 +103,13 @@ test("bad input throws with its cause, and harms no scene", async () => {
 test("a mesh file is imported, or refused with its cause", async () => {
   const { scene, warnings } = await importMesh(new File(["v 0 1 0\nv 0 1 4\nv 4 1 0\nf 1 2 3\n"], "lid.obj"));
   assert.deepEqual([scene.raycast([1, 9, 1], DOWN).t, scene.instances, warnings], [8, [0], []]);
-  await assert.rejects(importMesh(new File(["v 0 0 0\nf 1 2 3\n"], "bad.obj")), { name: "BlobError", message: /line 2/ });
+  await assert.rejects(importMesh(new File(["v 0 0 0\nf 1 2 3\n"], "bad.obj")), { name: "BlobError", message: /bad.obj:2/ });
+});
+
+test("a build that runs out of memory throws, and scenes from before and after it work", () => {
+  const program = `import { Scene } from ${JSON.stringify(new URL("../src/index.js", import.meta.url))};
+    const small = () => Scene.build({ positions: [0, 0, 0, 4, 0, 0, 0, 4, 0] }), before = await small();
+    const code = await Scene.build({ positions: new Float32Array(54e5).map(Math.random) }).catch((error) => error.code);
+    console.log(code, [before, await small()].map((scene) => scene.raycast([1, 1, 5], [0, 0, -1]).t).join());`;
+  assert.equal(`${execFileSync(process.execPath, ["--wasm-max-mem-pages=1024", "--input-type=module", "-e", program])}`, "too-large 5,5\n");
 });

@@ -41,7 +41,9 @@ test("a scene that moves gives three's own records", async () => {
     () => (meshes[0].visible = false),
     () => (crowd.count = 7),
     () => root.add(new THREE.Mesh(new THREE.SphereGeometry(1))).remove(meshes[1]),
-    () => box.geometry.scale(0.5, 2, 1),
+    () => box.geometry.addGroup(0, Infinity, 2),
+    () => (box.parent.raycast = () => false),
+    () => partial.geometry.scale(0.5, 2, 1),
   ];
   let compared = 0;
   for (const edit of edits) {
@@ -64,4 +66,11 @@ test("a scene that moves gives three's own records", async () => {
   }
   assert(compared > 300, `${compared}`);
   bvh.dispose();
+});
+
+test("a mesh that is too thin for the BVH is still picked", async () => {
+  const floor = new THREE.Mesh(new THREE.BoxGeometry());
+  floor.scale.set(2000, 0.001, 2000);
+  const raycaster = new THREE.Raycaster(new THREE.Vector3(1, 9, 2), new THREE.Vector3(0, -1, 0));
+  assertAlike((await ObjectBVH.from(floor)).intersect(raycaster).map(({ distance }) => distance), [8.9995], "hits");
 });

@@ -1,23 +1,24 @@
 // `boxwood-bvh/three`: a BVH over an `Object3D`, which answers a `Raycaster`, and traces in a material.
 
-import { Matrix4 } from "three";
+import { Matrix4, Object3D } from "three";
 import { ALL } from "../arguments.js";
 import { Scene } from "../scene.js";
-import { intersectionOf } from "./intersection.js";
+import { intersectionsOf } from "./intersection.js";
 import { arraysOf, isTraceable, slotsOf, stampOf } from "./meshes.js";
 
 /** @typedef {import("three").Mesh} Mesh */
-/** @typedef {import("three").Object3D} Object3D */
 /** @typedef {import("three").Raycaster & {firstHitOnly?: boolean}} Raycaster */
 
 /**
  * A mesh as it was built. Each of its instances is an object of the scene, numbered from `first`.
- * @typedef {{first: number, count: number, stamp: string}} Entry
+ * @typedef {{first: number, count: number, stamp: unknown[]}} Entry
  */
 
 /** The mask of a hidden object. A `Raycaster` sees those, and a material does not. */
 const HIDDEN = 1;
-const IDENTITY = new Matrix4();
+/** The `mask` with which a query of `ObjectBVH.scene` sees only what is visible. */
+export const VISIBLE = ~HIDDEN >>> 0;
+const matrix = new Matrix4();
 
 /** The meshes under one `Object3D`, in a BVH. */
 export class ObjectBVH {
@@ -30,8 +31,8 @@ export class ObjectBVH {
   #masks;
   /** @type {Object3D[]} What the scene cannot answer for, so that three must. */
   #others = [];
-  /** @type {import("./tsl.js").TraceNodes[]} */
-  #nodes = [];
+  /** @type {Map<object, import("./tsl.js").TraceNodes>} By renderer. */
+  #nodes = new Map();
 
   /**
    * @private
@@ -45,7 +46,7 @@ export class ObjectBVH {
     this.#root = root;
     this.#entries = entries;
     this.#meshes = [...entries].flatMap(([mesh, { count }]) => Array(count).fill(mesh));
-    this.#matrices = this.#meshes.map(() => IDENTITY.clone());
+    this.#matrices = this.#meshes.map(() => new Matrix4());
     this.#masks = this.#meshes.map(() => ALL);
     this.update();
   }
@@ -79,19 +80,10 @@ export class ObjectBVH {
     this.#root.updateWorldMatrix(true, true);
     this.#others = [];
     const masks = new Uint32Array(this.#masks.length);
-    const matrix = new Matrix4();
     /** @type {(object: Object3D, isVisible: boolean) => void} */
     const visit = (object, isVisible) => {
-      const entry = isTraceable(object) && this.#entries.get(object);
-      if (entry && entry.stamp === stampOf(object)) {
-        const instanced = "isInstancedMesh" in object ? /** @type {import("three").InstancedMesh} */ (object) : undefined;
-        for (let slot = 0; slot < Math.min(instanced?.count ?? 1, entry.count); slot++) {
-          instanced ? instanced.getMatrixAt(slot, matrix) : matrix.identity();
-          if (this.#place(entry.first + slot, matrix.premultiply(object.matrixWorld))) masks[entry.first + slot] = isVisible ? ALL : HIDDEN;
-        }
-      } else if ("geometry" in object || "isLOD" in object || Object.hasOwn(object, "raycast")) {
-        this.#others.push(object);
-      }
+      const isHeld = isTraceable(object) && this.#follow(object, masks, isVisible ? ALL : HIDDEN);
+      if (!isHeld && object.raycast !== Object3D.prototype.raycast) this.#others.push(object);
       object.children.forEach((child) => visit(child, isVisible && child.visible));
     };
     visit(this.#root, this.#root.visible);
@@ -100,22 +92,33 @@ export class ObjectBVH {
   }
 
   /**
-   * Returns false for a matrix that is not finite or that flattens, which three's rays do not hit either.
-   * @param {number} instance
-   * @param {Matrix4} matrix
+   * Places a mesh's objects, and gives them `mask`. Returns false if the scene cannot answer for the mesh.
+   * @type {(mesh: Mesh, masks: Uint32Array, mask: number) => boolean}
    */
-  #place(instance, matrix) {
-    if (matrix.equals(this.#matrices[instance])) return true;
-    if (!(Math.abs(matrix.determinant()) > 0)) return false;
-    try {
-      this.scene.setTransform(instance, matrix);
-    } catch (error) {
-      if (/** @type {{code?: string}} */ (error).code === "freed") throw error;
-      return false;
+  #follow = (mesh, masks, mask) => {
+    const entry = this.#entries.get(mesh);
+    if (!entry || stampOf(mesh).some((value, at) => value !== entry.stamp[at])) return false;
+    const instanced = "isInstancedMesh" in mesh ? /** @type {import("three").InstancedMesh} */ (mesh) : undefined;
+    for (let slot = 0; slot < Math.min(instanced?.count ?? 1, entry.count); slot++) {
+      const instance = entry.first + slot;
+      if (instanced) instanced.getMatrixAt(slot, matrix);
+      else matrix.identity();
+      if (!matrix.premultiply(mesh.matrixWorld).equals(this.#matrices[instance])) {
+        // three's rays do not hit what has no inverse either.
+        if (!(Math.abs(matrix.determinant()) > 0)) continue;
+        try {
+          this.scene.setTransform(instance, matrix);
+        } catch (error) {
+          if (!(error instanceof RangeError) && /** @type {{code?: string}} */ (error).code !== "bad-input") throw error;
+          masks.fill(0, entry.first, instance);
+          return false;
+        }
+        this.#matrices[instance].copy(matrix);
+      }
+      masks[instance] = mask;
     }
-    this.#matrices[instance].copy(matrix);
     return true;
-  }
+  };
 
   /**
    * The mesh that a hit's `instance` names, and which of its instances if it has them.
@@ -123,6 +126,7 @@ export class ObjectBVH {
    */
   objectOf(instance) {
     const object = this.#meshes[instance];
+    if (!object) throw new RangeError(`${instance} is not an object's number`);
     const first = this.#entries.get(object)?.first ?? NaN;
     return { object, instanceId: "isInstancedMesh" in object ? instance - first : undefined };
   }
@@ -135,15 +139,24 @@ export class ObjectBVH {
     const { ray, near, far, layers, firstHitOnly } = raycaster;
     const length = ray.direction.length();
     const range = { near: near / length, far: far / length };
+    /** @type {import("three").Intersection[]} */
+    const found = [];
+    /** @type {Object3D[]} The objects whose `raycast` returned false, which leaves out all below them. */
+    const closed = [];
+    /** @type {(object: Object3D | null) => boolean} */
+    const isClosed = (object) => object !== null && (closed.includes(object) || isClosed(object.parent));
+    const isSeen = (/** @type {Object3D} */ object) => object.layers.test(layers) && !(closed.length && isClosed(object));
+    for (const object of this.#others) if (isSeen(object) && /** @type {unknown} */ (object.raycast(raycaster, found)) === false) closed.push(object);
+
     const describe = (/** @type {import("../scene.js").Hit} */ hit) => {
       const { object, instanceId } = this.objectOf(hit.instance);
-      return (object.layers.test(layers) && intersectionOf(hit, ray, object, instanceId, this.#matrices[hit.instance])) || [];
+      return isSeen(object) ? intersectionsOf(hit, ray, object, instanceId, this.#matrices[hit.instance]) : [];
     };
     const nearest = firstHitOnly ? this.scene.raycast(ray.origin, ray.direction, range) : undefined;
-    let found = nearest ? [describe(nearest)].flat() : [];
+    let own = nearest ? describe(nearest) : [];
     // The nearest triangle may be one that its side or its layer hides.
-    if (nearest !== null && !found.length) found = this.scene.raycastAll(ray.origin, ray.direction, range).flatMap(describe);
-    for (const object of this.#others) if (object.layers.test(layers)) object.raycast(raycaster, found);
+    if (nearest !== null && !own.length) own = this.scene.raycastAll(ray.origin, ray.direction, range).flatMap(describe);
+    own.forEach((record) => found.push(record));
     found.sort((a, b) => a.distance - b.distance);
     return firstHitOnly ? found.slice(0, 1) : found;
   }
@@ -155,14 +168,15 @@ export class ObjectBVH {
   async nodes(renderer) {
     const { TraceNodes } = await import("./tsl.js");
     await renderer.init();
-    const nodes = new TraceNodes(renderer, this.scene, ~HIDDEN >>> 0);
-    this.#nodes.push(nodes);
+    const nodes = this.#nodes.get(renderer) ?? new TraceNodes(renderer, this.scene, VISIBLE);
+    this.#nodes.set(renderer, nodes);
     return nodes;
   }
 
   /** Frees the scene, and its copies on the GPU. */
   dispose() {
-    this.#nodes.splice(0).forEach((nodes) => nodes.dispose());
+    this.#nodes.forEach((nodes) => nodes.dispose());
+    this.#nodes.clear();
     this.scene.free();
   }
 }

@@ -17,22 +17,13 @@ export function isTraceable(object) {
 /** @type {(mesh: Mesh) => number} The most instances that a mesh can have. */
 export const slotsOf = (mesh) => (mesh instanceof InstancedMesh ? mesh.instanceMatrix.count : 1);
 
-/** @type {WeakMap<object, number>} */
-const numbers = new WeakMap();
-let numbered = 0;
-
 /**
- * Differs once a mesh's triangles have changed, as far as three has been told.
+ * A list that differs once a mesh's triangles have changed, as far as three has been told.
  * @param {Mesh} mesh
  */
 export function stampOf(mesh) {
-  const { attributes, index } = mesh.geometry;
-  const arrays = [attributes.position, index].map((attribute) => {
-    if (!attribute) return "";
-    if (!numbers.has(attribute)) numbers.set(attribute, numbered++);
-    return `${numbers.get(attribute)}.${"data" in attribute ? attribute.data.version : attribute.version}`;
-  });
-  return `${arrays} ${slotsOf(mesh)}`;
+  const { attributes: { position }, index } = mesh.geometry;
+  return [position, "data" in position ? position.data.version : position.version, index, index?.version, slotsOf(mesh)];
 }
 
 /** @param {import("three").BufferGeometry} geometry */
