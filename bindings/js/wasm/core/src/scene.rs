@@ -36,7 +36,7 @@ extern "C" fn open(request: Box<Message>) -> Option<Box<World>> {
 
 /// The request has the quality; for each object its mesh and 16 numbers; the names, each ended by a zero;
 /// and for each mesh whether it is of `f64`, its positions, and its indices.
-fn build_blob(request: Box<Message>) -> Result<Blob<'static>> {
+fn build_blob(request: &Message) -> Result<Blob<'static>> {
     let parts = request.parts();
     let meshes = parts[3..].as_chunks().0.iter().map(|&[is_double, positions, indices]| {
         let indices: &[u32] = cast_slice(indices);
@@ -63,13 +63,17 @@ fn columns(matrix: &[f64]) -> [[f64; 3]; 4] {
 
 #[unsafe(no_mangle)]
 extern "C" fn build(request: Box<Message>) -> Option<Box<World>> {
-    attempt(|| Ok(Box::new(World::new(build_blob(request)?)?)))
+    attempt(|| {
+        let blob = build_blob(&request)?;
+        drop(request);
+        Ok(Box::new(World::new(blob)?))
+    })
 }
 
 /// As [`build`], for a worker, which can hand back only bytes.
 #[unsafe(no_mangle)]
 extern "C" fn bake(request: Box<Message>) -> Option<Box<Message>> {
-    attempt(|| Ok(Message::of(&[&build_blob(request)?.to_bytes()])))
+    attempt(|| Ok(Message::of(&[&build_blob(&request)?.to_bytes()])))
 }
 
 #[unsafe(no_mangle)]
