@@ -34,7 +34,7 @@ Usage: cargo xtask COMMAND
   web            Serve the page that builds and path-traces a scene in a browser, on loopback
 
 With --all first, test and lint also cover the readers in C and Python and the npm package,
-and test also runs every example, and the GPU tests on OpenGL.";
+and test also runs every example, and most GPU tests on OpenGL.";
 
 fn main() -> ExitCode {
     let mut arguments = std::env::args_os().skip(1);

@@ -8,16 +8,17 @@ use std::thread;
 
 /// The test programs that use a GPU.
 const PROGRAMS: &str = "--test draws --test program --test promises";
-/// Their modules that do not.
-const CPU_ONLY: &str =
-    "bake blobs building casts fast_math inspect keys lists output proximity recording translators";
+/// Their modules that do not, and then those that take minutes to test trees and sizes, which no backend changes.
+const LEFT_OUT: &str = "among bake blobs building casts fast_math inspect keys lists output proximity recording translators \
+    large random splits tuning";
 
 /// `filter` goes to the test programs.
 pub(crate) fn run_tests(filter: &[OsString]) -> Result {
     let listed = output_of(test_programs().arg("--list").args(filter))?;
     let listed = String::from_utf8_lossy(&listed.stdout);
-    let uses_gpu = |name: &&str| !CPU_ONLY.split(' ').any(|it| name.split("::").next() == Some(it));
-    let names = listed.lines().filter_map(|line| line.strip_suffix(": test")).filter(uses_gpu);
+    let is_wanted =
+        |name: &&str| !LEFT_OUT.split(' ').any(|it| name.split("::").next() == Some(it));
+    let names = listed.lines().filter_map(|line| line.strip_suffix(": test")).filter(is_wanted);
     let queue = Mutex::new(names);
     let next = || queue.lock().ok()?.next();
     let failures = || std::iter::from_fn(next).filter(|name| run_one(name).is_err()).count();
