@@ -119,12 +119,7 @@ impl Scene {
     }
 
     fn bounds(&self, py: Python<'_>) -> PyResult<Option<[[f64; 3]; 2]>> {
-        self.with_world(py, |world| {
-            let blob = boxwood::recenter(world.blob()?)?;
-            Ok(blob
-                .bounds()
-                .map(|bounds| [bounds.min, bounds.max].map(|corner| blob.to_world(corner))))
-        })
+        self.with_world(py, |world| Ok(world.bounds()?))
     }
 
     fn names(&self, py: Python<'_>) -> PyResult<Vec<(u32, String)>> {

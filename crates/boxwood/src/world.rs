@@ -72,6 +72,12 @@ impl World {
         self.sphere
     }
 
+    /// The least and the greatest corner of the scene, in the world's coordinates, unless it is empty.
+    pub fn bounds(&self) -> Result<Option<[[f64; 3]; 2]>, Error> {
+        let blob = recenter(self.blob()?)?;
+        Ok(blob.bounds().map(|Aabb { min, max }| [min, max].map(|corner| blob.to_world(corner))))
+    }
+
     /// An object's transform, from its mesh's own coordinates to the world's.
     pub fn transform(&self, instance: u32) -> Result<Affine, Error> {
         Ok(own_transform(&self.contents, instance)?.translated(self.origin()))

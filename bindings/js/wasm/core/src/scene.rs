@@ -101,9 +101,8 @@ extern "C" fn names(world: &World) -> Option<Box<Message>> {
 #[unsafe(no_mangle)]
 extern "C" fn bounds(world: &World) -> Option<Box<Message>> {
     attempt(|| {
-        let blob = boxwood::recenter(world.blob()?)?;
-        let Aabb { min, max } = blob.bounds().unwrap_or(Aabb::EMPTY);
-        Ok(Message::of(&[bytes_of(&[blob.to_world(min), blob.to_world(max)])]))
+        let empty = [[f64::INFINITY; 3], [f64::NEG_INFINITY; 3]];
+        Ok(Message::of(&[bytes_of(&world.bounds()?.unwrap_or(empty))]))
     })
 }
 
