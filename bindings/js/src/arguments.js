@@ -3,6 +3,7 @@
 /** @typedef {ArrayLike<number> | {x: number, y: number, z: number}} Vector Three numbers, or an object such as three's `Vector3`. */
 /** @typedef {ArrayLike<number> | {elements: ArrayLike<number>}} Matrix Sixteen numbers, column by column, or an object such as three's `Matrix4`. */
 /** @typedef {"fast" | "balanced" | "best"} Quality */
+/** @typedef {"double" | "front" | "back"} Side */
 
 /**
  * @typedef {object} Geometry
@@ -17,7 +18,7 @@ export const ALL = 0xffffffff;
 const IDENTITY = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1];
 
 /** @type {(name: string, value: unknown, choices: readonly unknown[]) => number} */
-export function choose(name, value, choices) {
+function choose(name, value, choices) {
   const index = choices.indexOf(value);
   if (index < 0) throw new RangeError(`${name} is ${JSON.stringify(value)}, and must be one of ${choices.filter(Boolean).join(", ")}`);
   return index;
@@ -25,6 +26,9 @@ export function choose(name, value, choices) {
 
 /** @type {(quality: Quality) => Uint8Array} */
 export const qualityOf = (quality) => Uint8Array.of(choose("quality", quality, ["fast", "balanced", "best"]));
+
+/** @type {(side: Side) => number} */
+export const sideOf = (side) => choose("side", side, ["double", "front", "back"]);
 
 /** @type {(numbers: Float64Array, at: number, vector: Vector) => void} */
 export function writeVector(numbers, at, vector) {

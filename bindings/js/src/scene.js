@@ -1,7 +1,7 @@
 // A scene on the CPU: its calls, and their documentation.
 
 import { BlobError, text } from "./abi.js";
-import { ALL, buildRequest, bytesOf, choose, matrixOf, writeVector } from "./arguments.js";
+import { ALL, buildRequest, bytesOf, matrixOf, sideOf, writeVector } from "./arguments.js";
 import { bakeInWorker, core, unfreed } from "./runtime.js";
 
 /** @typedef {import("./arguments.js").Vector} Vector */
@@ -33,7 +33,7 @@ import { bakeInWorker, core, unfreed } from "./runtime.js";
  * @typedef {object} RayOptions
  * @property {number} [near] The least `t`. By default 0, and never less.
  * @property {number} [far] The greatest `t`. By default there is none.
- * @property {"double" | "front" | "back"} [side] Which side of a triangle is hit. From the front, its corners run anticlockwise.
+ * @property {import("./arguments.js").Side} [side] Which side of a triangle is hit. From the front, its corners run anticlockwise.
  * @property {number} [mask] Only objects whose mask shares a bit with this are seen.
  */
 
@@ -44,7 +44,6 @@ import { bakeInWorker, core, unfreed } from "./runtime.js";
  * @property {(fraction: number) => void} [onProgress] Hears from a build in a worker.
  */
 
-const SIDES = ["double", "front", "back"];
 const ANSWER = 11;
 
 /** @type {(all: Float64Array, at?: number) => Hit} */
@@ -124,7 +123,7 @@ export class Scene {
     const given = this.#numbers;
     writeVector(given, 0, origin);
     writeVector(given, 3, direction);
-    return call(this.#live, near, far, choose("side", side, SIDES), mask);
+    return call(this.#live, near, far, sideOf(side), mask);
   }
 
   /**

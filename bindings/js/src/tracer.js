@@ -1,12 +1,12 @@
 // Rays and points on WebGPU, with the `wide` kernel.
 
 import { BlobError } from "./abi.js";
-import { ALL, choose } from "./arguments.js";
+import { ALL, sideOf } from "./arguments.js";
 import { HIT_BYTES, roundTrip } from "./readback.js";
 import { Upload } from "./upload.js";
 import { bufferOf, computeLayout, groupOf } from "./webgpu.js";
 
-/** @typedef {{anyHit?: boolean, mask?: number, side?: "double" | "front" | "back"}} RayQuery */
+/** @typedef {{anyHit?: boolean, mask?: number, side?: import("./arguments.js").Side}} RayQuery */
 /** @typedef {{signed?: boolean, mask?: number, maxDistance?: number}} PointQuery */
 /** @typedef {{module: "rays" | "points", entryPoint: string, uniform: Uint32Array<ArrayBuffer>, floats: number}} Batch */
 
@@ -134,7 +134,7 @@ export class Tracer {
   #rays({ anyHit = false, mask = ALL, side = "double" }) {
     if (this.#live.hasCustom) throw new BlobError("untraceable", "it has custom primitives, which only your own shader can trace");
     // These are BXW_CULL_BACK and BXW_CULL_FRONT.
-    const uniform = Uint32Array.of(2 * choose("side", side, ["double", "front", "back"]), mask, 0, 0);
+    const uniform = Uint32Array.of(2 * sideOf(side), mask, 0, 0);
     return { module: "rays", entryPoint: anyHit ? "bxw_any_hits" : "bxw_closest_hits", uniform, floats: 8 };
   }
 

@@ -111,7 +111,7 @@ unsafe extern "C" {
     safe fn progress(fraction: f32);
 }
 
-/// A builder that reports to JavaScript. `quality` indexes `QUALITIES` there.
+/// A builder that reports to JavaScript. `quality` is from `qualityOf` there.
 pub(crate) fn builder(quality: u8, merge: Merge) -> Builder<'static> {
     let mut settings =
         Settings::from([Quality::Fast, Quality::Balanced, Quality::Best][usize::from(quality)]);

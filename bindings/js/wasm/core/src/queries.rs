@@ -48,7 +48,7 @@ fn give(answer: Option<Answer>) -> bool {
     answer.map(|answer| NUMBERS.set(answer)).is_some()
 }
 
-/// `side` indexes `SIDES` in JavaScript. Also returns what to add to a hit's `t`.
+/// `side` is from `sideOf` in JavaScript. Also returns what to add to a hit's `t`.
 fn ray(world: &World, [near, far]: [f64; 2], side: usize, mask: u32) -> (Ray, RayQuery, f64) {
     let [origin, direction, _] = vectors();
     let (ray, step) = WorldRay::new(origin, direction).within(near, far).near(&world.sphere());
